@@ -1,0 +1,173 @@
+//! The error type: what went wrong, where, and what to do about it.
+
+use std::{fmt, io};
+
+/// The result of reading data.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A fault in a file, with its place. The message is complete: it has no chain of causes.
+#[derive(Debug)]
+pub struct Error(Box<Located>);
+
+#[derive(Debug)]
+struct Located {
+    file: String,
+    line: Option<u64>,
+    column: Option<String>,
+    kind: ErrorKind,
+}
+
+impl Error {
+    pub(crate) fn new(file: &str, kind: impl Into<ErrorKind>) -> Self {
+        Self(Box::new(Located { file: file.into(), line: None, column: None, kind: kind.into() }))
+    }
+
+    pub(crate) fn at_line(mut self, line: u64) -> Self {
+        self.0.line = Some(line);
+        self
+    }
+
+    pub(crate) fn in_column(mut self, name: &str) -> Self {
+        self.0.column = Some(name.into());
+        self
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> &ErrorKind {
+        &self.0.kind
+    }
+
+    /// The line, counted from 1, if the fault has one.
+    pub fn line(&self) -> Option<u64> {
+        self.0.line
+    }
+
+    /// The column's name, if the fault has one.
+    pub fn column(&self) -> Option<&str> {
+        self.0.column.as_deref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_escaped(f, &self.0.file, 300)?;
+        if let Some(line) = self.line() {
+            write!(f, ", line {line}")?;
+        }
+        if let Some(column) = self.column() {
+            write!(f, ", column {}", Excerpt::new(column))?;
+        }
+        write!(f, ": {}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// The kinds of [`Error`]. Each message explains its variant and fields.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum ErrorKind {
+    #[error("cannot read the file: {0}")]
+    Io(#[from] io::Error),
+    #[error("the gzip data is cut short or damaged ({0}); get a fresh copy")]
+    Gzip(io::Error),
+    #[error("this is not UTF-8 text; save the file as CSV in UTF-8")]
+    Encoding,
+    #[error("the file is empty; it needs at least one row")]
+    Empty,
+    #[error("over the limit of {limit} {unit}; {remedy}")]
+    Limit { limit: u64, unit: &'static str, remedy: &'static str },
+    #[error(
+        "the header is missing, as this line holds only numbers; add a line of column names, \
+         or give the number of input columns with --inputs"
+    )]
+    NoHeader,
+    #[error("columns {first} and {second} have this name; rename one")]
+    RepeatedName { first: usize, second: usize },
+    #[error("the header appears again; delete this line")]
+    RepeatedHeader,
+    #[error("there is no column {name}; {hint}")]
+    NoColumn { name: Excerpt, hint: String },
+    #[error(
+        "this row has {} but line {first_line} has {expected}; add or remove cells, quote those \
+         that hold the separator, or delete lines that are not part of the table",
+        count(*.found, "cell")
+    )]
+    Ragged { found: usize, expected: usize, first_line: u64 },
+    #[error(
+        "a quote in cell {cell} is not closed at the end of that cell; close it, and double \
+         any quote inside"
+    )]
+    Quote { cell: usize },
+    #[error(
+        "this row has {} but needs {expected}; complete it, or check --inputs and --outputs",
+        count(*.found, "value")
+    )]
+    ShortRow { found: usize, expected: usize },
+    #[error("a row needs at least one input; give --inputs a number from 1")]
+    NoInputs,
+    #[error("the cell is blank; fill in a number or delete the row")]
+    Blank,
+    #[error("{0} is not a number; write a plain one such as 1234.5, or delete the row or column")]
+    NotANumber(Excerpt),
+    #[error("{0} is not a finite number; correct it or delete the row")]
+    NotFinite(Excerpt),
+    #[error(
+        "{0} could have decimals or a thousands separator; save the file with decimal points \
+         and no thousands separators"
+    )]
+    AmbiguousNumber(Excerpt),
+    #[error(
+        "{0} could be one number or two; write decimals with a point, and put spaces between \
+         values"
+    )]
+    AmbiguousComma(Excerpt),
+    #[error("this is not an IDX file, as {0}; check the path")]
+    NotIdx(&'static str),
+    #[error(
+        "the IDX header promises {expected} bytes of data but there are {}; get a fresh copy",
+        if .found > .expected { "more".into() } else { .found.to_string() }
+    )]
+    IdxLength { found: u64, expected: u64 },
+}
+
+fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A user's text for a message: displayed in backticks, shortened, with control characters escaped.
+///
+/// ```
+/// assert_eq!(nn_data::Excerpt::new("a\nb").to_string(), r"`a\nb`");
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Excerpt(String);
+
+impl Excerpt {
+    const CHARS: usize = 60;
+
+    /// Keeps the start of `text`.
+    pub fn new(text: &str) -> Self {
+        Self(text.chars().take(Self::CHARS + 1).collect())
+    }
+}
+
+impl fmt::Display for Excerpt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("`")?;
+        write_escaped(f, &self.0, Self::CHARS)?;
+        f.write_str("`")
+    }
+}
+
+fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str, most_chars: usize) -> fmt::Result {
+    for (index, c) in text.chars().enumerate() {
+        match c {
+            _ if index == most_chars => return f.write_str("…"),
+            '"' | '\'' | '\\' => write!(f, "{c}")?,
+            _ => write!(f, "{}", c.escape_debug())?,
+        }
+    }
+    Ok(())
+}

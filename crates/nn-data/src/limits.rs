@@ -1,0 +1,30 @@
+//! The sizes past which input is refused.
+
+use crate::ErrorKind;
+
+/// The most columns in a row.
+pub const COLUMNS: usize = 100_000;
+/// The most bytes in a line, or in a row that spans several.
+pub const LINE_BYTES: usize = 16 << 20;
+/// The most bytes that a gzip file may unpack to.
+pub const UNPACKED_BYTES: u64 = 4 << 30;
+/// The most cells in a table or IDX file that is read whole.
+pub const CELLS: usize = 500_000_000;
+
+pub(crate) const TOO_WIDE: ErrorKind = ErrorKind::Limit {
+    limit: COLUMNS as u64,
+    unit: "columns",
+    remedy: "put each row on its own line, or remove columns",
+};
+pub(crate) const TOO_LONG: ErrorKind = ErrorKind::Limit {
+    limit: LINE_BYTES as u64,
+    unit: "bytes in a row",
+    remedy: "check for missing line breaks or an unclosed quote",
+};
+pub(crate) const TOO_PACKED: ErrorKind = ErrorKind::Limit {
+    limit: UNPACKED_BYTES,
+    unit: "unpacked bytes",
+    remedy: "unpack the file first",
+};
+pub(crate) const TOO_LARGE: ErrorKind =
+    ErrorKind::Limit { limit: CELLS as u64, unit: "cells", remedy: "use fewer rows or columns" };

@@ -1,0 +1,134 @@
+//! A file read whole, by column.
+
+use std::path::Path;
+
+use ndarray::{Array2, ArrayView1};
+
+use crate::column::{Column, Numbers};
+use crate::number::{self, Mark};
+use crate::{Error, ErrorKind, Excerpt, Format, Header, Labels, Reader, Result, limits};
+
+/// The rows of a file, stored by column: 8 bytes a number, 4 bytes a cell of text.
+///
+/// Reading accepts any cell. Asking for a column in a form that it does not have gives an error
+/// that names the cell in the way. Methods panic on a row or column index out of range.
+#[derive(Clone, Debug)]
+pub struct Table {
+    header: Header,
+    columns: Vec<Column>,
+    lines: Vec<u64>,
+    decimal_mark: Mark,
+}
+
+impl Table {
+    /// Reads the file at `path`.
+    pub fn open(path: impl AsRef<Path>, format: Format) -> Result<Self> {
+        Self::read(Reader::open(path, format)?)
+    }
+
+    /// Reads the remaining rows, of which there may be none. A column with neither a name nor a
+    /// value is left out.
+    pub fn read(mut reader: Reader<'_>) -> Result<Self> {
+        let mut columns = vec![Column::Numbers(Numbers::default()); reader.header.names().len()];
+        let mut lines = Vec::new();
+        while let Some(row) = reader.next_row()? {
+            lines.push(row.line());
+            if lines.len() * columns.len() > limits::CELLS {
+                return Err(Error::new(reader.header.file(), limits::TOO_LARGE));
+            }
+            for (index, column) in columns.iter_mut().enumerate() {
+                column.push(row.text(index));
+            }
+        }
+        let mut header = reader.header;
+        for index in (0..columns.len()).rev() {
+            if header.names()[index] == Header::placeholder(index) && columns[index].is_blank() {
+                header.remove(index);
+                columns.remove(index);
+            }
+        }
+        Ok(Self { header, columns, lines, decimal_mark: reader.notation.decimal_mark() })
+    }
+
+    /// The columns.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// The line of the file on which `row` starts.
+    pub fn line(&self, row: usize) -> u64 {
+        self.lines[row]
+    }
+
+    /// Whether some cell of `column` is neither blank nor a number.
+    pub fn is_text(&self, column: usize) -> bool {
+        matches!(self.columns[column], Column::Text { .. })
+    }
+
+    /// How many cells of `column` are finite numbers. This tells numbers with a few stray cells
+    /// from labels.
+    pub fn count_numbers(&self, column: usize) -> usize {
+        match &self.columns[column] {
+            Column::Numbers(numbers) => numbers.values.iter().filter(|x| !x.is_nan()).count(),
+            Column::Text { words, .. } => words.count_numbers(),
+        }
+    }
+
+    /// A column in which every cell must be a finite number.
+    pub fn numbers(&self, column: usize) -> Result<&[f64]> {
+        let numbers = self.numeric(column)?;
+        match numbers.values.iter().position(|value| value.is_nan()) {
+            Some(row) => Err(self.error(row, column, number::fault(numbers.gap(row)))),
+            None => Ok(&numbers.values),
+        }
+    }
+
+    /// A column of numbers, with NaN where a cell is blank or not finite.
+    pub fn numbers_with_gaps(&self, column: usize) -> Result<&[f64]> {
+        Ok(&self.numeric(column)?.values)
+    }
+
+    /// Columns of finite numbers as one array of shape rows x columns.
+    pub fn matrix(&self, columns: impl IntoIterator<Item = usize>) -> Result<Array2<f64>> {
+        let columns: Vec<_> =
+            columns.into_iter().map(|c| self.numbers(c)).collect::<Result<_>>()?;
+        let mut matrix = Array2::zeros((self.rows(), columns.len()));
+        for (mut column, values) in matrix.columns_mut().into_iter().zip(columns) {
+            column.assign(&ArrayView1::from(values));
+        }
+        Ok(matrix)
+    }
+
+    /// A column of text or numbers as classes. In text, `NA` and `nan` are labels like any other;
+    /// among numbers, a cell that is not finite counts as blank.
+    pub fn labels(&self, column: usize) -> Result<Labels> {
+        Ok(match &self.columns[column] {
+            Column::Text { words, .. } => words.to_labels(),
+            Column::Numbers(_) => {
+                let values = self.numbers_with_gaps(column)?.to_vec();
+                Numbers { values, ..Numbers::default() }.to_words().to_labels()
+            }
+        })
+    }
+
+    fn numeric(&self, column: usize) -> Result<&Numbers> {
+        let doubted = if self.decimal_mark == Mark::Point { Mark::Comma } else { Mark::Point };
+        let (cell, kind): (_, fn(_) -> _) = match &self.columns[column] {
+            Column::Text { first_text, .. } => (first_text, ErrorKind::NotANumber),
+            Column::Numbers(numbers) => match &numbers.ambiguous[doubted as usize] {
+                Some(cell) => (cell, ErrorKind::AmbiguousNumber),
+                None => return Ok(numbers),
+            },
+        };
+        Err(self.error(cell.row, column, kind(Excerpt::new(&cell.text))))
+    }
+
+    fn error(&self, row: usize, column: usize, kind: ErrorKind) -> Error {
+        self.header.cell_error(self.lines[row], column, kind)
+    }
+}
