@@ -1,6 +1,7 @@
 //! The storage of one column: numbers until a cell is not one, and interned text from then on.
 
 use indexmap::IndexSet;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Exact;
 use crate::number::{self, Mark};
@@ -8,7 +9,7 @@ use crate::number::{self, Mark};
 /// The cells of a column as classes.
 ///
 /// Labels that are numbers compare by value and are spelled as [`Exact`] does: `1`, `01` and `1.0`
-/// are all `1`.
+/// are all `1`. Text is in Unicode's composed form (NFC).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Labels {
     /// The different labels: numbers by value, then text by code point, whatever the row order.
@@ -127,7 +128,7 @@ impl Words {
         // Text sorts after every number. Adding zero turns -0 into 0.
         let key = |word: &str| match finite(word).map(|value| value + 0.0) {
             Some(value) => (value, Exact(value).to_string()),
-            None => (f64::INFINITY, word.into()),
+            None => (f64::INFINITY, word.nfc().collect()),
         };
         let filled = self.distinct.iter().enumerate().filter(|(_, word)| !word.is_empty());
         let mut sorted: Vec<_> = filled.map(|(code, word)| (key(word), code)).collect();

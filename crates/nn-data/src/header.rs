@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::{Error, ErrorKind, Excerpt, Result, number};
 
 /// The columns of a file.
@@ -39,17 +41,24 @@ impl Header {
         &self.names
     }
 
-    /// The index of the column called `name`. The error suggests a similar name, or lists some.
+    /// The index of the column called `name`, or else of the only one that differs from it just in
+    /// letter case or in how accents are encoded. The error suggests a similar name, or lists some.
     pub fn find(&self, name: &str) -> Result<usize> {
-        self.names.iter().position(|known| known == name.trim()).ok_or_else(|| {
-            let kind = ErrorKind::NoColumn { name: Excerpt::new(name), hint: self.hint(name) };
-            Error::new(&self.file, kind).at_line(self.line)
-        })
+        if let Some(column) = self.names.iter().position(|known| known == name) {
+            return Ok(column);
+        }
+        let folded = fold(name);
+        let mut alike = (0..self.names.len()).filter(|&column| fold(&self.names[column]) == folded);
+        if let (Some(column), None) = (alike.next(), alike.next()) {
+            return Ok(column);
+        }
+        let kind = ErrorKind::NoColumn { name: Excerpt::new(name), hint: self.hint(name) };
+        Err(Error::new(&self.file, kind).at_line(self.line))
     }
 
     fn hint(&self, name: &str) -> String {
         const LISTED: usize = 12;
-        let folded = |name: &str| name.chars().take(64).collect::<String>().to_lowercase();
+        let folded = |name: &str| fold(name).chars().take(64).collect::<String>();
         let name = folded(name);
         let likeness = |known| strsim::normalized_damerau_levenshtein(&name, &folded(known));
         let scored = self.names.iter().rev().map(|known| (likeness(known), known));
@@ -84,4 +93,8 @@ impl Header {
         let kind = ErrorKind::Ragged { found, expected: self.names.len(), first_line: self.line };
         Error::new(&self.file, kind).at_line(line)
     }
+}
+
+fn fold(name: &str) -> String {
+    name.trim().to_lowercase().nfc().collect()
 }

@@ -27,6 +27,41 @@ pub(crate) fn parse(cell: &str) -> Option<f64> {
     cell.parse().ok().or_else(|| cell.contains(',').then(|| cell.replace(',', ".").parse().ok())?)
 }
 
+/// The quick way to the commonest cells: an optional minus, then at most eight bytes of digits and
+/// one point. The cell is the first `length` bytes of `text`. Anything else, and any number with
+/// an ambiguous [`Mark`], gives `None` and is left to [`parse`].
+///
+/// The bytes are handled as one word, because a loop would mispredict every change of length.
+#[inline]
+pub(crate) fn parse_short(text: &[u8], length: usize) -> Option<f64> {
+    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+    const POWERS_OF_TEN: [f64; 8] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
+    let sign = usize::from(*text.first()? == b'-');
+    let length = length.checked_sub(sign).filter(|length| (1..=8).contains(length))?;
+    // A byte for each digit's value, the last digit in the top byte, and zeros before the first.
+    let word = u64::from_le_bytes(*text[sign..].first_chunk()?);
+    let mut digits = (word ^ (EACH_BYTE * u64::from(b'0'))) << (8 * (8 - length));
+    let others = (digits.wrapping_add(EACH_BYTE * 0x76) | digits) & (EACH_BYTE * 0x80);
+    let mut decimals = 0;
+    if others != 0 {
+        let shift = others.trailing_zeros() - 7;
+        decimals = 7 - shift as usize / 8;
+        let is_point = others.is_power_of_two() && (digits >> shift) as u8 == b'.' ^ b'0';
+        if !is_point || decimals == 0 || decimals == 3 {
+            return None;
+        }
+        // Close the gap that the point leaves.
+        digits = (digits & (u64::MAX << (shift + 8))) | (digits & !(u64::MAX << shift)) << 8;
+    }
+    // Join neighbours into numbers of two, four and eight digits.
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    let whole = fours.wrapping_mul(10_000).wrapping_add(fours >> 32) as u32;
+    // Both operands are exact, so the quotient is correctly rounded.
+    let value = f64::from(whole) / POWERS_OF_TEN[decimals];
+    Some(f64::from_bits(value.to_bits() | (sign as u64) << 63))
+}
+
 /// Why a cell that gave no finite number did not.
 pub(crate) fn fault(cell: &str) -> ErrorKind {
     match parse(cell) {

@@ -94,7 +94,7 @@ impl<'a> Reader<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
     header: &'a Header,
-    record: &'a Record,
+    pub(crate) record: &'a Record,
     decimal_mark: Mark,
 }
 
@@ -114,6 +114,9 @@ impl<'a> Row<'a> {
     /// that the file has decimal commas.
     #[inline]
     pub fn number(&self, column: usize) -> Result<f64> {
+        if let Some(value) = self.record.short_number(column) {
+            return Ok(value);
+        }
         let cell = self.text(column);
         let kind = match number::parse(cell).filter(|value| value.is_finite()) {
             Some(_) if Mark::if_ambiguous(cell).is_some_and(|mark| mark != self.decimal_mark) => {

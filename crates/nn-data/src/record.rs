@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::{ErrorKind, limits};
+use crate::{ErrorKind, limits, number};
 
 /// The separators that a file may use, the least likely to occur inside a cell first.
 pub(crate) const SEPARATORS: [u8; 4] = *b"\t;|,";
@@ -31,6 +31,13 @@ impl Record {
         trim(&self.text[self.cells[index].clone()])
     }
 
+    /// The value of a cell that is a short plain number; see [`number::parse_short`].
+    #[inline]
+    pub fn short_number(&self, index: usize) -> Option<f64> {
+        let cell = &self.cells[index];
+        number::parse_short(&self.text.as_bytes()[cell.start..], cell.end - cell.start)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         (0..self.cells.len()).map(|index| self.cell(index))
     }
@@ -48,7 +55,10 @@ impl Record {
     /// Cuts the text at each `separator` outside quotes.
     pub fn split(&mut self, separator: u8) -> Result<(), ErrorKind> {
         let end = self.text.len();
-        let has_quotes = self.text.contains('"');
+        if end < limits::COLUMNS && memchr::memchr(b'"', self.text.as_bytes()).is_none() {
+            self.split_unquoted(separator);
+            return Ok(());
+        }
         let mut start = 0;
         while start <= end {
             if self.cells.len() == limits::COLUMNS {
@@ -56,7 +66,7 @@ impl Record {
             }
             let rest = &self.text.as_bytes()[start..end];
             let mut length = rest.iter().position(|&b| b == separator).unwrap_or(rest.len());
-            if has_quotes && rest[..length].trim_ascii_start().starts_with(b"\"") {
+            if rest[..length].trim_ascii_start().starts_with(b"\"") {
                 let cell = self.cells.len() + 1;
                 length =
                     self.push_quoted(start..end, separator).ok_or(ErrorKind::Quote { cell })?;
@@ -66,6 +76,26 @@ impl Record {
             start += length + 1;
         }
         Ok(())
+    }
+
+    /// Finds separators 64 bytes at a time, so that the length of a cell costs no branch.
+    fn split_unquoted(&mut self, separator: u8) {
+        let mut start = 0;
+        for (index, chunk) in self.text.as_bytes().chunks(64).enumerate() {
+            let mut hits = [0; 64];
+            hits.iter_mut().zip(chunk).for_each(|(hit, &byte)| *hit = u8::from(byte == separator));
+            // The product gathers the low bits of eight bytes in the top byte.
+            let gather = |word| u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+            let mut mask =
+                hits.as_chunks().0.iter().rfold(0, |mask, &word| mask << 8 | gather(word));
+            while mask != 0 {
+                let end = 64 * index + mask.trailing_zeros() as usize;
+                self.cells.push(start..end);
+                start = end + 1;
+                mask &= mask - 1;
+            }
+        }
+        self.cells.push(start..self.text.len());
     }
 
     /// Takes the quoted cell at the start of `rest`, and returns the distance to its separator.

@@ -37,7 +37,13 @@ impl Table {
                 return Err(Error::new(reader.header.file(), limits::TOO_LARGE));
             }
             for (index, column) in columns.iter_mut().enumerate() {
-                column.push(row.text(index));
+                if let Column::Numbers(numbers) = column
+                    && let Some(value) = row.record.short_number(index)
+                {
+                    numbers.values.push(value);
+                } else {
+                    column.push(row.text(index));
+                }
             }
         }
         let mut header = reader.header;

@@ -4,6 +4,7 @@ use std::io::{self, Read, Write};
 
 use flate2::{Compression, write::GzEncoder};
 use nn_data::{Format, Reader, Result, Table, limits};
+use rand::{SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
 fn read(bytes: impl AsRef<[u8]>, format: Format) -> Result<Table> {
     Table::read(Reader::new(bytes.as_ref(), "data", format)?)
@@ -37,6 +38,7 @@ fn everyday_variants_give_the_same_table() {
     let texts = [
         clean,
         clean.trim_end(),
+        &clean.replace('é', "e\u{301}"),
         &format!("\u{feff}{clean}"),
         &clean.replace('\n', "\r\n"),
         &clean.replace('\n', "\r"),
@@ -127,6 +129,8 @@ fn labels_compare_by_value_and_blanks_stay_apart() {
 fn a_mistyped_name_gets_a_suggestion() {
     let table = csv("Price,area\n");
     let message = |name| table.header().find(name).unwrap_err().to_string();
+    assert_eq!(table.header().find("AREA").unwrap(), 1);
+    assert!(csv("Ab,aB\n").header().find("ab").is_err());
     assert!(message("pirce").ends_with("did you mean `Price`?"));
     assert!(message("b").ends_with("no column `b`; the columns are `Price`, `area`"));
 }
@@ -170,8 +174,31 @@ fn a_row_is_returned_without_waiting_for_more_input() {
 }
 
 #[test]
+fn numbers_agree_with_the_standard_parser_to_the_bit() {
+    let mut rng = StdRng::seed_from_u64(0);
+    let mut cell = |length| -> String {
+        (0..length).map(|_| *b"00123456789..-e:/".choose(&mut rng).unwrap() as char).collect()
+    };
+    let cells: Vec<_> = (0..30_000).map(|index| cell(1 + index % 11)).collect();
+    let file = format!("a,b\n1,2\n{},12345678\n", cells.join(",12345678\n"));
+    let mut reader = Reader::new(file.as_bytes(), "data", Format::Csv).unwrap();
+    reader.next_row().unwrap();
+    for cell in &cells {
+        let read = reader.next_row().unwrap().unwrap().number(0).ok();
+        let expected = cell.parse::<f64>().ok().filter(|value| value.is_finite());
+        assert_eq!(read.map(f64::to_bits), expected.map(f64::to_bits), "{cell}");
+    }
+}
+
+#[test]
+fn wide_rows_are_cut_at_every_separator() {
+    let line = |prefix| (0..300).map(|i| format!("{prefix}{i}")).collect::<Vec<_>>().join(",");
+    let table = csv(&format!("{}\n{}\n", line("c"), line("")));
+    assert!(table.matrix(0..300).unwrap().into_iter().eq((0..300).map(f64::from)));
+}
+
+#[test]
 fn arbitrary_text_never_panics() {
-    use rand::{SeedableRng, rngs::StdRng, seq::IndexedRandom};
     let pieces = ["\"", "\"\"", ",", ";", "\t", " ", "\n", "\r", "1", ".", "a", "é", "\u{a0}"];
     let mut rng = StdRng::seed_from_u64(0);
     for _ in 0..3000 {
