@@ -1,0 +1,76 @@
+//! A matrix as the kernels see it: a pointer and two strides.
+
+use ndarray::ArrayRef2;
+
+/// Element `(i, j)` is at `origin + i * down + j * across`. Whoever holds one keeps its shape,
+/// and knows whether it may be written.
+#[derive(Clone, Copy)]
+pub(crate) struct Strided<F> {
+    pub origin: *mut F,
+    pub down: isize,
+    pub across: isize,
+}
+
+// SAFETY: this is only an address; each use that shares one gives threads disjoint parts to write.
+unsafe impl<F: Sync> Sync for Strided<F> {}
+
+impl<F: Copy> Strided<F> {
+    #[inline(always)]
+    pub fn reading(matrix: &ArrayRef2<F>) -> Self {
+        Self::new(matrix.as_ptr().cast_mut(), matrix)
+    }
+
+    #[inline(always)]
+    pub fn writing(matrix: &mut ArrayRef2<F>) -> Self {
+        Self::new(matrix.as_mut_ptr(), matrix)
+    }
+
+    /// An axis of length one counts as contiguous, whatever stride ndarray gave it.
+    #[inline(always)]
+    fn new(origin: *mut F, matrix: &ArrayRef2<F>) -> Self {
+        let ((rows, columns), strides) = (matrix.dim(), matrix.strides());
+        Self {
+            origin,
+            down: if rows == 1 { 1 } else { strides[0] },
+            across: if columns == 1 { 1 } else { strides[1] },
+        }
+    }
+
+    #[inline(always)]
+    pub fn transposed(self) -> Self {
+        Self { origin: self.origin, down: self.across, across: self.down }
+    }
+
+    #[inline(always)]
+    pub fn at(self, i: usize, j: usize) -> *mut F {
+        self.origin.wrapping_offset(i as isize * self.down + j as isize * self.across)
+    }
+
+    /// The part whose first element is `(i, j)`.
+    #[inline(always)]
+    pub fn from(self, i: usize, j: usize) -> Self {
+        Self { origin: self.at(i, j), ..self }
+    }
+
+    /// Whether `other` puts its elements in the same order, and both leave no gaps.
+    #[inline(always)]
+    pub fn is_flat_like(self, other: Self, (rows, columns): (usize, usize)) -> bool {
+        let by_rows = self.across == 1 && (self.down == columns as isize || rows == 1);
+        let by_columns = self.down == 1 && (self.across == rows as isize || columns == 1);
+        (by_rows || by_columns) && (self.down, self.across) == (other.down, other.across)
+    }
+}
+
+/// Panics unless `found` is `expected`.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn check_shape(what: &str, found: (usize, usize), expected: (usize, usize)) {
+    #[cold]
+    #[track_caller]
+    fn fail(what: &str, rows: usize, columns: usize, expected: (usize, usize)) -> ! {
+        panic!("{what} is {rows} x {columns}, but must be {} x {}", expected.0, expected.1)
+    }
+    if found != expected {
+        fail(what, found.0, found.1, expected);
+    }
+}
