@@ -1,1 +1,75 @@
-//! nn
+//! Small dense neural networks whose backpropagation reads like the textbook.
+//!
+//! The formulas are in [`Layer`], [`Activation`], [`Loss`] and [`Optimizer`]. Each is written
+//! once, for `f32` and `f64`, and is the code that runs: the speed comes from the [`kernels`]
+//! that they call. In every matrix, a row is a sample.
+//!
+//! # Fitting a network
+//!
+//! ```
+//! use nn_core::{Activation, Arrays, Network, Trainer, ndarray::array};
+//!
+//! let x = array![[0.0_f32, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]];
+//! let y = array![[0.0], [1.0], [1.0], [0.0]];
+//! let mut network = Network::new(&[2, 8, 1], Activation::Tanh, Activation::Identity)?;
+//! Trainer::new().learning_rate(0.02).epochs(500).fit(&mut network, &Arrays::new(&x, &y)?)?;
+//! assert!(network.predict(&array![[1.0, 0.0]])?[[0, 0]] > 0.99);
+//! # Ok::<(), nn_core::Error>(())
+//! ```
+//!
+//! # One step at a time
+//!
+//! ```
+//! use nn_core::{Activation, Descent, Loss, Network, Optimizer, Trace, ndarray::array};
+//!
+//! let (x, y) = (array![[0.5, -1.0]], array![[0.25]]);
+//! let mut network = Network::<f64>::new(&[2, 3, 1], Activation::Tanh, Activation::Identity)?;
+//! let (mut trace, mut gradient) = (Trace::new(), network.zero_gradient());
+//! let mut descent = Descent::new(Optimizer::Sgd, 0.1, &network)?;
+//!
+//! network.forward(&x, &mut trace)?;
+//! let before = network.backward(&mut trace, &y, &Loss::Squared, &mut gradient)?;
+//! println!("{trace:.3}\n{gradient:.3}"); // every intermediate value, then dW and db
+//! descent.step(&mut network, &gradient);
+//! gradient.clear();
+//!
+//! assert!(network.row_losses(&x, &y, &Loss::Squared)?[0] < before);
+//! # Ok::<(), nn_core::Error>(())
+//! ```
+//!
+//! # Adding your own parts
+//!
+//! Implement [`ActivationFunction`], [`Initialize`], [`LossFunction`] or [`UpdateRule`].
+
+mod activation;
+mod backprop;
+mod descent;
+mod error;
+mod initializer;
+mod layer;
+mod loss;
+mod names;
+mod network;
+mod optimizer;
+mod parameters;
+mod predict;
+mod source;
+mod tiling;
+mod trace;
+mod train;
+
+pub use activation::{Activation, ActivationFunction};
+pub use descent::Descent;
+pub use error::{Error, Result};
+pub use initializer::{Initialize, Initializer, RandomBiases};
+pub use layer::{Layer, LayerMut};
+pub use loss::{Loss, LossFunction};
+pub use network::Network;
+pub use nn_kernels::{self as kernels, Float};
+pub use optimizer::{Memory, Moments, Optimizer, UpdateRule};
+pub use parameters::{Gradient, Parameters};
+pub use predict::Scratch;
+pub use source::{Arrays, Source};
+pub use trace::Trace;
+pub use train::{Epoch, Goal, History, Stop, Trainer};
+pub use {ndarray, rand};

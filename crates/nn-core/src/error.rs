@@ -1,0 +1,96 @@
+//! What can go wrong.
+
+use std::fmt;
+
+/// A result whose error is [`Error`].
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a network could not be built, trained or run.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Error {
+    /// A setting is outside its range.
+    Setting {
+        /// The setting, in words.
+        name: &'static str,
+        /// What was given.
+        value: String,
+        /// What it must be, in words.
+        allowed: String,
+    },
+    /// Two counts that must agree do not.
+    Count {
+        /// What was counted.
+        what: &'static str,
+        /// How many are needed.
+        expected: usize,
+        /// How many were given.
+        found: usize,
+    },
+    /// There are no rows to train or validate on.
+    NoRows,
+    /// The data holds a NaN or an infinity.
+    NotFinite {
+        /// `"inputs"` or `"targets"`.
+        matrix: &'static str,
+        /// Counted from 0.
+        row: usize,
+        /// Counted from 0.
+        column: usize,
+    },
+    /// The loss or the parameters stopped being finite. The network keeps the best parameters
+    /// that validation saw, or else those it started with.
+    Diverged {
+        /// Counted from 1.
+        epoch: usize,
+    },
+}
+
+impl Error {
+    /// `Ok` if `holds`, or else says what the setting must be.
+    pub(crate) fn require(
+        holds: bool,
+        name: &'static str,
+        value: impl fmt::Debug,
+        allowed: impl fmt::Display,
+    ) -> Result<()> {
+        if holds {
+            return Ok(());
+        }
+        Err(Self::Setting { name, value: format!("{value:?}"), allowed: allowed.to_string() })
+    }
+
+    pub(crate) fn require_positive(name: &'static str, value: f64) -> Result<()> {
+        Self::require(value > 0.0 && value.is_finite(), name, value, "a positive number")
+    }
+
+    #[inline]
+    pub(crate) fn require_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
+        if expected == found { Ok(()) } else { Err(Self::Count { what, expected, found }) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Setting { name, value, allowed } => {
+                write!(f, "the {name} must be {allowed}, not {value}")
+            }
+            Self::Count { what, expected, found } => {
+                write!(f, "expected {expected} {what}, but was given {found}")
+            }
+            Self::NoRows => f.write_str("there are no rows; at least one is needed"),
+            Self::NotFinite { matrix, row, column } => {
+                write!(
+                    f,
+                    "{matrix}[{row}, {column}] is not finite; fill it in or leave the row out"
+                )
+            }
+            Self::Diverged { epoch } => {
+                write!(f, "training diverged in epoch {epoch}; try a lower learning rate")
+            }
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,108 @@
+//! Prediction: the forward formulas, keeping nothing for a backward pass.
+
+use std::mem;
+use std::sync::Mutex;
+
+use ndarray::{Array2, ArrayRef2, Axis, Order};
+use nn_kernels::{Float, Tile, as_matrix, copy, team};
+
+use crate::tiling::{Tiling, work_per_row};
+use crate::{ActivationFunction, Error, Network, Result};
+
+/// The least work, as [`work_per_row`] counts it, that pays for starting a thread.
+const WORK_PER_THREAD: usize = 1 << 25;
+/// The least work, likewise, that a thread takes at a time.
+const WORK_PER_TASK: usize = 1 << 21;
+
+/// Room for predictions to work in. It grows to fit, and then allocates no more.
+#[derive(Debug, Default)]
+pub struct Scratch<F: Float> {
+    input: Tile<F>,
+    sums: Tile<F>,
+    output: Tile<F>,
+}
+
+impl<F: Float> Scratch<F> {
+    /// Empty scratch space, for any network.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
+    /// The outputs for each row of `inputs`, on all cores if there are enough rows.
+    pub fn predict(&self, inputs: &ArrayRef2<F>) -> Result<Array2<F>> {
+        let mut outputs = Array2::zeros((inputs.nrows(), self.outputs()));
+        self.predict_into(inputs, &mut outputs, usize::MAX)?;
+        Ok(outputs)
+    }
+
+    /// [`Self::predict`] into the caller's array, on at most `threads` threads. Their number does
+    /// not change the result.
+    pub fn predict_into(
+        &self,
+        inputs: &ArrayRef2<F>,
+        outputs: &mut ArrayRef2<F>,
+        threads: usize,
+    ) -> Result<()> {
+        Error::require_count("inputs", self.inputs(), inputs.ncols())?;
+        Error::require_count("outputs", self.outputs(), outputs.ncols())?;
+        Error::require_count("rows of outputs", inputs.nrows(), outputs.nrows())?;
+        let (rows, work) = (inputs.nrows(), work_per_row(self.widths()));
+        let Tiling { order, tile_rows, .. } = Tiling::new::<F>(self.widths(), rows);
+        let task_rows = WORK_PER_TASK.div_ceil(work).next_multiple_of(tile_rows);
+        let threads = threads.min(team::cores()).min(rows.saturating_mul(work) / WORK_PER_THREAD);
+        let mut scratch: Vec<_> = (0..threads.max(1)).map(|_| Scratch::new()).collect();
+
+        let parts = inputs.axis_chunks_iter(Axis(0), task_rows);
+        let parts = Mutex::new(parts.zip(outputs.axis_chunks_iter_mut(Axis(0), task_rows)));
+        let predict_part = |_, scratch: &mut Scratch<F>| {
+            let part = parts.lock().expect("nothing panics under this lock").next();
+            let (inputs, mut outputs) = part.expect("there is a part for each task");
+            let tiles = inputs.axis_chunks_iter(Axis(0), tile_rows);
+            for (x, mut y) in tiles.zip(outputs.axis_chunks_iter_mut(Axis(0), tile_rows)) {
+                copy(self.predict_tile(&x, order, scratch), &mut y);
+            }
+        };
+        team::with_threads(threads, || {
+            team::run(rows.div_ceil(task_rows), &mut scratch, predict_part)
+        });
+        Ok(())
+    }
+
+    /// The outputs for one row, with no allocation after the first call and no threads.
+    ///
+    /// ```
+    /// use nn_core::{Activation, Network, Scratch};
+    ///
+    /// let network = Network::<f32>::new(&[3, 16, 2], Activation::Tanh, Activation::Softmax)?;
+    /// let mut scratch = Scratch::new();
+    /// assert_eq!(network.predict_row(&[0.0; 3], &mut scratch)?, [0.5, 0.5]);
+    /// assert!(network.predict_row(&[0.0; 4], &mut scratch).is_err());
+    /// # Ok::<(), nn_core::Error>(())
+    /// ```
+    pub fn predict_row<'s>(&self, inputs: &[F], scratch: &'s mut Scratch<F>) -> Result<&'s [F]> {
+        Error::require_count("inputs", self.inputs(), inputs.len())?;
+        let x = as_matrix(inputs, 1, inputs.len());
+        let outputs = self.predict_tile(&x, Order::RowMajor, scratch);
+        Ok(outputs.as_slice().expect("a tile has no gaps"))
+    }
+
+    #[inline(always)]
+    fn predict_tile<'s>(
+        &self,
+        inputs: &ArrayRef2<F>,
+        order: Order,
+        scratch: &'s mut Scratch<F>,
+    ) -> &'s ArrayRef2<F> {
+        let Scratch { input, sums, output } = scratch;
+        let (mut input, mut output, rows) = (input, output, inputs.nrows());
+        for index in 0..self.depth() {
+            mem::swap(&mut input, &mut output);
+            let layer = self.layer(index);
+            let (x, width) = (if index == 0 { inputs } else { &**input }, layer.bias.len());
+            layer.forward(x, sums.reshape(rows, width, order), output.reshape(rows, width, order));
+        }
+        output
+    }
+}

@@ -1,0 +1,142 @@
+//! The intermediate values of a pass through a network.
+
+use std::fmt;
+
+use ndarray::{Array1, ArrayRef2, Axis, Order};
+use nn_kernels::{Float, Tile};
+
+/// Every intermediate value of the last [`forward`](crate::Network::forward) and
+/// [`backward`](crate::Network::backward) pass. Layers count from 0, and the symbols are those of
+/// [`Layer`](crate::Layer).
+///
+/// It grows to fit, and then allocates no more. It prints whole, and takes a precision.
+#[derive(Debug)]
+pub struct Trace<F: Float> {
+    /// How all the matrices lie in memory.
+    pub(crate) order: Order,
+    /// The input, and then each layer's `A`.
+    pub(crate) values: Vec<Tile<F>>,
+    pub(crate) sums: Vec<Tile<F>>,
+    pub(crate) d_outputs: PerLayer<F>,
+    pub(crate) d_sums: PerLayer<F>,
+    pub(crate) targets: Tile<F>,
+    /// The loss's terms, and their totals over the rows.
+    pub(crate) terms: Tile<F>,
+    pub(crate) term_totals: Array1<F>,
+    pub(crate) has_derivatives: bool,
+}
+
+/// A matrix for each layer, or one that all layers use in turn, to stay in cache.
+#[derive(Debug, Default)]
+pub(crate) struct PerLayer<F: Float>(Vec<Tile<F>>);
+
+impl<F: Float> PerLayer<F> {
+    #[inline(always)]
+    pub fn of(&mut self, layer: usize) -> &mut Tile<F> {
+        let index = layer.min(self.0.len() - 1);
+        &mut self.0[index]
+    }
+}
+
+impl<F: Float> Trace<F> {
+    /// An empty trace.
+    pub fn new() -> Self {
+        Self {
+            order: Order::RowMajor,
+            values: vec![Tile::default()],
+            sums: Vec::new(),
+            d_outputs: PerLayer::default(),
+            d_sums: PerLayer::default(),
+            targets: Tile::default(),
+            terms: Tile::default(),
+            term_totals: Array1::zeros(0),
+            has_derivatives: false,
+        }
+    }
+
+    /// Gets ready for a network of these widths. Derivatives are kept for `derivatives` layers,
+    /// which is all of them or 1.
+    pub(crate) fn prepare(&mut self, widths: &[usize], order: Order, derivatives: usize) {
+        let depth = widths.len() - 1;
+        (self.order, self.has_derivatives) = (order, false);
+        self.values.resize_with(depth + 1, Tile::default);
+        self.sums.resize_with(depth, Tile::default);
+        self.d_outputs.0.resize_with(derivatives, Tile::default);
+        self.d_sums.0.resize_with(derivatives, Tile::default);
+        if self.term_totals.len() != widths[depth] {
+            self.term_totals = Array1::zeros(widths[depth]);
+        }
+    }
+
+    /// Makes room for `rows` rows now, rather than in the first pass.
+    pub(crate) fn reserve(&mut self, widths: &[usize], rows: usize) {
+        let (outputs, widest) = (widths[widths.len() - 1], widths[1..].iter().max());
+        let derivatives = self.d_outputs.0.iter_mut().chain(&mut self.d_sums.0);
+        let tiles = (self.values.iter_mut().zip(widths))
+            .chain(self.sums.iter_mut().zip(&widths[1..]))
+            .chain(derivatives.zip(widest.into_iter().cycle()))
+            .chain([(&mut self.targets, &outputs), (&mut self.terms, &outputs)]);
+        for (tile, &width) in tiles {
+            tile.reshape(rows, width, self.order);
+        }
+    }
+
+    /// `X`, the network's input.
+    pub fn input(&self) -> &ArrayRef2<F> {
+        &self.values[0]
+    }
+
+    /// A layer's `Z`.
+    pub fn sums(&self, layer: usize) -> &ArrayRef2<F> {
+        &self.sums[layer]
+    }
+
+    /// A layer's `A`.
+    pub fn output(&self, layer: usize) -> &ArrayRef2<F> {
+        &self.values[layer + 1]
+    }
+
+    /// A layer's `dZ`, once the backward pass has run.
+    pub fn d_sums(&self, layer: usize) -> Option<&ArrayRef2<F>> {
+        self.has_derivatives.then(|| &*self.d_sums.0[layer])
+    }
+
+    /// A layer's `dA`, once the backward pass has run. The last layer has none under a loss that
+    /// reads logits.
+    pub fn d_output(&self, layer: usize) -> Option<&ArrayRef2<F>> {
+        self.has_derivatives.then(|| &*self.d_outputs.0[layer]).filter(|d_a| d_a.ncols() > 0)
+    }
+
+    /// Each row's loss, once the backward pass has run.
+    pub fn row_losses(&self) -> Option<Array1<F>> {
+        self.has_derivatives.then(|| self.terms.sum_axis(Axis(1)))
+    }
+}
+
+impl<F: Float> Default for Trace<F> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<F: Float> fmt::Display for Trace<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut show = |name: fmt::Arguments<'_>, matrix: Option<&ArrayRef2<F>>| {
+            matrix.map_or(Ok(()), |matrix| {
+                writeln!(f, "{name}")?;
+                matrix.fmt(f)?;
+                writeln!(f)
+            })
+        };
+        show(format_args!("input X"), Some(self.input()))?;
+        for layer in 0..self.sums.len() {
+            show(format_args!("layer {} sums Z", layer + 1), Some(self.sums(layer)))?;
+            show(format_args!("layer {} output A", layer + 1), Some(self.output(layer)))?;
+        }
+        for layer in (0..self.sums.len()).rev() {
+            show(format_args!("layer {} dA", layer + 1), self.d_output(layer))?;
+            show(format_args!("layer {} dZ", layer + 1), self.d_sums(layer))?;
+        }
+        Ok(())
+    }
+}
