@@ -57,8 +57,8 @@ impl<'a, F> Memory<'a, F> {
     /// The `N` blocks of moments, each cut to the number of parameters.
     #[inline(always)]
     pub fn into_moments<const N: usize>(self, parameters: usize) -> [&'a mut [F]; N] {
-        let mut blocks = self.moments.chunks_exact_mut(self.moments.len() / N);
-        std::array::from_fn(|_| &mut blocks.next().expect("N blocks fit")[..parameters])
+        let (len, mut rest) = (self.moments.len() / N, self.moments);
+        std::array::from_fn(|_| &mut rest.split_off_mut(..len).expect("N blocks fit")[..parameters])
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) struct Tiling {
 /// Past this, copies of the gradient crowd the cache, so threads share each product instead.
 const LARGEST_CHUNKED_BYTES: usize = 256 << 10;
 /// What a tile's values may take of the first-level cache.
-const TILE_BYTES: usize = 32 << 10;
+const TILE_BYTES: usize = 64 << 10;
 /// The fewest multiply-adds that are worth handing to another thread.
 const SMALLEST_CHUNK: usize = 1 << 19;
 

@@ -3,9 +3,9 @@
 use ndarray::{ArrayRef2, Zip};
 
 use crate::float::{Element, Float, kernels};
-use crate::math::Math;
-use crate::strided::{Strided, check_shape};
-use crate::vector::{Isa, compiled_for, lanes, load, store};
+use crate::pack::Pack;
+use crate::strided::{check_shape, is_flat, same_layout};
+use crate::vector::{Isa, compiled_for, lanes, store};
 
 macro_rules! functions {
     ($($(#[$doc:meta])* $name:ident $variant:ident,)*) => {
@@ -31,19 +31,24 @@ macro_rules! functions {
             y: *mut F,
             len: usize,
         ) {
-            let lanes = lanes::<S, F>();
-            let (whole, rest) = (len - len % lanes, len % lanes);
-            // SAFETY: the whole vectors and the rest make up `0..len`.
+            // SAFETY: passed on from the caller.
             unsafe {
                 match function {
                     $(Function::$variant => compiled_for!(S, simd => {
-                        let math = Math::<S, F>::new(simd);
-                        for at in (0..whole).step_by(lanes) {
-                            store::<S, F>(math.$name(load(simd, x.add(at))), y.add(at), lanes);
+                        let mut at = 0;
+                        if S::PANEL == 4 {
+                            while at + 4 * lanes::<S, F>() <= len {
+                                at += Pack::<S, F, 4>::load(simd, x.add(at)).$name().store(y.add(at));
+                            }
                         }
-                        if rest > 0 {
-                            let last = math.$name(simd.load_first(x.add(whole), rest));
-                            simd.store_part(last, y.add(whole), rest);
+                        while at + 2 * lanes::<S, F>() <= len {
+                            at += Pack::<S, F, 2>::load(simd, x.add(at)).$name().store(y.add(at));
+                        }
+                        while at < len {
+                            let count = lanes::<S, F>().min(len - at);
+                            let [last] = Pack::<S, F, 1>([simd.load_first(x.add(at), count)]).$name().0;
+                            store::<S, F>(last, y.add(at), count);
+                            at += count;
                         }
                     }),)*
                 }
@@ -68,11 +73,9 @@ functions! {
 #[inline(always)]
 #[track_caller]
 fn apply<F: Float>(function: Function, x: &ArrayRef2<F>, y: &mut ArrayRef2<F>) {
-    check_shape("the result of a function", y.dim(), x.dim());
-    let (from, to) = (Strided::reading(x), Strided::writing(y));
-    if from.is_flat_like(to, x.dim()) {
+    if is_flat(x) && same_layout(x, y) {
         // SAFETY: both are `len` values without gaps, and the current level is available.
-        unsafe { (kernels().function)(function, from.origin, to.origin, x.len()) }
+        unsafe { (kernels().function)(function, x.as_ptr(), y.as_mut_ptr(), x.len()) }
     } else {
         apply_in_pieces(function, x, y);
     }
@@ -80,8 +83,10 @@ fn apply<F: Float>(function: Function, x: &ArrayRef2<F>, y: &mut ArrayRef2<F>) {
 
 /// Takes matrices with gaps, or of unlike layouts, through a buffer.
 #[inline(never)]
+#[track_caller]
 fn apply_in_pieces<F: Float>(function: Function, x: &ArrayRef2<F>, y: &mut ArrayRef2<F>) {
     const PIECE: usize = 256;
+    check_shape("the result of a function", y.dim(), x.dim());
     let mut buffer = [F::zero(); PIECE];
     Zip::from(x.rows()).and(y.rows_mut()).for_each(|x, mut y| {
         let (mut x, mut y) = (x.iter(), y.iter_mut());

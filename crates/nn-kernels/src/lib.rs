@@ -24,6 +24,7 @@ mod functions;
 mod level;
 mod magnitude;
 mod math;
+mod pack;
 mod product;
 mod softmax;
 mod strided;

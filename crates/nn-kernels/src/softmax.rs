@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use ndarray::ArrayRef2;
 
 use crate::float::{Element, Float, kernels};
-use crate::math::Math;
+use crate::pack::Pack;
 use crate::strided::{Strided, check_shape};
 use crate::vector::{Isa, Vector, compiled_for, lanes, splat, store, zeros};
 
@@ -131,7 +131,7 @@ impl<S: Isa, F: Element, const ALONG_ROW: bool> Group<'_, S, F, ALONG_ROW> {
 
     #[inline(always)]
     unsafe fn run(self) {
-        let (job, math) = (self.job, Math::<S, F>::new(self.simd));
+        let job = self.job;
         let mut sum = zeros::<S, F>(self.simd);
         // SAFETY: every column comes from `columns`.
         unsafe {
@@ -154,7 +154,7 @@ impl<S: Isa, F: Element, const ALONG_ROW: bool> Group<'_, S, F, ALONG_ROW> {
                 largest = splat(self.simd, largest.reduce_max());
             }
             for j in self.columns() {
-                let power = math.exp(self.logits(j) - largest);
+                let [power] = Pack::<S, F, 1>([self.logits(j) - largest]).exp().0;
                 self.store(j, power);
                 sum += power;
             }
@@ -164,7 +164,7 @@ impl<S: Isa, F: Element, const ALONG_ROW: bool> Group<'_, S, F, ALONG_ROW> {
                     self.store(j, self.load(job.y, j) / sum);
                 }
             } else {
-                let log_sum = math.ln_1p(sum - F::one());
+                let [log_sum] = Pack::<S, F, 1>([sum - F::one()]).ln_1p().0;
                 for j in self.columns() {
                     self.store(j, self.load(job.x, j) - largest - log_sum);
                 }

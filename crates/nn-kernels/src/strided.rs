@@ -51,14 +51,21 @@ impl<F: Copy> Strided<F> {
     pub fn from(self, i: usize, j: usize) -> Self {
         Self { origin: self.at(i, j), ..self }
     }
+}
 
-    /// Whether `other` puts its elements in the same order, and both leave no gaps.
-    #[inline(always)]
-    pub fn is_flat_like(self, other: Self, (rows, columns): (usize, usize)) -> bool {
-        let by_rows = self.across == 1 && (self.down == columns as isize || rows == 1);
-        let by_columns = self.down == 1 && (self.across == rows as isize || columns == 1);
-        (by_rows || by_columns) && (self.down, self.across) == (other.down, other.across)
-    }
+/// Whether the matrix is row-major or column-major, without gaps.
+#[inline(always)]
+pub(crate) fn is_flat<F>(matrix: &ArrayRef2<F>) -> bool {
+    let ((rows, columns), strides) = (matrix.dim(), matrix.strides());
+    let strides = (strides[0], strides[1]);
+    strides == (columns as isize, 1) || strides == (1, rows as isize)
+}
+
+/// Whether the two have one shape and the same strides.
+#[inline(always)]
+pub(crate) fn same_layout<F>(a: &ArrayRef2<F>, b: &ArrayRef2<F>) -> bool {
+    let (a_strides, b_strides) = (a.strides(), b.strides());
+    (a.dim(), a_strides[0], a_strides[1]) == (b.dim(), b_strides[0], b_strides[1])
 }
 
 /// Panics unless `found` is `expected`.

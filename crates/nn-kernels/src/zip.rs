@@ -9,12 +9,10 @@ use std::array::from_fn;
 use ndarray::ArrayRef2;
 
 use crate::level::{Level, per_level};
-use crate::strided::{Strided, check_shape};
+use crate::strided::{Strided, check_shape, is_flat, same_layout};
 use crate::vector::{Isa, MAX_LANES};
 use crate::{Float, team};
 
-/// Shorter passes are not worth choosing a level for.
-const SHORTEST_VECTORISED: usize = 4;
 /// The fewest values for which a second thread pays.
 const SHORTEST_SHARED: usize = 1 << 14;
 
@@ -36,20 +34,20 @@ pub fn zip<F: Float, const OUT: usize, const IN: usize>(
     inputs: [&ArrayRef2<F>; IN],
     formula: impl Fn([F; OUT], [F; IN]) -> [F; OUT] + Sync + Copy,
 ) {
-    let shape = outputs[0].dim();
-    for found in outputs.iter().map(|m| m.dim()).chain(inputs.iter().map(|m| m.dim())) {
-        check_shape("an operand of an element-wise pass", found, shape);
+    let first = &*outputs[0];
+    let (len, mut alike) = (first.len(), is_flat(first));
+    for n in 1..OUT {
+        alike &= same_layout(first, outputs[n]);
     }
-    let (outputs, inputs) = (outputs.map(Strided::writing), inputs.map(Strided::reading));
-    // SAFETY: all have this shape, and the outputs are borrowed exclusively.
-    unsafe {
-        if outputs.iter().chain(&inputs).all(|&other| outputs[0].is_flat_like(other, shape)) {
-            let (outputs, inputs) = (outputs.map(|m| m.origin), inputs.map(|m| m.origin));
-            Pass { outputs, inputs, formula }.run(shape.0 * shape.1);
-        } else {
-            one_by_one(outputs, inputs, shape, formula);
-        }
+    for n in 0..IN {
+        alike &= same_layout(first, inputs[n]);
     }
+    if !alike {
+        return zip_unlike(outputs, inputs, formula);
+    }
+    let outputs = outputs.map(|m| m.as_mut_ptr());
+    // SAFETY: all are `len` values without gaps, and the outputs are borrowed exclusively.
+    unsafe { Pass { outputs, inputs: inputs.map(|m| m.as_ptr().cast_mut()), formula }.run(len) }
 }
 
 /// [`zip`] on slices of one length: the pass that updates parameters.
@@ -69,19 +67,27 @@ pub fn zip_slices<F: Float, const OUT: usize, const IN: usize>(
     unsafe { Pass { outputs, inputs, formula }.run(len) }
 }
 
-/// # Safety
-/// All the matrices must have `shape`, and the outputs must be writable and overlap nothing.
+/// Any strides.
 #[inline(never)]
-unsafe fn one_by_one<F: Float, const OUT: usize, const IN: usize>(
-    outputs: [Strided<F>; OUT],
-    inputs: [Strided<F>; IN],
-    (rows, columns): (usize, usize),
+#[track_caller]
+fn zip_unlike<F: Float, const OUT: usize, const IN: usize>(
+    outputs: [&mut ArrayRef2<F>; OUT],
+    inputs: [&ArrayRef2<F>; IN],
     formula: impl Fn([F; OUT], [F; IN]) -> [F; OUT] + Sync + Copy,
 ) {
-    for (i, j) in (0..rows).flat_map(|i| (0..columns).map(move |j| (i, j))) {
-        let (outputs, inputs) = (outputs.map(|m| m.at(i, j)), inputs.map(|m| m.at(i, j)));
-        // SAFETY: `(i, j)` is within the shape.
-        unsafe { Pass { outputs, inputs, formula }.apply(0, 1) }
+    let (rows, columns) = outputs[0].dim();
+    for found in outputs.iter().map(|m| m.dim()).chain(inputs.iter().map(|m| m.dim())) {
+        check_shape("an operand of an element-wise pass", found, (rows, columns));
+    }
+    let (outputs, inputs) = (outputs.map(Strided::writing), inputs.map(Strided::reading));
+    // Where all the rows are contiguous, each is a pass; otherwise each element is.
+    let len = if outputs.iter().chain(&inputs).all(|m| m.across == 1) { columns.max(1) } else { 1 };
+    for i in 0..rows {
+        for j in (0..columns).step_by(len) {
+            let (outputs, inputs) = (outputs.map(|m| m.at(i, j)), inputs.map(|m| m.at(i, j)));
+            // SAFETY: the `len` values from `(i, j)` lie within the shape that all have.
+            unsafe { Pass { outputs, inputs, formula }.run(len) }
+        }
     }
 }
 
@@ -105,19 +111,24 @@ where
     unsafe fn run(self, len: usize) {
         // SAFETY: each branch covers `0..len` once, and the current level is available.
         unsafe {
-            if len < SHORTEST_VECTORISED {
-                return self.apply(0, len);
+            if len == 1 {
+                return self.apply(0, 1);
             }
             let levels =
                 &const { per_level!(S => Self::on::<S> as unsafe fn(&Self, usize, usize)) };
             let vectorised = levels[Level::current().index()];
             if len >= SHORTEST_SHARED && team::threads() > 1 {
-                let pass = &self;
-                team::split(len, 4 * MAX_LANES, &|start, len| vectorised(pass, start, len));
+                self.share(vectorised, len);
             } else {
                 vectorised(&self, 0, len);
             }
         }
+    }
+
+    #[inline(never)]
+    unsafe fn share(&self, vectorised: unsafe fn(&Self, usize, usize), len: usize) {
+        // SAFETY: the ranges are disjoint and cover `0..len`.
+        team::split(len, 4 * MAX_LANES, &|start, len| unsafe { vectorised(self, start, len) });
     }
 
     unsafe fn on<S: Isa>(&self, start: usize, len: usize) {

@@ -10,7 +10,7 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 
-use self::engine::{Engine, Job, Score, Scorer};
+use self::engine::Engine;
 pub use self::history::{Epoch, History, Stop};
 use crate::descent::OwnedMemory;
 use crate::{
@@ -29,10 +29,10 @@ pub enum Goal {
 }
 
 impl Goal {
-    fn is_met(self, score: Score) -> bool {
+    fn is_met(self, (loss, largest_error): (f64, f64)) -> bool {
         match self {
-            Self::Loss(goal) => score.loss < goal,
-            Self::LargestError(goal) => score.largest_error < goal,
+            Self::Loss(goal) => loss < goal,
+            Self::LargestError(goal) => largest_error < goal,
         }
     }
 }
@@ -210,10 +210,12 @@ impl<'a, F: Float, A: ActivationFunction<F>> Trainer<'a, F, A> {
         let (loss, batch_size) = (&*self.loss, self.batch_size.min(source.rows()));
         let count = network.parameters().values().len();
         let mut memory = OwnedMemory::new(&*self.optimizer, self.learning_rate, count)?;
-        let mut engine = Engine::new(network, batch_size);
+        let mut engine = Engine::new(network, source, loss, batch_size);
         let mut order = vec![0; source.rows()];
         let scored = self.validation.or(self.goal.map(|_| source));
-        let mut scorer = scored.map(|source| (Scorer::new(network, source.rows()), source));
+        let mut scorer = scored.map(|source| {
+            (Engine::new(network, source, loss, source.rows()), Vec::from_iter(0..source.rows()))
+        });
         let mut best = Best { parameters: network.parameters().values().to_vec(), epoch: None };
         let (mut epochs, mut stop) = (Vec::with_capacity(self.epochs.min(1 << 16)), Stop::Epochs);
 
@@ -223,25 +225,24 @@ impl<'a, F: Float, A: ActivationFunction<F>> Trainer<'a, F, A> {
             }
             let mut total = 0.0;
             for batch in order.chunks(batch_size) {
-                let (gradient, batch_loss) = engine.gradient(&Job { network, source, loss }, batch);
+                let (gradient, batch_loss) = engine.gradient(network, batch);
                 let (parameters, rate) =
                     (network.parameters_mut().values_mut(), self.learning_rate);
                 self.optimizer.update(rate, parameters, gradient.values(), memory.next_step());
                 total += batch_loss;
             }
 
-            let needs_errors = matches!(self.goal, Some(Goal::LargestError(_)));
-            let score = (scorer.as_mut()).map(|(scorer, source)| {
-                scorer.score(&Job { network, source: *source, loss }, needs_errors)
-            });
+            let wants_error = matches!(self.goal, Some(Goal::LargestError(_)));
+            let score =
+                scorer.as_mut().map(|(engine, rows)| engine.score(network, rows, wants_error));
             let values = network.parameters().values();
             let finite = values.iter().fold(total.is_finite(), |finite, x| finite & x.is_finite());
-            if !finite || score.is_some_and(|score| !score.loss.is_finite()) {
+            if !finite || score.is_some_and(|(loss, _)| !loss.is_finite()) {
                 network.parameters_mut().values_mut().copy_from_slice(&best.parameters);
                 return Err(Error::Diverged { epoch: number });
             }
 
-            let validation_loss = self.validation.and(score).map(|score| score.loss);
+            let validation_loss = self.validation.and(score).map(|(loss, _)| loss);
             let epoch = Epoch { number, loss: total / order.len() as f64, validation_loss };
             epochs.push(epoch);
             let stale = best.consider(epoch, values);

@@ -1,5 +1,7 @@
 //! Products with the sum itself on the lanes, for results too narrow to fill a vector.
 
+use std::array::from_fn;
+
 use fearless_simd::prelude::*;
 
 use super::Product;
@@ -23,49 +25,65 @@ pub(super) fn is_cheaper(m: usize, n: usize, k: usize, lanes: usize) -> bool {
 /// Needs `A`'s rows and `B`'s columns to be contiguous, and the processor to have `S`. A factor
 /// with no stride along the sum will do too, if a whole vector of its value can be read there.
 pub(crate) unsafe fn dot<S: Isa, F: Element>(p: &Product<F>) {
-    let p = &if p.m > p.n { p.transposed() } else { *p };
     // SAFETY: passed on from the caller.
     unsafe {
         match p.m {
-            1 if p.n == 1 => compiled_for!(S, simd => blocks::<S, F, 1, 1>(simd, p)),
-            1 => compiled_for!(S, simd => blocks::<S, F, 1, COLUMNS>(simd, p)),
-            3.. if S::PANEL == 4 => compiled_for!(S, simd => blocks::<S, F, 4, COLUMNS>(simd, p)),
-            _ => compiled_for!(S, simd => blocks::<S, F, 2, COLUMNS>(simd, p)),
+            _ if p.m > p.n => dot::<S, F>(&p.transposed()),
+            1 if p.n == 1 => block::<S, F, 1, 1>(p, 0, 0),
+            1 => blocks::<S, F, 1>(p),
+            3.. if S::PANEL == 4 => blocks::<S, F, 4>(p),
+            _ => blocks::<S, F, 2>(p),
         }
     }
 }
 
-/// Covers `C` with blocks of `R x C`. One that sticks out repeats the last row or column.
+#[inline(never)]
+unsafe fn blocks<S: Isa, F: Element, const R: usize>(p: &Product<F>) {
+    for j in 0..p.n.div_ceil(COLUMNS) {
+        for i in 0..p.m.div_ceil(R) {
+            // SAFETY: the block begins within `C`.
+            unsafe { block::<S, F, R, COLUMNS>(p, i * R, j * COLUMNS) }
+        }
+    }
+}
+
+/// Computes the `R x C` block at `(i, j)`. If it sticks out, it repeats the last row or column.
 #[inline(always)]
-unsafe fn blocks<S: Isa, F: Element, const R: usize, const C: usize>(simd: S, p: &Product<F>) {
-    let Product { m, n, k, a, b, c, start } = *p;
-    let lanes = lanes::<S, F>();
-    for j in (0..n).step_by(C) {
-        for i in (0..m).step_by(R) {
-            let rows: [_; R] = std::array::from_fn(|r| a.at((i + r).min(m - 1), 0));
-            let columns: [_; C] = std::array::from_fn(|c| b.at(0, (j + c).min(n - 1)));
-            let mut block =
-                Block::<S, F, R, C> { rows, columns, sums: [[zeros::<S, F>(simd); C]; R] };
-            // SAFETY: the vectors cover the `k` terms, and only elements within `C` are stored.
-            unsafe {
-                let whole = k - k % lanes;
-                for term in (0..whole as isize).step_by(lanes) {
-                    block.add(simd, term * a.across, term * b.down, lanes);
-                }
-                if whole < k {
-                    block.add(simd, whole as isize * a.across, whole as isize * b.down, k - whole);
-                }
-                let totals = block.totals();
-                for r in 0..R.min(m - i) {
-                    for column in 0..C.min(n - j) {
-                        let (i, j, at) = (i + r, j + column, r * C + column);
-                        let start =
-                            if start.origin.is_null() { F::zero() } else { *start.at(i, j) };
-                        *c.at(i, j) = start + totals[at / lanes][at % lanes];
+unsafe fn block<S: Isa, F: Element, const R: usize, const C: usize>(
+    p: &Product<F>,
+    i: usize,
+    j: usize,
+) {
+    // SAFETY: the vectors cover the `k` terms, and only elements within `C` are stored.
+    unsafe {
+        compiled_for!(S, simd => {
+            let (lanes, rows, columns) = (lanes::<S, F>(), p.m - i, p.n - j);
+            let mut block = Block::<S, F, R, C> {
+                rows: from_fn(|r| p.a.at(i + r.min(rows - 1), 0)),
+                columns: from_fn(|c| p.b.at(0, j + c.min(columns - 1))),
+                sums: [[zeros::<S, F>(simd); C]; R],
+            };
+            let (mut in_row, mut in_column) = (0, 0);
+            for _ in 0..p.k / lanes {
+                block.add(simd, in_row, in_column, lanes);
+                in_row += p.a.across * lanes as isize;
+                in_column += p.b.down * lanes as isize;
+            }
+            if !p.k.is_multiple_of(lanes) {
+                block.add(simd, in_row, in_column, p.k % lanes);
+            }
+
+            let (totals, start, result) = (block.totals(), p.start.from(i, j), p.c.from(i, j));
+            for r in 0..R {
+                for c in 0..C {
+                    if r < rows && c < columns {
+                        let total = totals[(r * C + c) / lanes][(r * C + c) % lanes];
+                        *result.at(r, c) =
+                            if start.origin.is_null() { total } else { *start.at(r, c) + total };
                     }
                 }
             }
-        }
+        });
     }
 }
 

@@ -1,12 +1,13 @@
 //! Matrix products: the safe entry points, and the choice of kernel.
 //!
 //! A product is first turned so that the result's rows are contiguous; they go on the vector
-//! lanes. Then the strides and sizes choose among four kernels:
+//! lanes. Then the strides and sizes choose among five kernels:
 //!
 //! | Kernel | When | Idea |
 //! |---|---|---|
 //! | `outer` | `B`'s rows are contiguous and stay in cache | a block of `C` in registers gains `a * B[k]` |
 //! | `one_row` | the same, for a single row | several partial sums hide the latency |
+//! | `one_term` | the same, for a sum of one term | streams through `C` |
 //! | `blocked` | large, or `B` lies any other way | `outer` on packed panels of `B` |
 //! | `dot` | `A`'s rows and `B`'s columns are contiguous, and `C` is narrow | lanes along the sum |
 //!
@@ -21,7 +22,7 @@ use std::ptr;
 use ndarray::{ArrayRef1, ArrayRef2, Axis};
 
 pub(crate) use self::dot::dot;
-pub(crate) use self::outer::{blocked, one_row, outer};
+pub(crate) use self::outer::{blocked, one_row, one_term, outer};
 use crate::float::{Float, Kernels, kernels};
 use crate::strided::{Strided, check_shape};
 use crate::team;
@@ -159,6 +160,8 @@ impl<F: Float> Product<F> {
             kernels.dot
         } else if b.across != 1 {
             kernels.blocked
+        } else if k == 1 && (m == 1 || n > kernels.panel) {
+            kernels.one_term
         } else if m == 1 {
             kernels.one_row
         } else if outer::needs_no_blocking(self) {

@@ -11,12 +11,44 @@ use crate::float::{Element, Float};
 use crate::strided::Strided;
 use crate::vector::{Isa, Vector, compiled_for, lanes, load, prefetch, splat, store, zeros};
 
-/// Rows of `C` in a block of registers.
+/// Rows of `C` in a block of registers; a narrower panel has room for eight.
 pub(super) const ROWS: usize = 6;
 /// The size of a packed panel of `B`, which should stay in the first-level cache.
 const PANEL_BYTES: usize = 32 << 10;
 /// With fewer rows of `A` than this, a panel is not reused enough to pay for packing it.
 const FEWEST_ROWS_TO_PACK: usize = 24;
+
+/// Runs `$body` on each panel of columns, with its first column as `$j` and its width in vectors
+/// as the constant `$vectors`.
+macro_rules! for_each_panel {
+    ($isa:ident, $float:ident, $p:ident, $j:ident, $vectors:ident => $body:expr) => {{
+        let (lanes, mut $j) = (lanes::<$isa, $float>(), 0);
+        while $j < $p.n {
+            // Five vectors go as 3 + 2: a panel of one is slow.
+            let left = ($p.n - $j).div_ceil(lanes);
+            let vectors = if left == 5 && $isa::PANEL == 4 { 3 } else { left.min($isa::PANEL) };
+            match vectors {
+                4 if $isa::PANEL == 4 => {
+                    const $vectors: usize = 4;
+                    $body
+                }
+                3 if $isa::PANEL == 4 => {
+                    const $vectors: usize = 3;
+                    $body
+                }
+                2 => {
+                    const $vectors: usize = 2;
+                    $body
+                }
+                _ => {
+                    const $vectors: usize = 1;
+                    $body
+                }
+            }
+            $j += vectors * lanes;
+        }
+    }};
+}
 
 /// Whether `B` may be used where it lies: it fits the cache, or is hardly reused.
 #[inline(always)]
@@ -55,76 +87,100 @@ pub(crate) unsafe fn blocked<S: Isa, F: Element>(p: &Product<F>) {
 
 /// Needs `B`'s rows to be contiguous.
 pub(crate) unsafe fn outer<S: Isa, F: Element>(p: &Product<F>) {
-    let (lanes, width) = (lanes::<S, F>(), S::PANEL * lanes::<S, F>());
-    let whole = p.n - p.n % width;
-    // SAFETY: each call gets columns that come to whole panels of its own number of vectors.
+    // SAFETY: each panel gets as many vectors as its columns fill.
     unsafe {
-        if whole == p.n {
-            return panels::<S, F>(S::PANEL, p);
-        }
-        if whole > 0 {
-            panels::<S, F>(S::PANEL, &p.columns(0, whole));
-        }
-        panels::<S, F>((p.n - whole).div_ceil(lanes), &p.columns(whole, p.n - whole));
-    }
-}
-
-#[inline(always)]
-unsafe fn panels<S: Isa, F: Element>(vectors: usize, p: &Product<F>) {
-    // SAFETY: passed on from the caller.
-    unsafe {
-        match vectors {
-            4 if S::PANEL == 4 => compiled_for!(S, simd => panels_of::<S, F, 4>(simd, p)),
-            3 if S::PANEL == 4 => compiled_for!(S, simd => panels_of::<S, F, 3>(simd, p)),
-            2 => compiled_for!(S, simd => panels_of::<S, F, 2>(simd, p)),
-            _ => compiled_for!(S, simd => panels_of::<S, F, 1>(simd, p)),
-        }
-    }
-}
-
-/// Panels `V` vectors wide. Only a lone panel may end in a partial vector.
-#[inline(always)]
-unsafe fn panels_of<S: Isa, F: Element, const V: usize>(simd: S, p: &Product<F>) {
-    let width = V * lanes::<S, F>();
-    let last = p.n.min(width).saturating_sub(width - lanes::<S, F>());
-    for j in (0..p.n).step_by(width) {
-        let (block, mut i) = (Block::<S, F, V> { simd, p, j, last }, 0);
-        // SAFETY: the blocks cover rows `0..m` exactly.
-        unsafe {
-            // Seven or eight rows go as 4 + 3 or 4 + 4: a block of one or two is slow.
-            while p.m - i == ROWS || p.m - i > ROWS + 2 {
-                block.rows::<ROWS>(i);
-                i += ROWS;
+        for_each_panel!(S, F, p, j, V => {
+            let mut i = 0;
+            if V < S::PANEL {
+                while p.m - i >= 8 {
+                    rows::<S, F, 8, V>(p, i, j);
+                    i += 8;
+                }
+            } else {
+                // Seven or eight rows go as 4 + 3 or 4 + 4: a block of one or two is slow.
+                while p.m - i == ROWS || p.m - i > ROWS + 2 {
+                    rows::<S, F, ROWS, V>(p, i, j);
+                    i += ROWS;
+                }
             }
             while p.m - i >= 4 {
-                block.rows::<4>(i);
+                rows::<S, F, 4, V>(p, i, j);
                 i += 4;
             }
             match p.m - i {
-                3 => block.rows::<3>(i),
-                2 => block.rows::<2>(i),
-                1 => block.rows::<1>(i),
+                3 => rows::<S, F, 3, V>(p, i, j),
+                2 => rows::<S, F, 2, V>(p, i, j),
+                1 => rows::<S, F, 1, V>(p, i, j),
                 _ => {}
             }
-        }
+        });
     }
 }
 
 /// Needs `m` to be 1 and `B`'s rows to be contiguous.
 pub(crate) unsafe fn one_row<S: Isa, F: Element>(p: &Product<F>) {
-    let (lanes, width) = (lanes::<S, F>(), S::PANEL * lanes::<S, F>());
-    // SAFETY: each block gets as many vectors as its columns fill.
+    // SAFETY: each panel gets as many vectors as its columns fill.
     unsafe {
-        compiled_for!(S, simd => for j in (0..p.n).step_by(width) {
-            let columns = width.min(p.n - j);
-            let last = (columns - 1) % lanes + 1;
-            match columns.div_ceil(lanes) {
-                4 if S::PANEL == 4 => Block::<S, F, 4> { simd, p, j, last }.one_row::<2>(),
-                3 if S::PANEL == 4 => Block::<S, F, 3> { simd, p, j, last }.one_row::<2>(),
-                2 => Block::<S, F, 2> { simd, p, j, last }.one_row::<4>(),
-                _ => Block::<S, F, 1> { simd, p, j, last }.one_row::<4>(),
+        for_each_panel!(S, F, p, j, V => compiled_for!(S, simd => {
+            Block::<S, F, V>::new(simd, p, j).one_row();
+        }));
+    }
+}
+
+/// Needs `k` to be 1 and `B`'s row to be contiguous. With nothing to add up, it streams through
+/// `C` in the order of memory.
+pub(crate) unsafe fn one_term<S: Isa, F: Element>(p: &Product<F>) {
+    // SAFETY: the whole vectors and the last, partial one cover each row.
+    unsafe {
+        for i in 0..p.m {
+            compiled_for!(S, simd => {
+                let Product { n, a, b, c, start, .. } = *p;
+                let (factor, start, c) = (splat(simd, *a.at(i, 0)), start.from(i, 0), c.at(i, 0));
+                let mut j = 0;
+                while j < n {
+                    let block = Block::<S, F, 1> { simd, p, j, last: lanes::<S, F>().min(n - j) };
+                    let ([[sum]], [term]) = (block.start(start), block.load(b.origin.add(j)));
+                    block.store([factor.mul_add(term, sum)], c.add(j));
+                    j += lanes::<S, F>();
+                }
+            });
+        }
+    }
+}
+
+/// Computes `R` rows from `i` of the panel from `j`, keeping them in registers through the whole
+/// sum. It is a function of its own because, inlined into the loops around it, its address
+/// arithmetic is hoisted into a prologue that takes longer than a small product.
+#[inline(always)]
+unsafe fn rows<S: Isa, F: Element, const R: usize, const V: usize>(
+    p: &Product<F>,
+    i: usize,
+    j: usize,
+) {
+    // SAFETY: `a` and `b` step through the `k` terms of these rows and columns.
+    unsafe {
+        compiled_for!(S, simd => {
+            let block = Block::<S, F, V>::new(simd, p, j);
+            let (mut a, mut b) = (p.a.from(i, 0), p.b.origin.add(j));
+            let mut sums = block.start::<R>(p.start.from(i, 0));
+            for _ in 0..p.k {
+                let terms = block.load(b);
+                if R == ROWS {
+                    prefetch(a.at(2 * ROWS, 0));
+                }
+                for r in 0..R {
+                    let factor = splat(simd, *a.at(r, 0));
+                    for v in 0..V {
+                        sums[r][v] = factor.mul_add(terms[v], sums[r][v]);
+                    }
+                }
+                (a, b) = (a.from(0, 1), b.wrapping_offset(p.b.down));
             }
-        })
+            let c = p.c.at(i, 0).add(j);
+            for r in 0..R {
+                block.store(sums[r], c.offset(r as isize * p.c.down));
+            }
+        });
     }
 }
 
@@ -138,7 +194,12 @@ struct Block<'a, S, F, const V: usize> {
     last: usize,
 }
 
-impl<S: Isa, F: Element, const V: usize> Block<'_, S, F, V> {
+impl<'a, S: Isa, F: Element, const V: usize> Block<'a, S, F, V> {
+    #[inline(always)]
+    fn new(simd: S, p: &'a Product<F>, j: usize) -> Self {
+        Self { simd, p, j, last: lanes::<S, F>().min(p.n - j - (V - 1) * lanes::<S, F>()) }
+    }
+
     #[inline(always)]
     unsafe fn load(self, row: *const F) -> [Vector<S, F>; V] {
         let mut vectors = [zeros::<S, F>(self.simd); V];
@@ -152,20 +213,19 @@ impl<S: Isa, F: Element, const V: usize> Block<'_, S, F, V> {
         vectors
     }
 
-    /// The `R` rows from `i` of what the product is added to.
+    /// The block's columns of the first `R` rows of what the product is added to.
     #[inline(always)]
-    unsafe fn start<const R: usize>(self, i: usize) -> [[Vector<S, F>; V]; R] {
-        let (start, mut sums) = (self.p.start, [[zeros::<S, F>(self.simd); V]; R]);
+    unsafe fn start<const R: usize>(self, start: Strided<F>) -> [[Vector<S, F>; V]; R] {
+        let mut sums = [[zeros::<S, F>(self.simd); V]; R];
         // SAFETY: `start` is null, constant along a row, or contiguous like `C`.
         unsafe {
-            if start.origin.is_null() {
-            } else if start.across == 0 {
+            if start.across != 0 {
                 for r in 0..R {
-                    sums[r] = [splat(self.simd, *start.at(i + r, 0)); V];
+                    sums[r] = self.load(start.at(r, 0).add(self.j));
                 }
-            } else {
+            } else if !start.origin.is_null() {
                 for r in 0..R {
-                    sums[r] = self.load(start.at(i + r, self.j));
+                    sums[r] = [splat(self.simd, *start.at(r, 0)); V];
                 }
             }
         }
@@ -181,74 +241,43 @@ impl<S: Isa, F: Element, const V: usize> Block<'_, S, F, V> {
         }
     }
 
-    /// Computes the `R` rows from `i`, keeping them in registers through the whole sum.
+    /// Computes row 0 as several interleaved sums, since one sum would wait on each addition.
     #[inline(always)]
-    unsafe fn rows<const R: usize>(self, i: usize) {
-        let Product { k, a, b, c, .. } = *self.p;
-        let (mut a, mut b) = (a.from(i, 0), b.from(0, self.j));
-        // SAFETY: `a` and `b` step through the `k` terms of these rows and columns.
-        unsafe {
-            let mut sums = self.start::<R>(i);
-            for _ in 0..k {
-                let row = self.load(b.origin);
-                if R == ROWS {
-                    prefetch(a.at(2 * ROWS, 0));
-                }
-                for r in 0..R {
-                    let factor = splat(self.simd, *a.at(r, 0));
-                    for v in 0..V {
-                        sums[r][v] = factor.mul_add(row[v], sums[r][v]);
-                    }
-                }
-                (a, b) = (a.from(0, 1), b.from(1, 0));
-            }
-            for r in 0..R {
-                self.store(sums[r], c.at(i + r, self.j));
-            }
-        }
-    }
-
-    /// Computes row 0 as `PARTS` interleaved sums, since one sum would wait on each addition.
-    #[inline(always)]
-    unsafe fn one_row<const PARTS: usize>(self) {
-        let Product { k, a, b, c, .. } = *self.p;
-        let whole = k - k % PARTS;
+    unsafe fn one_row(self) {
+        const PARTS: usize = 4;
+        let Product { k, mut a, b, c, start, .. } = *self.p;
+        let mut b = b.from(0, self.j);
+        let mut parts = [[zeros::<S, F>(self.simd); V]; PARTS];
         // SAFETY: the two loops take each of the `k` terms once.
         unsafe {
-            let [mut total] = self.start::<1>(0);
-            if whole > 0 {
-                let mut parts = [[zeros::<S, F>(self.simd); V]; PARTS];
-                for first in (0..whole).step_by(PARTS) {
-                    for part in 0..PARTS {
-                        self.add_term(a.at(0, first + part), b, first + part, &mut parts[part]);
-                    }
-                }
-                for part in 0..PARTS {
-                    for v in 0..V {
-                        total[v] += parts[part][v];
-                    }
+            [parts[0]] = self.start(start);
+            for _ in 0..k / PARTS {
+                for part in &mut parts {
+                    self.add_term(&mut a, &mut b, part);
                 }
             }
-            for term in whole..k {
-                self.add_term(a.at(0, term), b, term, &mut total);
+            for part in 1..PARTS {
+                if part <= k % PARTS {
+                    self.add_term(&mut a, &mut b, &mut parts[part]);
+                }
             }
-            self.store(total, c.at(0, self.j));
+            for part in 1..PARTS {
+                for v in 0..V {
+                    parts[0][v] = parts[0][v] + parts[part][v];
+                }
+            }
+            self.store(parts[0], c.origin.add(self.j));
         }
     }
 
-    /// `sums += factor * B[term]`
+    /// `sums += a[0, 0] * b[0]`, and moves both on to the next term.
     #[inline(always)]
-    unsafe fn add_term(
-        self,
-        factor: *const F,
-        b: Strided<F>,
-        term: usize,
-        sums: &mut [Vector<S, F>; V],
-    ) {
-        // SAFETY: the caller passes one of the product's terms.
-        let (factor, row) = unsafe { (splat(self.simd, *factor), self.load(b.at(term, self.j))) };
+    unsafe fn add_term(self, a: &mut Strided<F>, b: &mut Strided<F>, sums: &mut [Vector<S, F>; V]) {
+        // SAFETY: both are at one of the product's terms.
+        let (factor, terms) = unsafe { (splat(self.simd, *a.origin), self.load(b.origin)) };
         for v in 0..V {
-            sums[v] = factor.mul_add(row[v], sums[v]);
+            sums[v] = factor.mul_add(terms[v], sums[v]);
         }
+        (*a, *b) = (a.from(0, 1), b.from(1, 0));
     }
 }
