@@ -98,7 +98,18 @@ impl Numbers {
         found.map_or("", |index| &self.non_finite[index].text)
     }
 
-    pub fn to_words(&self) -> Words {
+    pub fn to_labels(&self) -> Labels {
+        // Adding zero turns -0 into 0.
+        let values = || self.values.iter().map(|value| value + 0.0);
+        let mut sorted: Vec<_> = values().filter(|value| !value.is_nan()).collect();
+        sorted.sort_unstable_by(f64::total_cmp);
+        sorted.dedup();
+        let class = |value| sorted.binary_search_by(|known| known.total_cmp(&value)).ok();
+        let names = sorted.iter().map(|&value| Exact(value).to_string()).collect();
+        Labels { names, classes: values().map(class).collect() }
+    }
+
+    fn to_words(&self) -> Words {
         let mut words = Words::default();
         for (row, &value) in self.values.iter().enumerate() {
             if value.is_nan() {

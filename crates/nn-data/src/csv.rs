@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use crate::record::{Record, SEPARATORS, ends_quoted};
 use crate::source::Lines;
-use crate::{Error, ErrorKind, Header, Result, limits, number};
+use crate::{Error, ErrorKind, Format, Header, Result, limits, number};
 
 /// How many lines with text are searched for the header.
 const SEARCHED_LINES: usize = 20;
@@ -55,7 +55,7 @@ impl<'a> Csv<'a> {
             "" => Header::placeholder(column),
             name => name.into(),
         });
-        let header = Header::new(&lines.file, top.line, names.collect())?;
+        let header = Header::new(&lines.file, top.line, Format::Csv, names.collect())?;
         Ok((Self { lines, ahead, separator, next_line }, header))
     }
 

@@ -37,6 +37,11 @@ impl Error {
         &self.0.kind
     }
 
+    /// The name of the file.
+    pub fn file(&self) -> &str {
+        &self.0.file
+    }
+
     /// The line, counted from 1, if the fault has one.
     pub fn line(&self) -> Option<u64> {
         self.0.line
@@ -150,6 +155,13 @@ impl Excerpt {
     /// Keeps the start of `text`.
     pub fn new(text: &str) -> Self {
         Self(text.chars().take(Self::CHARS + 1).collect())
+    }
+
+    /// The first dozen of `texts` as excerpts, and a count of the rest.
+    pub fn list(texts: &[String]) -> String {
+        let (listed, rest) = texts.split_at(texts.len().min(12));
+        let list = Vec::from_iter(listed.iter().map(|text| Self::new(text).to_string())).join(", ");
+        if rest.is_empty() { list } else { format!("{list} and {} more", rest.len()) }
     }
 }
 

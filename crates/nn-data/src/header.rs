@@ -4,26 +4,28 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{Error, ErrorKind, Excerpt, Result, number};
+use crate::{Error, ErrorKind, Excerpt, Format, Result, number};
 
 /// The columns of a file.
 #[derive(Clone, Debug)]
 pub struct Header {
     file: String,
     line: u64,
+    format: Format,
     names: Vec<String>,
+    columns: HashMap<String, usize>,
 }
 
 impl Header {
-    pub(crate) fn new(file: &str, line: u64, names: Vec<String>) -> Result<Self> {
-        let mut seen = HashMap::new();
-        for (second, name) in (1..).zip(&names) {
-            if let Some(first) = seen.insert(name, second) {
-                let kind = ErrorKind::RepeatedName { first, second };
+    pub(crate) fn new(file: &str, line: u64, format: Format, names: Vec<String>) -> Result<Self> {
+        let mut columns = HashMap::new();
+        for (column, name) in names.iter().enumerate() {
+            if let Some(first) = columns.insert(name.clone(), column) {
+                let kind = ErrorKind::RepeatedName { first: first + 1, second: column + 1 };
                 return Err(Error::new(file, kind).at_line(line).in_column(name));
             }
         }
-        Ok(Self { file: file.into(), line, names })
+        Ok(Self { file: file.into(), line, format, names, columns })
     }
 
     /// The name of the file in messages.
@@ -36,6 +38,16 @@ impl Header {
         self.line
     }
 
+    /// How the file was read.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Whether the header cell of `column` was blank.
+    pub fn is_unnamed(&self, column: usize) -> bool {
+        self.names[column] == Self::placeholder(column)
+    }
+
     /// The names of the columns, in order and all different.
     pub fn names(&self) -> &[String] {
         &self.names
@@ -44,7 +56,7 @@ impl Header {
     /// The index of the column called `name`, or else of the only one that differs from it just in
     /// letter case or in how accents are encoded. The error suggests a similar name, or lists some.
     pub fn find(&self, name: &str) -> Result<usize> {
-        if let Some(column) = self.names.iter().position(|known| known == name) {
+        if let Some(&column) = self.columns.get(name) {
             return Ok(column);
         }
         let folded = fold(name);
@@ -57,7 +69,6 @@ impl Header {
     }
 
     fn hint(&self, name: &str) -> String {
-        const LISTED: usize = 12;
         let folded = |name: &str| fold(name).chars().take(64).collect::<String>();
         let name = folded(name);
         let likeness = |known| strsim::normalized_damerau_levenshtein(&name, &folded(known));
@@ -65,19 +76,17 @@ impl Header {
         if let Some((0.6.., nearest)) = scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
             return format!("did you mean {}?", Excerpt::new(nearest));
         }
-        let listed = self.names.iter().take(LISTED).map(|name| Excerpt::new(name).to_string());
-        let mut hint = format!("the columns are {}", listed.collect::<Vec<_>>().join(", "));
-        if self.names.len() > LISTED {
-            hint += &format!(" and {} more", self.names.len() - LISTED);
-        }
+        let mut hint = format!("the columns are {}", Excerpt::list(&self.names));
         if self.names.iter().any(|name| number::parse(name).is_some()) {
             hint += "; if the file has no header, add one or use --inputs";
         }
         hint
     }
 
-    pub(crate) fn remove(&mut self, column: usize) {
-        self.names.remove(column);
+    /// A header of only these columns.
+    pub(crate) fn select(&self, columns: &[usize]) -> Result<Self> {
+        let names = columns.iter().map(|&column| self.names[column].clone()).collect();
+        Self::new(&self.file, self.line, self.format, names)
     }
 
     /// The name given to a column whose header cell is blank.

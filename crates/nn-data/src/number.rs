@@ -5,18 +5,19 @@ use std::fmt;
 use crate::record::Record;
 use crate::{ErrorKind, Excerpt};
 
-/// Displays a number in the fewest digits that read back as the same bits.
+/// Displays an `f64` or `f32` in the fewest digits that read back as the same bits.
 ///
 /// ```
 /// use nn_data::Exact;
 /// assert_eq!(format!("{} {} {}", Exact(3.0), Exact(0.05), Exact(1e-300)), "3 0.05 1e-300");
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Exact(pub f64);
+pub struct Exact<F = f64>(pub F);
 
-impl fmt::Display for Exact {
+impl<F: Copy + Into<f64> + fmt::Display + fmt::LowerExp> fmt::Display for Exact<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plain = self.0 == 0.0 || (1e-5..1e16).contains(&self.0.abs());
+        let size = self.0.into().abs();
+        let plain = size == 0.0 || (1e-5..1e16).contains(&size);
         if plain { write!(f, "{}", self.0) } else { write!(f, "{:e}", self.0) }
     }
 }

@@ -1,7 +1,8 @@
 //! A line of text cut into cells.
 //!
-//! The `csv` crate does not serve here: it drops blank lines, accepts unclosed quotes, and must be
-//! told the separator before it reads a line.
+//! Neither `csv` nor `csv-core` serves here. They never report a fault, so an unclosed quote would
+//! swallow the rows below it unnoticed, and they take a quote after a space (`a, "b, c"`) as text.
+//! Catching both needs the quote scanner in this file, which is most of it.
 
 use std::ops::Range;
 

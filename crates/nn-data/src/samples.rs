@@ -60,6 +60,21 @@ impl Samples {
     /// Writes the text format, which reads back to the same bits. Nothing is written if a value is
     /// not finite or the two arrays differ in rows.
     pub fn write_text(&self, output: impl Write) -> io::Result<()> {
+        self.write(output, "", " ")
+    }
+
+    /// Writes CSV, as exactly as [`Self::write_text`]. The header calls a lone input `x` and
+    /// several `x1`, `x2`, ...; the targets are `y` likewise.
+    pub fn write_csv(&self, output: impl Write) -> io::Result<()> {
+        let names = |letter: char, count| {
+            (1..=count)
+                .map(move |n| if count == 1 { letter.into() } else { format!("{letter}{n}") })
+        };
+        let names = names('x', self.inputs.ncols()).chain(names('y', self.targets.ncols()));
+        self.write(output, &(Vec::from_iter(names).join(",") + "\n"), ",")
+    }
+
+    fn write(&self, output: impl Write, header: &str, separator: &str) -> io::Result<()> {
         let refuse = |message: String| Err(io::Error::new(io::ErrorKind::InvalidInput, message));
         let (inputs, targets) = (&self.inputs, &self.targets);
         if inputs.nrows() != targets.nrows() {
@@ -74,9 +89,10 @@ impl Samples {
             return refuse(format!("row {} has a value that is not finite", row + 1));
         }
         let mut output = BufWriter::new(output);
+        output.write_all(header.as_bytes())?;
         for row in 0..self.rows() {
             for (column, &value) in values(row).enumerate() {
-                write!(output, "{}{}", if column == 0 { "" } else { " " }, Exact(value))?;
+                write!(output, "{}{}", if column == 0 { "" } else { separator }, Exact(value))?;
             }
             writeln!(output)?;
         }

@@ -46,13 +46,10 @@ impl Table {
                 }
             }
         }
-        let mut header = reader.header;
-        for index in (0..columns.len()).rev() {
-            if header.names()[index] == Header::placeholder(index) && columns[index].is_blank() {
-                header.remove(index);
-                columns.remove(index);
-            }
-        }
+        let (kept, columns): (Vec<_>, _) = (columns.into_iter().enumerate())
+            .filter(|(index, column)| !(reader.header.is_unnamed(*index) && column.is_blank()))
+            .unzip();
+        let header = reader.header.select(&kept)?;
         Ok(Self { header, columns, lines, decimal_mark: reader.notation.decimal_mark() })
     }
 
@@ -85,13 +82,24 @@ impl Table {
         }
     }
 
+    /// A cell, in a column of numbers, that must be a finite number.
+    pub fn number(&self, row: usize, column: usize) -> Result<f64> {
+        let numbers = self.numeric(column)?;
+        match numbers.values[row] {
+            value if value.is_nan() => {
+                Err(self.error(row, column, number::fault(numbers.gap(row))))
+            }
+            value => Ok(value),
+        }
+    }
+
     /// A column in which every cell must be a finite number.
     pub fn numbers(&self, column: usize) -> Result<&[f64]> {
-        let numbers = self.numeric(column)?;
-        match numbers.values.iter().position(|value| value.is_nan()) {
-            Some(row) => Err(self.error(row, column, number::fault(numbers.gap(row)))),
-            None => Ok(&numbers.values),
+        let values = self.numbers_with_gaps(column)?;
+        if let Some(row) = values.iter().position(|value| value.is_nan()) {
+            self.number(row, column)?;
         }
+        Ok(values)
     }
 
     /// A column of numbers, with NaN where a cell is blank or not finite.
@@ -115,10 +123,7 @@ impl Table {
     pub fn labels(&self, column: usize) -> Result<Labels> {
         Ok(match &self.columns[column] {
             Column::Text { words, .. } => words.to_labels(),
-            Column::Numbers(_) => {
-                let values = self.numbers_with_gaps(column)?.to_vec();
-                Numbers { values, ..Numbers::default() }.to_words().to_labels()
-            }
+            Column::Numbers(_) => self.numeric(column)?.to_labels(),
         })
     }
 

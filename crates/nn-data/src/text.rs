@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::record::Record;
 use crate::source::Lines;
-use crate::{Error, ErrorKind, Excerpt, Header, Result, limits, number};
+use crate::{Error, ErrorKind, Excerpt, Format, Header, Result, limits, number};
 
 pub(crate) struct Text<'a> {
     lines: Lines<'a>,
@@ -35,13 +35,14 @@ impl<'a> Text<'a> {
         if outputs.is_none() && (1..inputs).contains(&found) {
             return fail(ErrorKind::ShortRow { found, expected: inputs });
         }
+        let format = Format::Text { inputs, outputs };
         let outputs = outputs.unwrap_or(found.saturating_sub(inputs));
         if inputs.saturating_add(outputs) > limits::COLUMNS {
             return fail(limits::TOO_WIDE);
         }
         let names = |letter, count| (1..=count).map(move |index| format!("{letter}{index}"));
         let names = names('x', inputs).chain(names('y', outputs)).collect();
-        let header = Header::new(&text.lines.file, text.lines.number.max(1), names)?;
+        let header = Header::new(&text.lines.file, text.lines.number.max(1), format, names)?;
         Ok((text, header))
     }
 

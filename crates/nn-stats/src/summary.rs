@@ -105,7 +105,7 @@ impl Summary {
     }
 
     /// `sqrt(mean(x^2))`, scaled so that the squares neither overflow nor vanish.
-    pub(crate) fn root_mean_square(&self) -> Option<f64> {
+    pub fn root_mean_square(&self) -> Option<f64> {
         let scale = self.max()?.abs().max(self.min()?.abs());
         if scale == 0.0 || !scale.is_finite() {
             return Some(scale);
