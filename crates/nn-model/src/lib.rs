@@ -1,1 +1,56 @@
-//! nn
+//! From a raw table to a trained network, and from raw rows to answers.
+//!
+//! A [`Model`] is a list of column encodings and a list of member networks, whose outputs are
+//! averaged. It takes values as they are in a file, and answers in the target's units or labels.
+//!
+//! ```
+//! use nn_data::{Format, Reader, Table};
+//! use nn_model::{Model, Score, Settings};
+//!
+//! let file = "mass,height,kind\n4,25,cat\n5,23,cat\n30,60,dog\n22,55,dog\n";
+//! let table = Table::read(Reader::new(file.as_bytes(), "pets.csv", Format::Csv)?)?;
+//! let model = Model::train(&table, &Settings::new(["kind"]))?;
+//! assert!(matches!(model.evaluate(&table)?.score, Score::Classes { accuracy: 1.0, .. }));
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("pets.nn");
+//! model.save(&path)?;
+//! let model = Model::load(&path)?;
+//!
+//! let rows = Reader::new("height,mass\n58,25\n".as_bytes(), "new.csv", model.input_format())?;
+//! let mut answers = Vec::new();
+//! model.answer(rows, &mut answers, Default::default())?;
+//! assert_eq!(answers, b"kind\ndog\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`Plan`] shows what was decided about a table before training starts.
+
+mod answer;
+mod description;
+mod encoding;
+mod error;
+mod evaluate;
+mod examples;
+mod file;
+mod model;
+mod note;
+pub mod output;
+mod plain;
+mod plan;
+mod roles;
+mod rows;
+mod scale;
+mod schema;
+mod settings;
+
+pub use answer::Answers;
+pub use description::{Description, Epoch, Layer, Layout, Stop, Training};
+pub use encoding::{Column, Encoding};
+pub use error::{Error, Result};
+pub use evaluate::{Errors, Evaluation, Score};
+pub use model::{Members, Model};
+pub use note::Note;
+pub use plan::Plan;
+pub use scale::Scale;
+pub use settings::{Precision, Recipe, Settings, Task, Validation};

@@ -1,0 +1,102 @@
+//! Between the cells of a table and the numbers that a network sees.
+
+use ndarray::{Array2, ArrayView2, s};
+use nn_core::Float;
+use nn_core::kernels::copy;
+use serde::{Deserialize, Serialize};
+
+use crate::Scale;
+use crate::rows::Rows;
+
+/// A column that a model knows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Column {
+    /// Its name in the header, or `x1`, ..., `y1`, ... in the text format.
+    pub name: String,
+    /// How its cells become numbers.
+    #[serde(flatten)]
+    pub encoding: Encoding,
+}
+
+/// How a column's cells become a network's inputs or targets.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "encoding", rename_all = "lowercase")]
+pub enum Encoding {
+    /// One scaled number.
+    Number(Scale),
+    /// Such an input is never read. Such a target has an output, which is ignored.
+    Constant {
+        /// What every training row held.
+        value: f64,
+    },
+    /// A target with an output for each label, or a lone output for the second of two.
+    Classes {
+        /// Numbers by value, then text by code point.
+        labels: Vec<String>,
+    },
+}
+
+impl Encoding {
+    /// The `(offset, factor)` with which a number is encoded as `(value - offset) factor`.
+    pub(crate) fn forward(&self) -> (f64, f64) {
+        match self {
+            Self::Number(scale) => (scale.offset, scale.unit.recip()),
+            _ => (0.0, 0.0),
+        }
+    }
+
+    /// A network's output in the column's own units.
+    pub(crate) fn decode(&self, output: f64) -> f64 {
+        match self {
+            Self::Number(scale) => output * scale.unit + scale.offset,
+            Self::Constant { value } => *value,
+            Self::Classes { .. } => output,
+        }
+    }
+}
+
+impl Column {
+    pub(crate) fn is_constant(&self) -> bool {
+        matches!(self.encoding, Encoding::Constant { .. })
+    }
+}
+
+/// A column's cells, with what to do to them.
+pub(crate) type Cells<'a> = (&'a [f64], &'a Encoding);
+
+/// Encodes `rows` of columns of numbers as one row-major matrix, or gives the row and the place in
+/// `columns` of a cell that does not come out finite.
+///
+/// A tile is scaled along its columns and then transposed while it is in cache.
+pub(crate) fn encode<F: Float>(
+    columns: &[Cells],
+    rows: &Rows,
+) -> Result<Array2<F>, (usize, usize)> {
+    const TILE_ROWS: usize = 496;
+    const TILE_COLUMNS: usize = 64;
+    let mut matrix = Array2::zeros((rows.len(), columns.len()));
+    let mut tile = Vec::with_capacity(TILE_ROWS.min(rows.len()) * TILE_COLUMNS.min(columns.len()));
+    for top in (0..rows.len()).step_by(TILE_ROWS) {
+        let height = TILE_ROWS.min(rows.len() - top);
+        for (left, group) in (0..).step_by(TILE_COLUMNS).zip(columns.chunks(TILE_COLUMNS)) {
+            tile.clear();
+            for (values, encoding) in group {
+                let (values, (offset, factor)) =
+                    (rows.take(values, top..top + height), encoding.forward());
+                tile.extend(values.iter().map(|value| F::of((value - offset) * factor)));
+            }
+            if let Some(at) = first_non_finite(&tile) {
+                return Err((rows.get(top + at % height), left + at / height));
+            }
+            let tile = ArrayView2::from_shape((group.len(), height), &tile).expect("it is full");
+            copy(&tile.t(), &mut matrix.slice_mut(s![top..top + height, left..left + group.len()]));
+        }
+    }
+    Ok(matrix)
+}
+
+fn first_non_finite<F: Float>(values: &[F]) -> Option<usize> {
+    // A scan that cannot stop early is vectorised; the slow search runs only on failure.
+    let finite = values.iter().fold(true, |finite, value| finite & value.is_finite());
+    if finite { None } else { values.iter().position(|value| !value.is_finite()) }
+}
