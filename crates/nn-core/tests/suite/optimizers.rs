@@ -1,0 +1,94 @@
+//! Update rules, against PyTorch and by hand.
+
+use std::collections::BTreeMap;
+use std::hint::black_box;
+
+use ndarray::Array2;
+use nn_core::{Arrays, Float, Memory, Moments, Optimizer, Trainer, UpdateRule};
+use serde::Deserialize;
+
+use crate::fixtures::{assert_close, doubles, tanh_network};
+
+/// Made by `data/torch_trajectories.py`.
+#[derive(Deserialize)]
+struct Torch {
+    rate: f64,
+    start: Vec<f64>,
+    inputs: Vec<[f64; 2]>,
+    targets: Vec<[f64; 2]>,
+    /// By optimizer, and then by step.
+    trajectories: BTreeMap<String, BTreeMap<usize, Vec<f64>>>,
+}
+
+fn follow_pytorch<F: Float>(tolerance: f64) {
+    let torch: Torch = serde_json::from_str(include_str!("data/torch_trajectories.json")).unwrap();
+    let [x, t] = [torch.inputs, torch.targets].map(|rows| Array2::from(rows).mapv(F::of));
+    let (rows, start) = (Arrays::new(&x, &t).unwrap(), torch.start.into_iter().map(F::of));
+    let mut first = tanh_network(&[2, 3, 2]);
+    first.parameters_mut().values_mut().copy_from_slice(&Vec::from_iter(start));
+
+    let tuned = Moments { beta1: 0.7, beta2: 0.9, epsilon: 1e-3 };
+    let usual = Optimizer::ALL.iter().filter(|&&one| one != Optimizer::Normalized);
+    for (name, optimizer) in usual.map(|&one| (one.name(), one)).chain([
+        ("tuned momentum", Optimizer::Momentum(0.5)),
+        ("tuned nesterov", Optimizer::Nesterov(0.5)),
+        ("tuned adam", Optimizer::Adam(tuned)),
+        ("tuned adamw", Optimizer::AdamW(tuned, 0.2)),
+        ("tuned nadam", Optimizer::NAdam(tuned)),
+    ]) {
+        for (&steps, expected) in &torch.trajectories[name] {
+            let mut network = first.clone();
+            let trainer = Trainer::new().optimizer(optimizer).learning_rate(torch.rate);
+            trainer.full_batch().epochs(steps).fit(&mut network, &rows).unwrap();
+            let found = doubles(network.parameters().values());
+            assert_close(&found, expected, tolerance, &format!("{name}, step {steps}"));
+        }
+    }
+}
+
+#[test]
+fn optimizers_follow_pytorch_in_f64() {
+    // Rounding alone parts the two by up to 1e-12 over 100 steps.
+    follow_pytorch::<f64>(1e-10);
+}
+
+#[test]
+fn optimizers_follow_pytorch_in_f32() {
+    // The stored steps are in f64, and each of these rounds by about 1e-7.
+    follow_pytorch::<f32>(1e-4);
+}
+
+#[test]
+fn normalized_descent_divides_by_the_largest_entry_or_its_floor() {
+    for (gradient, expected) in [([2.0, -8.0], [-0.125, 0.5]), ([0.01, -0.002], [-0.25, 0.05])] {
+        let mut parameters = [0.0; 2];
+        let memory = Memory { step: 1, shared: &mut [0.0; 2], moments: &mut [] };
+        Optimizer::Normalized.update(0.5, &mut parameters, &gradient, memory);
+        assert_close(&parameters, &expected, f64::EPSILON, "one division and one product");
+    }
+}
+
+#[test]
+fn zero_gradients_leave_no_subnormals_in_memory() {
+    fn check<F: Float>(optimizer: Optimizer) {
+        // From large to tiny, so that even the slowest mean decays past the normal numbers.
+        let smallest = F::min_positive_value().sqrt() * F::of(1e3);
+        let first = [F::of(100.0), F::one(), F::of(-1e-8), F::of(1e-17), smallest];
+        let (mut parameters, mut shared) = ([F::one(); 5], [0.0; 2]);
+        let mut moments = vec![F::zero(); 5 * UpdateRule::<F>::moments(&optimizer)];
+        for step in 1..=20_001 {
+            let gradient = if step == 1 { first } else { [F::zero(); 5] };
+            let memory = Memory { step, shared: &mut shared, moments: &mut moments };
+            optimizer.update(0.001, &mut parameters, &gradient, memory);
+            let mut values = moments.iter().chain(&parameters);
+            let is_fast = values.all(|value| value.is_zero() || value.is_normal());
+            assert!(is_fast, "{optimizer}, step {step}: {moments:?}");
+        }
+    }
+    for &optimizer in Optimizer::ALL {
+        check::<f32>(optimizer);
+        check::<f64>(optimizer);
+    }
+    // The processor's own flushing was not turned on to get there.
+    assert!((black_box(f32::MIN_POSITIVE) / 2.0).is_subnormal());
+}
