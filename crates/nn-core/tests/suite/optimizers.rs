@@ -20,7 +20,7 @@ struct Torch {
     trajectories: BTreeMap<String, BTreeMap<usize, Vec<f64>>>,
 }
 
-fn follow_pytorch<F: Float>(tolerance: f64) {
+fn follow_pytorch<F: Float>(most_steps: usize, tolerance: f64) {
     let torch: Torch = serde_json::from_str(include_str!("data/torch_trajectories.json")).unwrap();
     let [x, t] = [torch.inputs, torch.targets].map(|rows| Array2::from(rows).mapv(F::of));
     let (rows, start) = (Arrays::new(&x, &t).unwrap(), torch.start.into_iter().map(F::of));
@@ -36,7 +36,7 @@ fn follow_pytorch<F: Float>(tolerance: f64) {
         ("tuned adamw", Optimizer::AdamW(tuned, 0.2)),
         ("tuned nadam", Optimizer::NAdam(tuned)),
     ]) {
-        for (&steps, expected) in &torch.trajectories[name] {
+        for (&steps, expected) in torch.trajectories[name].range(..=most_steps) {
             let mut network = first.clone();
             let trainer = Trainer::new().optimizer(optimizer).learning_rate(torch.rate);
             trainer.full_batch().epochs(steps).fit(&mut network, &rows).unwrap();
@@ -49,13 +49,13 @@ fn follow_pytorch<F: Float>(tolerance: f64) {
 #[test]
 fn optimizers_follow_pytorch_in_f64() {
     // Rounding alone parts the two by up to 1e-12 over 100 steps.
-    follow_pytorch::<f64>(1e-10);
+    follow_pytorch::<f64>(100, 1e-10);
 }
 
 #[test]
 fn optimizers_follow_pytorch_in_f32() {
-    // The stored steps are in f64, and each of these rounds by about 1e-7.
-    follow_pytorch::<f32>(1e-4);
+    // Each step rounds by about 1e-7. Later on, the tuned rules oscillate and magnify that.
+    follow_pytorch::<f32>(10, 1e-5);
 }
 
 #[test]
