@@ -1,1 +1,9 @@
-//! The examples and benchmarks of nn.
+//! The examples and benchmarks of nn. The Rust code in the manuals runs as this crate's doctests.
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Library;

@@ -1,0 +1,117 @@
+//! Learns which of three intervals a number lies in, by full-batch normalized descent.
+
+use std::io::{self, Read, Write};
+
+use anyhow::Result;
+use clap::Parser;
+use ndarray::{Array1, Array2, Axis, aview1, s};
+use nn_core::{Activation, Initializer, Loss, Network, Optimizer, RandomBiases};
+use nn_core::{Descent, Parameters, Scratch, Trace};
+use nn_data::{Format, Reader, Samples, generate};
+use nn_stats::Summary;
+
+const STEPS: usize = 2000;
+const LOSS: Loss = Loss::SummedSquared;
+
+/// Trains a 1-4-4-4-3 tanh network to say whether t < 0, 0 <= t <= 0.5 or 0.5 < t <= 1, and then
+/// answers each number on standard input.
+#[derive(Parser)]
+#[command(name = "intervals")]
+struct Options {
+    /// Decides the rows and the first parameters
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+fn main() -> Result<()> {
+    run(Options::parse().seed, io::stdin(), io::stdout())
+}
+
+fn run(seed: u64, questions: impl Read, mut out: impl Write) -> Result<()> {
+    let (train, test) = generate::intervals(1000, seed).split_at(500);
+    let mut network = Network::new(&[1, 4, 4, 4, 3], Activation::Tanh, Activation::Tanh)?;
+    network.initialize(&RandomBiases(Initializer::XavierUniform), seed);
+    writeln!(out, "Initial parameters\n{:9.6}", network.parameters())?;
+
+    let update = fit(&mut network, &train, &mut out)?;
+    writeln!(out, "\nThe last step's update\n{update:12.9}")?;
+    writeln!(out, "Final parameters\n{:9.6}", network.parameters())?;
+
+    let mut trace = Trace::new();
+    network.forward(&train.inputs.slice(s![..1, ..]), &mut trace)?;
+    writeln!(out, "The first row, layer by layer\ninput   {:9.6}", trace.input().row(0))?;
+    for layer in 0..network.depth() {
+        writeln!(out, "layer {} {:9.6}", layer + 1, trace.output(layer).row(0))?;
+    }
+
+    for (title, rows) in [("the test rows", test), ("points that training never saw", unseen())] {
+        let losses = network.row_losses(&rows.inputs, &rows.targets, &LOSS)?;
+        let right = losses.iter().filter(|&&loss| loss < 1.0).count();
+        writeln!(out, "\nLosses of {title}\n{:.3}", Summary::from_iter(losses))?;
+        writeln!(out, "{right} of {} have a loss under 1, and so the right signs", rows.rows())?;
+    }
+
+    writeln!(out, "\nType numbers from -1 to 1, and end the input to stop.")?;
+    answer(&network, questions, out)
+}
+
+/// Returns how far the last step moved each parameter.
+fn fit(network: &mut Network<f64>, rows: &Samples, mut out: impl Write) -> Result<Parameters<f64>> {
+    let (mut trace, mut gradient) = (Trace::new(), network.zero_gradient());
+    let mut descent = Descent::new(Optimizer::Normalized, 1.0, network)?;
+    let mut update = network.parameters().clone();
+    for step in 1..=STEPS {
+        gradient.clear();
+        network.forward(&rows.inputs, &mut trace)?;
+        let loss = network.backward(&mut trace, &rows.targets, &LOSS, &mut gradient)?;
+        if step == STEPS {
+            update = network.parameters().clone();
+        }
+        descent.step(network, &gradient);
+        if step % 200 == 0 {
+            writeln!(out, "step {step:4}: mean loss {:.3e}", loss / rows.rows() as f64)?;
+        }
+    }
+    for (value, after) in update.values_mut().iter_mut().zip(network.parameters().values()) {
+        *value = after - *value;
+    }
+    Ok(update)
+}
+
+/// The test rows mostly repeat the training rows, as there are only 201 values of `t`. These 200
+/// points lie halfway between those values.
+fn unseen() -> Samples {
+    let t = Array1::linspace(-0.995, 0.995, 200);
+    let signs =
+        |t: f64| [t < 0.0, (0.0..=0.5).contains(&t), t > 0.5].map(|is| if is { 1.0 } else { -1.0 });
+    let targets = Array2::from(Vec::from_iter(t.iter().copied().map(signs)));
+    Samples { inputs: t.insert_axis(Axis(1)), targets }
+}
+
+fn answer(network: &Network<f64>, questions: impl Read, mut out: impl Write) -> Result<()> {
+    let format = Format::Text { inputs: 1, outputs: Some(0) };
+    let mut reader = Reader::new(questions, "standard input", format)?;
+    let mut scratch = Scratch::new();
+    while let Some(row) = reader.next_row()? {
+        let outputs = network.predict_row(&[row.number(0)?], &mut scratch)?;
+        writeln!(out, "{:9.6}", aview1(outputs))?;
+    }
+    Ok(())
+}
+
+/// Steps this long are chaotic, so rounding decides which few seeds fail to fit.
+#[test]
+fn most_seeds_answer_each_number_with_its_interval() -> Result<()> {
+    let positive = |line: &str| Vec::from_iter(line.split(',').map(|value| !value.contains('-')));
+    let expected = [[true, false, false], [false, true, false], [false, false, true]];
+    let mut right = 0;
+    for seed in 0..20 {
+        let mut out = Vec::new();
+        run(seed, "-0.5 0.25\n0.8\n".as_bytes(), &mut out)?;
+        let lines = str::from_utf8(&out)?.lines();
+        let answers = lines.skip_while(|line| !line.starts_with("Type numbers")).skip(1);
+        right += usize::from(answers.map(positive).eq(expected));
+    }
+    assert!(right >= 14, "only {right} of 20 seeds");
+    Ok(())
+}
