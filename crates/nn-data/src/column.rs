@@ -1,5 +1,7 @@
 //! The storage of one column: numbers until a cell is not one, and interned text from then on.
 
+use std::collections::HashMap;
+
 use indexmap::IndexSet;
 use unicode_normalization::UnicodeNormalization;
 
@@ -16,6 +18,18 @@ pub struct Labels {
     pub names: Vec<String>,
     /// For each row, an index into `names`, or `None` where the cell is blank.
     pub classes: Vec<Option<usize>>,
+}
+
+impl Labels {
+    /// Two labels that differ only in letter case, in width or by a final full stop, and so may be
+    /// one label typed in two ways.
+    pub fn lookalikes(&self) -> Option<[&str; 2]> {
+        let mut seen = HashMap::new();
+        self.names.iter().find_map(|name| {
+            let folded = name.strip_suffix('.').unwrap_or(name).nfkc().collect::<String>();
+            Some([seen.insert(folded.to_lowercase(), name.as_str())?, name])
+        })
+    }
 }
 
 /// A cell kept for an error message.

@@ -1,8 +1,8 @@
 //! Between the cells of a table and the numbers that a network sees.
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Order, s};
 use nn_core::Float;
-use nn_core::kernels::copy;
+use nn_core::kernels::{Tile, as_matrix, copy};
 use serde::{Deserialize, Serialize};
 
 use crate::Scale;
@@ -68,13 +68,12 @@ pub(crate) type Cells<'a> = (&'a [f64], &'a Encoding);
 /// `columns` of a cell that does not come out finite.
 ///
 /// A tile is scaled along its columns and then transposed while it is in cache.
-pub(crate) fn encode<F: Float>(
-    columns: &[Cells],
-    rows: &Rows,
-) -> Result<Array2<F>, (usize, usize)> {
-    const TILE_ROWS: usize = 496;
-    const TILE_COLUMNS: usize = 64;
-    let mut matrix = Array2::zeros((rows.len(), columns.len()));
+pub(crate) fn encode<F: Float>(columns: &[Cells], rows: &Rows) -> Result<Tile<F>, (usize, usize)> {
+    // Long runs keep the prefetcher ahead; a power of two would make columns share cache sets.
+    const TILE_ROWS: usize = 8192 + 16;
+    const TILE_COLUMNS: usize = 16;
+    let mut matrix = Tile::default();
+    matrix.reshape(rows.len(), columns.len(), Order::RowMajor);
     let mut tile = Vec::with_capacity(TILE_ROWS.min(rows.len()) * TILE_COLUMNS.min(columns.len()));
     for top in (0..rows.len()).step_by(TILE_ROWS) {
         let height = TILE_ROWS.min(rows.len() - top);
@@ -88,7 +87,7 @@ pub(crate) fn encode<F: Float>(
             if let Some(at) = first_non_finite(&tile) {
                 return Err((rows.get(top + at % height), left + at / height));
             }
-            let tile = ArrayView2::from_shape((group.len(), height), &tile).expect("it is full");
+            let tile = as_matrix(&tile, group.len(), height);
             copy(&tile.t(), &mut matrix.slice_mut(s![top..top + height, left..left + group.len()]));
         }
     }

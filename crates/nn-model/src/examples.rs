@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use ndarray::{Array2, ArrayRef2};
-use nn_core::kernels::gather_rows;
+use ndarray::ArrayRef2;
+use nn_core::kernels::{Tile, gather_rows};
 use nn_core::{Float, Source};
 use nn_data::{Excerpt, Labels, Table};
 
@@ -108,27 +108,24 @@ impl<'a> Examples<'a> {
             let columns =
                 self.targets.iter().copied().zip(schema.targets.iter().map(|t| &t.encoding));
             Targets::Numbers(encode_table(self.table, &Vec::from_iter(columns), &self.rows)?)
-        } else if outputs == 1 {
-            let class = |(place, _)| F::of(self.classes[place] as f64);
-            Targets::Numbers(Array2::from_shape_fn((self.rows.len(), 1), class))
         } else {
-            Targets::OneHot(&self.classes)
+            Targets::Classes(&self.classes)
         };
         Ok(Encoded { inputs, targets, outputs })
     }
 }
 
 /// Examples as a network sees them.
-pub(crate) struct Encoded<'a, F> {
-    inputs: Array2<F>,
+pub(crate) struct Encoded<'a, F: Float> {
+    inputs: Tile<F>,
     targets: Targets<'a, F>,
     outputs: usize,
 }
 
-enum Targets<'a, F> {
-    Numbers(Array2<F>),
+enum Targets<'a, F: Float> {
+    Numbers(Tile<F>),
     /// Spelled out a tile at a time, so that memory does not grow with the classes.
-    OneHot(&'a [usize]),
+    Classes(&'a [usize]),
 }
 
 impl<F: Float> Source<F> for Encoded<'_, F> {
@@ -148,7 +145,10 @@ impl<F: Float> Source<F> for Encoded<'_, F> {
         gather_rows(&self.inputs, rows, inputs);
         match &self.targets {
             Targets::Numbers(numbers) => gather_rows(numbers, rows, targets),
-            Targets::OneHot(classes) => {
+            Targets::Classes(classes) if self.outputs == 1 => {
+                targets.iter_mut().zip(rows).for_each(|(t, &row)| *t = F::of(classes[row] as f64));
+            }
+            Targets::Classes(classes) => {
                 targets.fill(F::zero());
                 for (place, &row) in rows.iter().enumerate() {
                     targets[[place, classes[row]]] = F::one();

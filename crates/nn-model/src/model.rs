@@ -1,6 +1,6 @@
 //! A trained model, and its predictions.
 
-use ndarray::{Array2, Axis, concatenate};
+use ndarray::{Array2, ArrayRef2, Axis, concatenate};
 use nn_core::{Float, Network};
 use nn_data::{Format, Table};
 
@@ -100,8 +100,8 @@ impl Model {
         rows: &Rows,
     ) -> Result<Array2<f64>, (usize, usize)> {
         let mut outputs = match &self.members {
-            Members::F32(networks) => average(networks, &encode(columns, rows)?),
-            Members::F64(networks) => average(networks, &encode(columns, rows)?),
+            Members::F32(networks) => average(networks, &*encode(columns, rows)?),
+            Members::F64(networks) => average(networks, &*encode(columns, rows)?),
         };
         for (mut column, target) in outputs.columns_mut().into_iter().zip(&self.description.targets)
         {
@@ -125,7 +125,7 @@ pub(crate) fn likeliest<'a>(probabilities: impl IntoIterator<Item = &'a f64>) ->
     likeliest.map_or(0, |(class, _)| class)
 }
 
-fn average<F: Float>(networks: &[Network<F>], inputs: &Array2<F>) -> Array2<f64> {
+fn average<F: Float>(networks: &[Network<F>], inputs: &ArrayRef2<F>) -> Array2<f64> {
     let outputs = networks.iter().map(|network| {
         network.predict(inputs).expect("a model's members fit its columns").mapv(F::as_f64)
     });

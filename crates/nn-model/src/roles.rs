@@ -85,7 +85,8 @@ pub(crate) fn task(
     Ok(task)
 }
 
-/// Refuses text that is more likely amounts with stray cells or units than classes.
+/// Refuses text that is more likely amounts with stray cells or units than classes, and labels that
+/// may be slips of the hand.
 fn check_labels(table: &Table, target: usize) -> Result<()> {
     let labels = table.labels(target)?;
     let (kinds, cells) = (labels.names.len(), labels.classes.iter().flatten().count());
@@ -96,7 +97,14 @@ fn check_labels(table: &Table, target: usize) -> Result<()> {
         Err(error) if mostly_numbers || mostly_unique => {
             Err(advise(error, "if the target holds classes, use --task classification"))
         }
-        _ => Ok(()),
+        _ => labels.lookalikes().map_or(Ok(()), |pair| {
+            let [one, other] = pair.map(Excerpt::new);
+            let problem = format!(
+                "the labels {one} and {other} may be one class; spell them alike, or use --task \
+                 classification to keep them apart"
+            );
+            Err(Error::unsuitable(table.header(), problem))
+        }),
     }
 }
 

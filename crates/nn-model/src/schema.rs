@@ -1,7 +1,7 @@
 //! Finding a model's columns in a file.
 
-use ndarray::Array2;
 use nn_core::Float;
+use nn_core::kernels::Tile;
 use nn_data::{Excerpt, Format, Header, Table};
 
 use crate::encoding::{Cells, encode};
@@ -82,7 +82,7 @@ pub(crate) fn encode_table<F: Float>(
     table: &Table,
     columns: &[Found],
     rows: &Rows,
-) -> Result<Array2<F>> {
+) -> Result<Tile<F>> {
     encode(&cells(table, columns)?, rows).map_err(|(row, at)| cell_error(table, row, columns[at].0))
 }
 

@@ -1,0 +1,130 @@
+//! What `nn predict` reads and writes.
+
+use std::io::{BufRead, BufReader, Write};
+
+use crate::{Folder, assert_has, plane, table};
+
+fn trained_on_plane() -> Folder {
+    let folder = Folder::with(&plane(77));
+    folder.train("--hidden none --learning-rate 0.05");
+    folder
+}
+
+#[test]
+fn columns_match_by_name_and_the_target_is_ignored() {
+    let folder = trained_on_plane();
+    let expected = folder.ask("a,b\n1,2\n3,4\n");
+    for rows in ["b,a\n2,1\n4,3\n", "id,B,y,a\nx,2,,1\nz,4,junk,3\n"] {
+        assert_eq!(folder.ask(rows), expected);
+    }
+    assert_eq!(folder.ask("a,b\n"), "y\n");
+    for (rows, expected) in [
+        ("a,y\n1,2\n", "no column `b`"),
+        ("1,2\n", "start with a line of column names"),
+        ("a,b\n1,x\n", "line 2, column `b`"),
+        ("a,b\n1,1e300\n", "line 2: a value is too large"),
+    ] {
+        folder.write("new.csv", rows);
+        folder.refuses("predict m.nn new.csv -o out.csv", 1, expected);
+    }
+    folder.refuses("predict m.nn data.csv --probabilities", 2, "classification");
+}
+
+#[test]
+fn a_target_does_not_stand_in_for_an_input_in_another_case() {
+    let folder = Folder::with("Y,y\n1,2.5\n2,3\n");
+    folder.train("--epochs 1");
+    assert_has(&folder.run("predict m.nn", "y\n1\n", 1).err, "no column `Y`");
+}
+
+#[test]
+fn a_long_file_gets_the_right_answer_on_every_row() {
+    let folder = trained_on_plane();
+    folder.write("long.csv", &plane(200_000));
+    folder.ok("predict m.nn long.csv -o out.csv");
+    let answers = String::from_utf8(folder.read("out.csv")).unwrap();
+    assert_eq!(answers.lines().count(), 200_001);
+    for (i, answer) in answers.lines().skip(1).enumerate() {
+        let error = answer.parse::<f64>().unwrap() - (i % 7 + 2 * (i % 11)) as f64;
+        // Two digits, the point and seven decimals are all that f32 has to give here.
+        assert!(error.abs() < 0.01 && answer.trim_start_matches('-').len() <= 10, "{i}: {answer}");
+    }
+}
+
+#[test]
+fn each_line_of_standard_input_is_answered_at_once() {
+    let folder = Folder::with("x,y\n1,cat\n2,dog\n");
+    folder.train("");
+    let mut child = folder.command("predict m.nn").spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+    for (line, expected) in [("x\n1", &["y", "cat"][..]), ("2", &["dog"])] {
+        writeln!(input, "{line}").unwrap();
+        expected.iter().for_each(|text| assert_eq!(answers.next().unwrap().unwrap(), *text));
+    }
+    drop(input);
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let folder = trained_on_plane();
+    for arguments in ["predict m.nn data.csv", "generate xor", "inspect m.nn --json"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = folder.command(arguments).stdout(writer).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{arguments}");
+    }
+}
+
+#[test]
+fn a_text_model_answers_in_the_text_format() {
+    let folder = Folder::new();
+    folder.ok("generate xor --rows 4 -o xor.txt");
+    folder.ok("train xor.txt --inputs 2 -o m.nn");
+    assert_eq!(folder.ask("0 1\n1 1\n"), "1\n0\n");
+    assert_eq!(folder.ask("0 1 ?\n1 1 ?\n"), "1\n0\n");
+    assert_has(
+        &folder.run("predict m.nn", "0 1 1 1\n", 1).err,
+        "has 4 values, but the model takes 2",
+    );
+    assert_has(&folder.run("predict m.nn", "0\n", 1).err, "has 1 value but needs 2");
+}
+
+#[test]
+fn probabilities_add_up_and_agree_with_the_label() {
+    let folder = Folder::with("x,y\n1,cat\n2,dog\n3,émeu\n");
+    folder.train("");
+    let answers = folder.run("predict m.nn --probabilities", "x\n3\n", 0).out;
+    let row = answers.strip_prefix("y,p(cat),p(dog),p(émeu)\némeu,").unwrap();
+    let p = Vec::from_iter(row.trim().split(',').map(|p| p.parse::<f64>().unwrap()));
+    assert!(p[2] > 0.9 && (p.iter().sum::<f64>() - 1.0).abs() < 1e-6);
+}
+
+#[test]
+fn labels_keep_their_spelling_and_stay_text() {
+    let kept = ["émeu", "<=50K", "-1", "-ve", "+/-", "A+", r#""a,""b""""#, "हिंदी"];
+    let changed = [("=1+1", "'=1+1"), ("@SUM(A1)", "'@SUM(A1)"), ("-2+3", "'-2+3")];
+    let labels =
+        [&kept.map(|label| (label, label))[..], &changed, &[("\x1b[2J", r"\u{1b}[2J")]].concat();
+    let folder = Folder::with(&table("x,y", labels.len(), |i| format!("{i},{}", labels[i].0)));
+    folder.train("--learning-rate 0.01");
+    let expected = table("y", labels.len(), |i| labels[i].1.into());
+    assert_eq!(folder.ok("predict m.nn data.csv").out, expected);
+}
+
+#[test]
+fn no_command_prints_a_control_code() {
+    let folder = Folder::with("x\x1b[1m,c\u{9b},y\n1,0,a\x07\n2,0,b\u{9b}\n");
+    for arguments in [
+        "train data.csv --target y -o m.nn",
+        "evaluate m.nn data.csv",
+        "predict m.nn data.csv --probabilities",
+        "inspect m.nn",
+        "inspect m.nn --json",
+    ] {
+        let printed = folder.ok(arguments);
+        assert!(!(printed.out + &printed.err).contains(|c: char| c.is_control() && c != '\n'));
+    }
+    assert_eq!(folder.json("inspect m.nn")["inputs"][1]["name"], "c\u{9b}");
+}

@@ -1,0 +1,207 @@
+//! What `nn train` learns, and what its flags do.
+
+use crate::{Folder, assert_has, number, plane, table};
+
+#[test]
+fn the_defaults_learn_the_generated_tables() {
+    let folder = Folder::new();
+    folder.ok("generate spirals -o spirals.csv");
+    folder.ok("generate spirals --seed 1 -o new.csv");
+    folder.ok("train spirals.csv --target y");
+    assert!(number(&folder.json("evaluate spirals.nn new.csv")["accuracy"]) > 0.99);
+
+    folder.ok("generate cubic -o cubic.txt");
+    folder.ok("train cubic.txt --inputs 1");
+    assert!(number(&folder.json("evaluate cubic.nn cubic.txt")["r2"]) > 0.999);
+}
+
+#[test]
+fn four_xor_rows_are_all_learned_without_validation() {
+    let folder = Folder::new();
+    folder.ok("generate xor --rows 4 -o data.csv");
+    let printed = folder.train("");
+    assert_has(&printed.err, "no validation");
+    assert_has(&printed.out, "training accuracy");
+    assert_eq!(folder.ok("predict m.nn data.csv").out, "y\n0\n1\n1\n0\n");
+}
+
+#[test]
+fn flags_state_the_first_experiment() {
+    let folder = Folder::new();
+    folder.ok("generate intervals --rows 500 -o rows.txt");
+    let result = folder.json(
+        "train rows.txt --inputs 1 --outputs 3 -o m.nn --recipe plain --hidden 4,4,4 \
+         --activation tanh --output-activation tanh --no-scaling --random-biases --precision f64 \
+         --loss summed-squared --optimizer normalized --learning-rate 1 --batch-size full \
+         --epochs 2000",
+    );
+    assert_eq!([&result["rows"], &result["epochs"], &result["parameters"]], [500, 2000, 63]);
+    assert!(number(&result["train_seconds"]) > 0.0);
+    let answers = folder.ask("-0.7\n0.25\n0.8\n");
+    let signs = answers.split_whitespace().map(|value| value.parse::<f64>().unwrap().round());
+    assert_eq!(Vec::from_iter(signs), [1., -1., -1., -1., 1., -1., -1., -1., 1.]);
+    let score = folder.json("evaluate m.nn rows.txt");
+    assert_eq!(score["targets"][2]["name"], "y3");
+    assert!(number(&score["targets"][2]["max_error"]) >= number(&score["targets"][2]["rmse"]));
+}
+
+#[test]
+fn a_line_far_from_zero_is_learned() {
+    let line = |start: usize| {
+        table("x,y", 200, |i| format!("{},{}", start + 10 * i, 2 * (start + 10 * i) + 5))
+    };
+    let folder = Folder::with(&line(16_000));
+    folder.write("new.csv", &line(16_005));
+    folder.train("");
+    assert!(number(&folder.json("evaluate m.nn new.csv")["r2"]) > 0.99);
+}
+
+#[test]
+fn layers_are_as_the_flags_say() {
+    let folder = Folder::with(&plane(20));
+    folder.train("--hidden none --epochs 1");
+    assert_has(&folder.ok("inspect m.nn").out, "2 -> 1 identity\n");
+    folder.train("--hidden 3,5 --activation selu,Tanh --epochs 1");
+    assert_has(&folder.ok("inspect m.nn").out, "2 -> 3 selu -> 5 tanh -> 1 identity\n");
+    assert_eq!(folder.json("inspect m.nn")["parameters"], 35);
+}
+
+#[test]
+fn each_flag_changes_the_weights() {
+    let folder = Folder::with(&plane(50));
+    let flags = [
+        "",
+        "--seed 1",
+        "--init he-normal",
+        "--random-biases",
+        "--no-scaling",
+        "--precision f64",
+        "--loss huber",
+        "--learning-rate 0.1",
+        "--batch-size 7",
+        "--optimizer sgd",
+        "--optimizer sgd --momentum 0.5",
+        "--optimizer nesterov --momentum 0.5",
+        "--optimizer adamw",
+        "--optimizer adamw --weight-decay 0.5",
+    ];
+    let answers = flags.map(|flags| {
+        folder.train(&format!("--epochs 3 {flags}"));
+        folder.ask("a,b\n1,2\n")
+    });
+    assert_eq!(std::collections::HashSet::from(answers).len(), flags.len());
+}
+
+#[test]
+fn a_seed_gives_the_same_file_at_any_thread_count() {
+    let folder = Folder::with(&plane(1003));
+    let [one, two, seven] = [1, 2, 7].map(|threads| {
+        folder.train(&format!("--epochs 3 --batch-size 512 --validation 0.1 --threads {threads}"));
+        folder.read("m.nn")
+    });
+    assert!(one == two && one == seven);
+}
+
+#[test]
+fn divergence_is_an_error_that_names_the_epoch() {
+    let folder = Folder::with(&plane(100));
+    for flags in ["", "--epochs 1 --batch-size full"] {
+        let train =
+            format!("train data.csv --target y --optimizer sgd --learning-rate 1e30 {flags}");
+        folder.refuses(&train, 1, "diverged in epoch 1");
+    }
+}
+
+#[test]
+fn the_best_weights_are_kept_when_validation_gets_worse() {
+    let folder = Folder::with(&table("x,y", 40, |i| format!("{i},{}", 10 * i)));
+    folder.write("other.csv", &table("y,x", 30, |i| format!("-{},{i}", 10 * i)));
+    let train = "train data.csv --target y -o m.nn --hidden none --no-scaling --precision f64 \
+                 --validation other.csv --optimizer normalized --epochs 90";
+    let result = folder.json(train);
+    assert_eq!([&result["rows"], &result["validation_rows"], &result["epochs"]], [40, 30, 90]);
+
+    let history = folder.json("inspect m.nn")["training"]["history"].take();
+    let losses =
+        Vec::from_iter(history.as_array().unwrap().iter().map(|e| number(&e["validation_loss"])));
+    let best = losses.iter().copied().fold(f64::MAX, f64::min);
+    let rmse = number(&folder.json("evaluate m.nn other.csv")["rmse"]);
+    assert!(best == losses[0] && best < losses[89], "{losses:?}");
+    assert!((rmse * rmse / best - 1.0).abs() < 1e-12, "{rmse} against {best}");
+
+    let patient = folder.json(&format!("{train} --patience 3"));
+    assert_eq!(patient["stop"], "patience");
+    assert_eq!([&patient["kept_epoch"], &patient["epochs"]], [1, 4]);
+}
+
+#[test]
+fn a_goal_stops_training_or_is_reported_as_missed() {
+    let folder = Folder::with(&plane(100));
+    let result = folder.json("train data.csv --target y --goal 0.01");
+    assert_eq!(result["stop"], "goal");
+    assert!(number(&result["training"]["r2"]) > 0.99);
+    assert_has(&folder.train("--goal 1e-9 --epochs 2").err, "did not reach --goal");
+}
+
+#[test]
+fn the_validation_share_is_stratified() {
+    // The input says nothing, so the model answers the commoner class; its accuracy is that share.
+    let folder = Folder::with(&table("x,y", 100, |i| format!("{},{}", i % 2, ["a", "b"][i / 80])));
+    for seed in 0..4 {
+        let flags = format!("--validation 0.25 --epochs 30 --seed {seed}");
+        let result = folder.json(&format!("train data.csv --target y {flags}"));
+        assert_eq!([&result["rows"], &result["validation_rows"]], [75, 25]);
+        assert_eq!(result["validation"]["accuracy"], 0.8);
+    }
+    folder.write("other.csv", "x,y\n1,a\n0,c\n");
+    folder.refuses("train data.csv --target y --validation other.csv", 1, "line 3, column `y`");
+}
+
+#[test]
+fn two_classes_can_share_one_sigmoid_output() {
+    let folder = Folder::with("x,y\n-1,no\n1,yes\n");
+    assert_has(&folder.train("--loss binary-cross-entropy").out, "-> 1 sigmoid");
+    assert_eq!(folder.ask("x\n1\n-1\n"), "y\nyes\nno\n");
+    assert!(number(&folder.json("evaluate m.nn data.csv")["log_loss"]) < 0.01);
+}
+
+#[test]
+fn a_bounded_output_refuses_targets_out_of_its_reach() {
+    let folder = Folder::with("x,y\n1,0.5\n2,1.5\n");
+    folder.refuses("train data.csv --target y --output-activation tanh", 1, "line 3, column `y`");
+}
+
+#[test]
+fn flags_that_make_no_sense_are_usage_errors() {
+    let folder = Folder::with("x,y,kind\n1,0.5,a\n2,0.25,b\n3,0.75,c\n");
+    folder.refuses("train data.csv", 2, "--inputs N for one without; the columns are `x`, `y`");
+    folder.refuses("generate cubic --seed 1", 2, "no effect");
+    for (flags, expected) in [
+        ("--inputs 1", "cannot be used with"),
+        ("--outputs 1", "--outputs"),
+        ("--ignore y", "named twice"),
+        ("--loss cross-entropy", "the task is regression"),
+        ("--output-activation softmax", "the task is regression"),
+        ("--hidden none --activation tanh", "no effect"),
+        ("--hidden 2,2,2 --activation tanh,relu", "one for each"),
+        ("--hidden 4,0", "expected widths"),
+        ("--hidden 4294967295", "number of parameters"),
+        ("--momentum 0.5", "--momentum needs"),
+        ("--optimizer sgd --momentum 1", "below 1"),
+        ("--weight-decay 0.1", "--optimizer adamw"),
+        ("--patience 3", "--validation"),
+        ("--validation 1", "between 0 and 1"),
+        ("--learning-rate -1", "positive"),
+        ("--epochs 0", "from 1"),
+        ("--simd mmx", "this processor has"),
+    ] {
+        folder.refuses(&format!("train data.csv --target y --ignore kind {flags}"), 2, expected);
+    }
+    for (flags, expected) in [
+        ("--loss cross-entropy --output-activation tanh", "needs the output activation softmax"),
+        ("--loss binary-cross-entropy", "with 3 classes"),
+        ("--target y --task classification", "one target"),
+    ] {
+        folder.refuses(&format!("train data.csv --target kind {flags}"), 2, expected);
+    }
+}
