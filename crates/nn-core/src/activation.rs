@@ -50,6 +50,12 @@ pub trait ActivationFunction<F>: Send + Sync {
         d_a: &ArrayRef2<F>,
         d_z: &mut ArrayRef2<F>,
     );
+
+    /// Which built-in activation this is, if any, so that a loss can refuse one that it does not
+    /// go with.
+    fn built_in(&self) -> Option<Activation> {
+        None
+    }
 }
 
 /// The built-in activations.
@@ -156,6 +162,10 @@ impl<F: Float> ActivationFunction<F> for Activation {
             }
         }
     }
+
+    fn built_in(&self) -> Option<Activation> {
+        Some(*self)
+    }
 }
 
 /// The chain rule, `dZ = dA * slope(A)`, for an activation whose slope follows from its output.
@@ -185,6 +195,10 @@ macro_rules! through_pointer {
                 d_z: &mut ArrayRef2<F>,
             ) {
                 Deref::deref(self).backward(z, a, d_a, d_z);
+            }
+
+            fn built_in(&self) -> Option<Activation> {
+                Deref::deref(self).built_in()
             }
         }
     )*};

@@ -23,6 +23,8 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
 
     /// Compares the outputs in `trace` with `targets`, and adds the loss's gradient to
     /// `gradient`. Returns that loss: the mean over these rows, or their sum if the loss says so.
+    ///
+    /// Rows that hold a NaN or an infinity are refused, and `gradient` is left as it was.
     pub fn backward(
         &self,
         trace: &mut Trace<F>,
@@ -31,6 +33,10 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         gradient: &mut Gradient<F>,
     ) -> Result<f64> {
         let rows = self.set_targets(trace, targets, loss)?;
+        let widths = gradient.widths();
+        Error::require(widths == self.widths(), "gradient's widths", widths, "the network's")?;
+        Error::require_finite("inputs", trace.input())?;
+        Error::require_finite("targets", targets)?;
         let weight = if loss.averages_rows() { 1.0 / rows.max(1) as f64 } else { 1.0 };
         let total = self.loss_pass(trace, loss, rows);
         self.backward_pass(trace, loss, RowWeights { rows, weight }, gradient, Store::Add);
@@ -58,14 +64,22 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         Ok(losses.into())
     }
 
+    pub(crate) fn check_loss(&self, loss: &dyn LossFunction<F>) -> Result<()> {
+        loss.check(self.outputs(), self.activations()[self.depth() - 1].built_in())
+    }
+
     fn set_targets(
         &self,
         trace: &mut Trace<F>,
         targets: &ArrayRef2<F>,
         loss: &dyn LossFunction<F>,
     ) -> Result<usize> {
-        loss.check(self.outputs())?;
+        self.check_loss(loss)?;
+        loss.check_targets(targets)?;
         Error::require_count("layers of a forward pass", self.depth(), trace.sums.len())?;
+        for (values, &width) in trace.values.iter().zip(self.widths()) {
+            Error::require_count("units in a layer of the forward pass", width, values.ncols())?;
+        }
         Error::require_count("targets", self.outputs(), targets.ncols())?;
         Error::require_count("rows of targets", trace.input().nrows(), targets.nrows())?;
         copy(targets, trace.targets.reshape(targets.nrows(), targets.ncols(), trace.order));

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use ndarray::ArrayRef2;
+use nn_kernels::Float;
+
 /// A result whose error is [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -38,8 +41,10 @@ pub enum Error {
         /// Counted from 0.
         column: usize,
     },
-    /// The loss or the parameters stopped being finite. The network keeps the best parameters
-    /// that validation saw, or else those it started with.
+    /// The loss is not finite even with the parameters that training started from.
+    Overflow,
+    /// The loss stopped being finite, or a parameter passed 1e20. The network keeps the best
+    /// parameters that validation saw, or else those it started with.
     Diverged {
         /// Counted from 1.
         epoch: usize,
@@ -64,6 +69,19 @@ impl Error {
         Self::require(value > 0.0 && value.is_finite(), name, value, "a positive number")
     }
 
+    pub(crate) fn require_finite<F: Float>(
+        matrix: &'static str,
+        values: &ArrayRef2<F>,
+    ) -> Result<()> {
+        // A scan that cannot stop early is vectorised; the slow search runs only on failure.
+        if !values.fold(true, |finite, value| finite & value.is_finite())
+            && let Some(((row, column), _)) = values.indexed_iter().find(|(_, x)| !x.is_finite())
+        {
+            return Err(Self::NotFinite { matrix, row, column });
+        }
+        Ok(())
+    }
+
     #[inline]
     pub(crate) fn require_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
         if expected == found { Ok(()) } else { Err(Self::Count { what, expected, found }) }
@@ -86,6 +104,10 @@ impl fmt::Display for Error {
                     "{matrix}[{row}, {column}] is not finite; fill it in or leave the row out"
                 )
             }
+            Self::Overflow => f.write_str(
+                "the loss is not finite even before training; scale the data, or start from \
+                 smaller parameters",
+            ),
             Self::Diverged { epoch } => {
                 write!(f, "training diverged in epoch {epoch}; try a lower learning rate")
             }

@@ -5,7 +5,7 @@ use nn_kernels::{self as kernels, Float, zip};
 
 use crate::names::names;
 use crate::optimizer::flush;
-use crate::{Error, Result};
+use crate::{Activation, Error, Result};
 
 /// A loss, applied to a whole matrix of outputs at a time.
 ///
@@ -54,9 +54,16 @@ pub trait LossFunction<F>: Send + Sync {
         true
     }
 
-    /// Refuses settings that are out of range, and a number of outputs that it cannot serve.
-    fn check(&self, outputs: usize) -> Result<()> {
-        let _ = outputs;
+    /// Refuses settings that are out of range, and an output layer that it cannot serve, given
+    /// that layer's width and its activation if that is built in.
+    fn check(&self, outputs: usize, activation: Option<Activation>) -> Result<()> {
+        let _ = (outputs, activation);
+        Ok(())
+    }
+
+    /// Refuses targets that it is not defined for.
+    fn check_targets(&self, targets: &ArrayRef2<F>) -> Result<()> {
+        let _ = targets;
         Ok(())
     }
 }
@@ -75,7 +82,8 @@ pub enum Loss {
         /// Where the parabola ends; usually 1.
         delta: f64,
     },
-    /// `-t ln(p) - (1 - t) ln(1 - p)`, where `p = sigmoid(z)`; for a sigmoid output layer.
+    /// `-t ln(p) - (1 - t) ln(1 - p)`, where `p = sigmoid(z)`; for a sigmoid output layer
+    /// and targets from 0 to 1.
     BinaryCrossEntropy,
     /// `-sum(t ln(p))` along the row, where `p = softmax(z)`; for a softmax output layer.
     /// Each row of targets must add up to 1.
@@ -139,17 +147,39 @@ impl<F: Float> LossFunction<F> for Loss {
         *self != Self::SummedSquared
     }
 
-    fn check(&self, outputs: usize) -> Result<()> {
-        match *self {
-            Self::Huber { delta } => Error::require_positive("delta of the Huber loss", delta),
-            // The softmax of a lone output is always 1, so nothing would be learned.
-            Self::CrossEntropy => Error::require(
-                outputs > 1,
-                "number of outputs",
-                outputs,
-                "one for each class under cross-entropy (a lone output takes binary-cross-entropy)",
-            ),
-            _ => Ok(()),
+    fn check(&self, outputs: usize, activation: Option<Activation>) -> Result<()> {
+        let built_in = match *self {
+            Self::Huber { delta } => return Error::require_positive("Huber loss's delta", delta),
+            Self::BinaryCrossEntropy => Activation::Sigmoid,
+            Self::CrossEntropy => Activation::Softmax,
+            _ => return Ok(()),
+        };
+        // Any other would turn the trained logits into answers that mean nothing.
+        let activation = activation.unwrap_or(built_in);
+        let fits = activation == built_in || activation == Activation::Identity;
+        let allowed = format_args!("{built_in} or identity under {self}");
+        Error::require(fits, "output activation", format_args!("{activation}"), allowed)?;
+        // The softmax of a lone output is always 1, so nothing would be learned.
+        let allowed = "one for each class under cross-entropy (one takes binary-cross-entropy)";
+        Error::require(
+            outputs > 1 || *self != Self::CrossEntropy,
+            "number of outputs",
+            outputs,
+            allowed,
+        )
+    }
+
+    fn check_targets(&self, targets: &ArrayRef2<F>) -> Result<()> {
+        if !LossFunction::<F>::reads_logits(self) {
+            return Ok(());
         }
+        for (index, row) in targets.rows().into_iter().enumerate() {
+            let found = format_args!("{row} in row {index}");
+            let in_range = row.iter().all(|&t| F::zero() <= t && t <= F::one());
+            Error::require(in_range, "targets", found, format_args!("from 0 to 1 under {self}"))?;
+            let whole = *self != Self::CrossEntropy || (row.sum().as_f64() - 1.0).abs() < 1e-3;
+            Error::require(whole, "targets", found, "shares that add up to 1 under cross-entropy")?;
+        }
+        Ok(())
     }
 }

@@ -112,6 +112,8 @@ names! { Optimizer, "optimizer":
 impl Optimizer {
     /// Adam with its usual settings.
     pub const ADAM: Self = Self::Adam(Moments::USUAL);
+    /// The least that normalized descent divides by.
+    pub const NORMALIZED_FLOOR: f64 = 0.02;
 }
 
 impl<F: Float> UpdateRule<F> for Optimizer {
@@ -127,7 +129,7 @@ impl<F: Float> UpdateRule<F> for Optimizer {
         match *self {
             Self::Normalized => {
                 let largest = largest_magnitude(gradient).as_f64();
-                descend(rate / largest.max(0.02), parameters, gradient);
+                descend(rate / largest.max(Self::NORMALIZED_FLOOR), parameters, gradient);
             }
             Self::Sgd => descend(rate, parameters, gradient),
             Self::Momentum(momentum) | Self::Nesterov(momentum) => {

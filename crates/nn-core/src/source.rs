@@ -3,7 +3,7 @@
 use ndarray::{ArrayRef2, ArrayView2};
 use nn_kernels::{Float, gather_rows};
 
-use crate::{Error, Result};
+use crate::{Error, LossFunction, Result};
 
 /// Rows of inputs and targets, fetched a tile at a time. A source may store them in any form,
 /// and encode them as it fills.
@@ -20,6 +20,13 @@ pub trait Source<F>: Sync {
     /// Writes row `rows[i]` into row `i` of both matrices, which may lie in memory either way.
     /// All values must be finite, and a row must be the same every time.
     fn fill(&self, rows: &[usize], inputs: &mut ArrayRef2<F>, targets: &mut ArrayRef2<F>);
+
+    /// Refuses targets that `loss` is not defined for. A source that makes them right by
+    /// construction has nothing to do here.
+    fn check_targets(&self, loss: &dyn LossFunction<F>) -> Result<()> {
+        let _ = loss;
+        Ok(())
+    }
 }
 
 /// A matrix of inputs and a matrix of targets, with any strides, as a [`Source`].
@@ -38,15 +45,8 @@ impl<'a, F: Float> Arrays<'a, F> {
     ) -> Result<Self> {
         let (inputs, targets) = (inputs.into(), targets.into());
         Error::require_count("rows of targets", inputs.nrows(), targets.nrows())?;
-        for (matrix, values) in [("inputs", inputs), ("targets", targets)] {
-            // A scan that cannot stop early is vectorised; the slow search runs only on failure.
-            if !values.fold(true, |finite, value| finite & value.is_finite())
-                && let Some(((row, column), _)) =
-                    values.indexed_iter().find(|(_, x)| !x.is_finite())
-            {
-                return Err(Error::NotFinite { matrix, row, column });
-            }
-        }
+        Error::require_finite("inputs", &inputs)?;
+        Error::require_finite("targets", &targets)?;
         Ok(Self { inputs, targets })
     }
 }
@@ -67,5 +67,9 @@ impl<F: Float> Source<F> for Arrays<'_, F> {
     fn fill(&self, rows: &[usize], inputs: &mut ArrayRef2<F>, targets: &mut ArrayRef2<F>) {
         gather_rows(&self.inputs, rows, inputs);
         gather_rows(&self.targets, rows, targets);
+    }
+
+    fn check_targets(&self, loss: &dyn LossFunction<F>) -> Result<()> {
+        loss.check_targets(&self.targets)
     }
 }

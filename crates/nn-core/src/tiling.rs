@@ -22,30 +22,19 @@ const TILE_BYTES: usize = 64 << 10;
 /// The fewest multiply-adds that are worth handing to another thread.
 const SMALLEST_CHUNK: usize = 1 << 19;
 
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-
 impl Tiling {
     pub fn new<F: Float>(widths: &[usize], batch: usize) -> Self {
         let (order, batch) = (order::<F>(widths, batch), batch.max(1));
-        let order = match knob("ORDER", 0) {
-            0 => order,
-            1 => Order::RowMajor,
-            _ => Order::ColumnMajor,
-        };
         let row_multiple = if order.is_column_major() { Buffer::<F>::LINE } else { 1 };
         let large = weights(widths) * size_of::<F>() > LARGEST_CHUNKED_BYTES;
 
         // Few chunks are cheap to add up, and many feed many cores; the root of the batch is both.
         let affordable = batch * work_per_row(widths) / SMALLEST_CHUNK;
         let chunks = if large { 1 } else { affordable.min(batch / 64).min(batch.isqrt() / 4) };
-        let chunks = knob("CHUNKS", chunks);
         let chunk_rows = batch.div_ceil(1 << chunks.max(1).ilog2()).next_multiple_of(row_multiple);
 
         let bytes_per_row = 2 * widths.iter().sum::<usize>() * size_of::<F>();
         let most_rows = if large { 256 } else { (TILE_BYTES / bytes_per_row / 64).max(1) * 64 };
-        let most_rows = knob("TILE", most_rows);
         let tiles = chunk_rows.div_ceil(most_rows);
         let tile_rows = chunk_rows.div_ceil(tiles).next_multiple_of(row_multiple);
         Self { order, row_multiple, tile_rows, chunk_rows }

@@ -77,7 +77,9 @@ fn steps_by_hand_allocate_nothing_after_the_first() {
     for ((widths, _), rows) in SHAPES.into_iter().flat_map(|shape| [(shape, 1), (shape, 37)]) {
         // There are more optimizers than losses, so this meets all of both.
         for (&optimizer, loss) in Optimizer::ALL.iter().zip(Loss::ALL.iter().cycle()) {
-            let (mut network, x, t) = start(widths, rows);
+            let (_, x, t) = start(widths, rows);
+            let t = t.mapv(|_| 1.0 / t.ncols() as f32);
+            let mut network = Network::new(widths, Activation::Tanh, Activation::Identity).unwrap();
             let (mut trace, mut gradient) = (Trace::new(), network.zero_gradient());
             let mut descent = Descent::new(optimizer, 0.001, &network).unwrap();
             let counts = [(); 3].map(|()| {

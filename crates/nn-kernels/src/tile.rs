@@ -46,7 +46,24 @@ impl<F: Float> Buffer<F> {
         let mut storage = vec![F::zero(); len + 2 * Self::LINE];
         let start = storage.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<F>();
         storage.truncate(start + len);
+        #[cfg(target_os = "linux")]
+        ask_for_huge_pages(&mut storage);
         Self { storage, start }
+    }
+}
+
+/// With 4 KiB pages, faults and address look-ups take a tenth of a short run on a large table.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages<F>(values: &mut [F]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = values.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    let len = size_of_val(values).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if len > 0 {
+        // SAFETY: the range lies within `values`, and the advice leaves its contents alone. It is
+        // only advice, so a refusal does not matter.
+        unsafe {
+            libc::madvise(values.as_mut_ptr().byte_add(skipped).cast(), len, libc::MADV_HUGEPAGE)
+        };
     }
 }
 

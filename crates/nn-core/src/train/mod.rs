@@ -37,6 +37,9 @@ impl Goal {
     }
 }
 
+/// A parameter this large has diverged, even if a bounded activation keeps the loss finite.
+const RUNAWAY: f64 = 1e20;
+
 type Callback<'a, F, A> = dyn FnMut(&Epoch, &Network<F, A>) -> ControlFlow<()> + 'a;
 
 /// Fits a network to rows.
@@ -196,14 +199,16 @@ impl<'a, F: Float, A: ActivationFunction<F>> Trainer<'a, F, A> {
         if let Some(Goal::Loss(goal) | Goal::LargestError(goal)) = self.goal {
             Error::require_positive("goal", goal)?;
         }
+        network.check_loss(&*self.loss)?;
         for source in [Some(rows), self.validation].into_iter().flatten() {
             Error::require_count("inputs", network.inputs(), source.inputs())?;
             Error::require_count("targets", network.outputs(), source.targets())?;
             if source.rows() == 0 {
                 return Err(Error::NoRows);
             }
+            source.check_targets(&*self.loss)?;
         }
-        self.loss.check(network.outputs())
+        Ok(())
     }
 
     fn run(&mut self, network: &mut Network<F, A>, source: &dyn Source<F>) -> Result<History> {
@@ -236,10 +241,11 @@ impl<'a, F: Float, A: ActivationFunction<F>> Trainer<'a, F, A> {
             let score =
                 scorer.as_mut().map(|(engine, rows)| engine.score(network, rows, wants_error));
             let values = network.parameters().values();
-            let finite = values.iter().fold(total.is_finite(), |finite, x| finite & x.is_finite());
-            if !finite || score.is_some_and(|(loss, _)| !loss.is_finite()) {
+            let sane = values.iter().fold(true, |sane, x| sane & (x.abs() < F::of(RUNAWAY)));
+            if !(sane && total.is_finite() && score.is_none_or(|(loss, _)| loss.is_finite())) {
                 network.parameters_mut().values_mut().copy_from_slice(&best.parameters);
-                return Err(Error::Diverged { epoch: number });
+                let sources = [Some(source), self.validation].into_iter().flatten();
+                return Err(blame(network, sources, loss, number));
             }
 
             let validation_loss = self.validation.and(score).map(|(loss, _)| loss);
@@ -275,6 +281,21 @@ impl<'a, F: Float, A: ActivationFunction<F>> Trainer<'a, F, A> {
             order.shuffle(&mut SmallRng::seed_from_u64(self.seed.rotate_left(32) ^ epoch as u64));
         }
     }
+}
+
+/// Why an epoch failed, given the network as it was before: steps cannot be at fault if its loss
+/// was not finite to begin with.
+fn blame<'a, F: Float, A: ActivationFunction<F>>(
+    network: &Network<F, A>,
+    mut sources: impl Iterator<Item = &'a dyn Source<F>>,
+    loss: &dyn LossFunction<F>,
+    epoch: usize,
+) -> Error {
+    let was_finite = sources.all(|source| {
+        let rows = Vec::from_iter(0..source.rows());
+        Engine::new(network, source, loss, rows.len()).score(network, &rows, false).0.is_finite()
+    });
+    if was_finite { Error::Diverged { epoch } } else { Error::Overflow }
 }
 
 /// The parameters with the lowest validation loss so far; at first, those that the run began with.

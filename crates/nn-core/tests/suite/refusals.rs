@@ -133,3 +133,31 @@ fn names_read_back_in_any_case_and_a_wrong_one_lists_the_choices() {
     assert_eq!("Leaky_ReLU".parse(), Ok(Activation::LeakyRelu));
     assert_refused("tahn".parse::<Activation>(), "one of identity, tanh, ");
 }
+
+#[test]
+fn cross_entropy_refuses_outputs_and_targets_that_it_is_not_defined_for() {
+    let fit = |output, loss, t: Array2<f64>| {
+        let mut network = Network::new(&[1, 2], Activation::Tanh, output)?;
+        Trainer::new().loss(loss).fit(&mut network, &Arrays::new(&array![[1.0]], &t)?)
+    };
+    let (binary, multi) = (Loss::BinaryCrossEntropy, Loss::CrossEntropy);
+    assert_refused(fit(Activation::Softmax, binary, array![[0.0, 1.0]]), "sigmoid or identity");
+    assert_refused(fit(Activation::Relu, multi, array![[0.0, 1.0]]), "softmax or identity");
+    assert_refused(fit(Activation::Sigmoid, binary, array![[-1.0, 1.0]]), "not [-1, 1] in row 0");
+    assert_refused(fit(Activation::Softmax, multi, array![[1.0, 1.0]]), "add up to 1");
+}
+
+#[test]
+fn a_backward_pass_that_is_refused_adds_nothing() {
+    let (network, other) = (tanh_network::<f64>(&[1, 3, 1]), tanh_network::<f64>(&[1, 5, 1]));
+    let (mut trace, mut gradient, loss) = (Trace::new(), network.zero_gradient(), &Loss::Squared);
+    for (x, t, cause) in [(f64::INFINITY, 0.0, "inputs[0, 0]"), (0.0, f64::NAN, "targets[0, 0]")] {
+        network.forward(&array![[x]], &mut trace).unwrap();
+        assert_refused(network.backward(&mut trace, &array![[t]], loss, &mut gradient), cause);
+    }
+    let t = array![[1.0]];
+    other.forward(&t, &mut trace).unwrap();
+    assert_refused(network.backward(&mut trace, &t, loss, &mut gradient), "expected 3 units");
+    assert_refused(other.backward(&mut trace, &t, loss, &mut gradient), "gradient's widths");
+    assert_eq!(gradient, network.zero_gradient());
+}

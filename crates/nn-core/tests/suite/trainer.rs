@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use ndarray::{Array2, array};
-use nn_core::{Arrays, Error, Goal, History, Loss, Network, Optimizer, Stop, Trainer};
+use nn_core::{Activation, Arrays, Error, Goal, History, Loss, Network, Optimizer, Stop, Trainer};
 
 use crate::fixtures::{assert_close, bits, random, rows, tanh_network};
 
@@ -166,8 +166,23 @@ fn divergence_names_its_epoch_and_leaves_the_first_weights() {
 fn divergence_leaves_the_best_weights_that_validation_saw() {
     let (x, t, mut network) = (array![[0.0]], array![[1.0]], line());
     let rows = Arrays::new(&x, &t).unwrap();
-    // Each step multiplies the error by about -2e30, so the square of the sixth overflows.
-    let result = sgd(1e30).validation(&rows).fit(&mut network, &rows);
-    assert_eq!(result, Err(Error::Diverged { epoch: 6 }));
-    assert_eq!(network.parameters().values(), [0.0, 2e30]);
+    // Each step multiplies the error by about -2e6, so the fourth takes the bias past 1e20.
+    let result = sgd(1e6).validation(&rows).fit(&mut network, &rows);
+    assert_eq!(result, Err(Error::Diverged { epoch: 4 }));
+    assert_eq!(network.parameters().values(), [0.0, 2e6]);
+}
+
+#[test]
+fn divergence_is_seen_through_a_bounded_output() {
+    let (x, t) = rows::<f64>(&[1, 1], 20);
+    let mut network = Network::new(&[1, 4, 1], Activation::Tanh, Activation::Tanh).unwrap();
+    let result = sgd(1e30).fit(&mut network, &Arrays::new(&x, &t).unwrap());
+    assert_eq!(result, Err(Error::Diverged { epoch: 1 }));
+}
+
+#[test]
+fn the_rate_is_not_blamed_for_a_loss_that_was_never_finite() {
+    let (x, t) = (array![[1.0_f32]], array![[1e20]]);
+    let result = Trainer::new().fit(&mut tanh_network(&[1, 1]), &Arrays::new(&x, &t).unwrap());
+    assert_eq!(result, Err(Error::Overflow));
 }
