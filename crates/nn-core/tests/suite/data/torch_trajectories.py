@@ -58,8 +58,7 @@ def main() -> None:
         "inputs": inputs.tolist(),
         "targets": targets.tolist(),
         "trajectories": {
-            name: trajectory(make, start, inputs, targets)
-            for name, make in OPTIMIZERS.items()
+            name: trajectory(make, start, inputs, targets) for name, make in OPTIMIZERS.items()
         },
     }
     Path(__file__).with_suffix(".json").write_text(json.dumps(record) + "\n")
