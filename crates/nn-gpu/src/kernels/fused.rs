@@ -1,0 +1,285 @@
+//! The two fused kernels. Each block takes tile after tile of rows through the whole network.
+
+use cubecl::prelude::*;
+use nn_core::Activation;
+
+use super::formulas::{Objective, activate, compare, slope};
+use super::layers::{
+    backward_to_bias, backward_to_input, backward_to_weights, cell, forward, narrow,
+};
+use super::{Pair, Quad, pair};
+use crate::plan::Plan;
+
+/// Predicts rows `start..end`, and sets `receipt` to show that it ran.
+#[cube(launch_unchecked)]
+pub(crate) fn predict<E: Float>(
+    inputs: &Array<f32>,
+    weights: &Array<Quad<E>>,
+    parameters: &Array<Pair<f32>>,
+    outputs: &mut Array<f32>,
+    receipt: &mut Array<u32>,
+    start: usize,
+    end: usize,
+    #[comptime] plan: Plan,
+) {
+    let plan = comptime![&plan];
+    let mut shared = SharedMemory::<Pair<E>>::new(plan.pairs);
+    let mut results = SharedMemory::<f32>::new(comptime![plan.result_values()]);
+    let width = comptime![plan.last().layout.outputs];
+    let stride = comptime![plan.result_stride()];
+    let activation = comptime![plan.last().activation];
+    let thread = UNIT_POS_X as usize;
+
+    let own = start + CUBE_POS_X as usize * plan.rows;
+    for first in range_stepped(own, end, CUBE_COUNT_X as usize * plan.rows) {
+        fetch_inputs::<E>(inputs, receipt, &mut shared, first, end, false, plan);
+        forward_pass::<E>(&mut shared, &mut results, weights, parameters, plan);
+        if comptime![activation == Activation::Softmax] {
+            if thread < plan.rows {
+                log_softmax(&mut results, thread * stride, width);
+            }
+            sync_cube();
+        }
+        for at in
+            range_stepped(thread, min(plan.rows, end - first) * width, comptime![plan.threads()])
+        {
+            let z = results[at / width * stride + at % width];
+            outputs[first * width + at] = if comptime![activation == Activation::Softmax] {
+                f32::exp(z)
+            } else {
+                activate(z, activation)
+            };
+        }
+    }
+    if ABSOLUTE_POS == 0 {
+        receipt[0] = 1;
+    }
+}
+
+/// Sums the gradient of the rows `order[start..end]`. Each block fills slots of its own in
+/// `gradients`, so no sum depends on which block runs first.
+#[cube(launch_unchecked)]
+pub(crate) fn gradient<E: Float>(
+    inputs: &Array<f32>,
+    targets: &Array<f32>,
+    order: &Array<u32>,
+    weights: &Array<Quad<E>>,
+    parameters: &Array<Pair<f32>>,
+    gradients: &mut Array<Quad<f32>>,
+    start: usize,
+    end: usize,
+    #[comptime] objective: Objective,
+    #[comptime] plan: Plan,
+) {
+    let plan = comptime![&plan];
+    let depth = comptime![plan.depth()];
+    let mut shared = SharedMemory::<Pair<E>>::new(plan.pairs);
+    let mut results = SharedMemory::<f32>::new(comptime![plan.result_values()]);
+    let mut wanted = SharedMemory::<f32>::new(comptime![plan.result_values()]);
+    let thread = UNIT_POS_X as usize;
+    let own_slots = CUBE_POS_X as usize * comptime![plan.slots / 4];
+
+    // This thread's parts of each layer's `db`, and then of the tally.
+    let mut parts = Array::<Pair<f32>>::new(comptime![depth + 1]);
+    #[unroll]
+    for index in 0..comptime![depth + 1] {
+        parts[index] = Pair::<f32>::new(0.0);
+    }
+
+    let own = start + CUBE_POS_X as usize * plan.rows;
+    for first in range_stepped(own, end, CUBE_COUNT_X as usize * plan.rows) {
+        fetch_targets(targets, order, &mut wanted, first, end, plan);
+        fetch_inputs::<E>(inputs, order, &mut shared, first, end, true, plan);
+        forward_pass::<E>(&mut shared, &mut results, weights, parameters, plan);
+        if thread < plan.rows {
+            let is_real = first + thread < end;
+            let loss =
+                row_loss::<E>(&mut shared, &mut results, &mut wanted, is_real, objective, plan);
+            if is_real {
+                parts[depth] += pair::<f32>(loss, 1.0);
+            }
+        }
+        sync_cube();
+        #[unroll]
+        for from_top in 0..depth {
+            let index = comptime![depth - 1 - from_top];
+            backward_to_weights::<E>(
+                &shared,
+                weights,
+                gradients,
+                own_slots,
+                first == own,
+                index,
+                plan,
+            );
+            parts[index] += backward_to_bias::<E>(&shared, index, plan);
+            sync_cube();
+            if comptime![index > 0] {
+                backward_to_input::<E>(&mut shared, weights, index, plan);
+                sync_cube();
+            }
+        }
+    }
+
+    #[unroll]
+    for index in 0..comptime![depth + 1] {
+        results[thread] = parts[index][0];
+        wanted[thread] = parts[index][1];
+        sync_cube();
+        let layer = comptime![plan.layers.get(index).map(|layer| layer.layout)];
+        let slot = comptime![layer.map_or(plan.tally, |layer| layer.bias)];
+        let pairs = comptime![layer.map_or(2, |layer| layer.out_tiles * 8)];
+        let sharers = comptime![layer.map_or(plan.rows / 2, |_| plan.threads() / pairs)];
+        if thread < pairs / 2 {
+            let mut total = Quad::<f32>::new(0.0);
+            for sharer in 0..sharers {
+                #[unroll]
+                for n in 0..2_usize {
+                    total[2 * n] += results[sharer * pairs + 2 * thread + n];
+                    total[2 * n + 1] += wanted[sharer * pairs + 2 * thread + n];
+                }
+            }
+            gradients[own_slots + slot / 4 + thread] = total;
+        }
+        sync_cube();
+    }
+}
+
+/// Fills the first sheet with the rows from `first`. Past `end`, the last row repeats.
+#[cube]
+fn fetch_inputs<E: Float>(
+    inputs: &Array<f32>,
+    order: &Array<u32>,
+    shared: &mut SharedMemory<Pair<E>>,
+    first: usize,
+    end: usize,
+    #[comptime] ordered: bool,
+    #[comptime] plan: &Plan,
+) {
+    let layer = comptime![plan.layers[0]];
+    let width = comptime![layer.layout.inputs];
+    let pairs = comptime![layer.layout.in_tiles * 8];
+    let threads = comptime![plan.threads()];
+    #[unroll]
+    for round in 0..comptime![(plan.rows * pairs).div_ceil(threads)] {
+        let at = round * threads + UNIT_POS_X as usize;
+        // Threads past the end repeat work rather than branch, so that all loads go out at once.
+        let (row, column) = (at / pairs % plan.rows, at % pairs);
+        let mut source = min(first + row, end - 1);
+        if ordered {
+            source = order[source] as usize;
+        }
+        let even = inputs[source * width + min(2 * column, width - 1)];
+        let odd = inputs[source * width + min(2 * column + 1, width - 1)];
+        if at < plan.rows * pairs {
+            shared[cell(row, column, layer.input)] = narrow::<E>(
+                select(2 * column < width, even, 0.0),
+                select(2 * column + 1 < width, odd, 0.0),
+            );
+        }
+    }
+}
+
+#[cube]
+fn fetch_targets(
+    targets: &Array<f32>,
+    order: &Array<u32>,
+    wanted: &mut SharedMemory<f32>,
+    first: usize,
+    end: usize,
+    #[comptime] plan: &Plan,
+) {
+    let width = comptime![plan.last().layout.outputs];
+    let threads = comptime![plan.threads()];
+    #[unroll]
+    for round in 0..comptime![(plan.rows * width).div_ceil(threads)] {
+        let at = round * threads + UNIT_POS_X as usize;
+        let target = targets[order[min(first + at / width, end - 1)] as usize * width + at % width];
+        if at < plan.rows * width {
+            wanted[at / width * comptime![plan.result_stride()] + at % width] = target;
+        }
+    }
+}
+
+#[cube]
+fn forward_pass<E: Float>(
+    shared: &mut SharedMemory<Pair<E>>,
+    results: &mut SharedMemory<f32>,
+    weights: &Array<Quad<E>>,
+    parameters: &Array<Pair<f32>>,
+    #[comptime] plan: &Plan,
+) {
+    sync_cube();
+    #[unroll]
+    for index in 0..comptime![plan.depth()] {
+        forward::<E>(shared, results, weights, parameters, index, plan);
+        sync_cube();
+    }
+}
+
+/// Turns the `width` logits from `row` into `ln(softmax)`.
+#[cube]
+fn log_softmax(results: &mut SharedMemory<f32>, row: usize, #[comptime] width: usize) {
+    let mut largest = results[row];
+    for j in 1..width {
+        largest = max(largest, results[row + j]);
+    }
+    let mut sum = 0.0_f32;
+    for j in 0..width {
+        sum += f32::exp(results[row + j] - largest);
+    }
+    let log_sum = f32::ln(sum);
+    for j in 0..width {
+        results[row + j] = results[row + j] - largest - log_sum;
+    }
+}
+
+/// Takes this thread's row from the last layer's `Z` to its `dZ`, and returns its loss.
+#[cube]
+fn row_loss<E: Float>(
+    shared: &mut SharedMemory<Pair<E>>,
+    results: &mut SharedMemory<f32>,
+    wanted: &mut SharedMemory<f32>,
+    is_real: bool,
+    #[comptime] objective: Objective,
+    #[comptime] plan: &Plan,
+) -> f32 {
+    let last = comptime![plan.last()];
+    let width = comptime![last.layout.outputs];
+    let share = comptime![objective.share(width)];
+    let activation =
+        comptime![if objective.reads_logits() { Activation::Identity } else { last.activation }];
+    let is_softmax = comptime![activation == Activation::Softmax];
+    let row = UNIT_POS_X as usize * comptime![plan.result_stride()];
+    if comptime![is_softmax || objective == Objective::CrossEntropy] {
+        log_softmax(results, row, width);
+    }
+
+    // Each target is replaced by its derivative.
+    let mut loss = 0.0_f32;
+    let mut softmax_mean = 0.0_f32;
+    for j in 0..width {
+        let z = results[row + j];
+        let a = if is_softmax { f32::exp(z) } else { activate(z, activation) };
+        let (term, d_a) = compare(a, wanted[row + j], objective);
+        loss += share * term;
+        softmax_mean += a * share * d_a;
+        wanted[row + j] = share * d_a * slope(z, a, activation);
+    }
+    #[unroll]
+    for column in 0..comptime![last.layout.out_tiles * 8] {
+        let mut d_z = Pair::<f32>::new(0.0);
+        #[unroll]
+        for c in 0..comptime![width.saturating_sub(2 * column).min(2)] {
+            let j = row + 2 * column + c;
+            let value = if is_softmax {
+                f32::exp(results[j]) * (wanted[j] - softmax_mean)
+            } else {
+                wanted[j]
+            };
+            d_z[c] = select(is_real, value, 0.0);
+        }
+        shared[cell(UNIT_POS_X as usize, column, last.output)] = Pair::<E>::cast_from(d_z);
+    }
+    loss
+}

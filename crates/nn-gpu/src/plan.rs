@@ -1,0 +1,249 @@
+//! How a network is laid onto a block of threads. Kernels are compiled for one plan, so all of
+//! this is constant inside them.
+
+use std::sync::Arc;
+
+use nn_core::Activation;
+
+use crate::device::Limits;
+use crate::layout::{LayerLayout, Layout, TILE, WARP};
+use crate::{Error, Result};
+
+/// How products are computed. Sums are `f32` in all three.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Arithmetic {
+    /// `f32` multiply-adds, which every device has.
+    Plain,
+    /// Tensor cores on each `f32` split into two short floats, for about `f32`'s accuracy.
+    Split,
+    /// Tensor cores on `f16`.
+    Half,
+}
+
+impl Arithmetic {
+    pub fn bytes(self) -> usize {
+        if self == Self::Half { 2 } else { 4 }
+    }
+}
+
+/// A tile of rows in shared memory, counted in pairs of values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Sheet {
+    pub start: usize,
+    pub stride: usize,
+}
+
+/// A product of `down x across` tiles, each a sum over `steps` tiles, dealt to the warps in
+/// patches of `patch_down x patch_across`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Grid {
+    pub down: usize,
+    pub across: usize,
+    pub steps: usize,
+    pub patch_down: usize,
+    pub patch_across: usize,
+    pub warps: usize,
+    pub arithmetic: Arithmetic,
+    pub unroll: usize,
+}
+
+impl Grid {
+    pub fn patches_across(self) -> usize {
+        self.across / self.patch_across
+    }
+
+    pub fn patches(self) -> usize {
+        self.down / self.patch_down * self.patches_across()
+    }
+
+    pub fn tiles_in_patch(self) -> usize {
+        self.patch_down * self.patch_across
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct LayerPlan {
+    pub layout: LayerLayout,
+    pub activation: Activation,
+    pub input: Sheet,
+    /// Holds `A`, until the backward pass overwrites it with `dZ`.
+    pub output: Sheet,
+    /// Holds `f'(Z)`, if that does not follow from `A`.
+    pub slopes: Option<Sheet>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Plan {
+    pub layers: Arc<[LayerPlan]>,
+    pub arithmetic: Arithmetic,
+    /// Rows in a block's tile.
+    pub rows: usize,
+    pub warps: usize,
+    /// The size of all the sheets together.
+    pub pairs: usize,
+    pub slots: usize,
+    pub tally: usize,
+    /// The most blocks worth launching; each takes tile after tile.
+    pub blocks: usize,
+    pub patch: usize,
+    pub unroll: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Job {
+    Training,
+    Prediction,
+}
+
+fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
+
+impl Plan {
+    /// The plan for batches of `batch` rows: the tallest tile that fits shared memory and still
+    /// gives every processor work.
+    pub fn new(
+        layout: &Layout,
+        activations: &[Activation],
+        arithmetic: Arithmetic,
+        limits: Limits,
+        (job, batch): (Job, usize),
+    ) -> Result<Self> {
+        let tallest = batch.div_ceil(limits.processors).next_power_of_two().clamp(TILE, 128);
+        let mut rows = knob("ROWS", tallest);
+        loop {
+            let (layers, pairs) = sheets(layout, activations, rows, job);
+            let plan = Self {
+                layers: layers.into(),
+                arithmetic,
+                rows,
+                warps: knob("WARPS", 8).min(limits.threads / WARP),
+                pairs,
+                slots: layout.slots(),
+                tally: layout.tally,
+                blocks: limits.processors
+                    * knob("BLOCKS", if job == Job::Training { 1 } else { 4 }),
+                patch: knob("PATCH", 4),
+                unroll: if arithmetic == Arithmetic::Plain { 1 } else { knob("UNROLL", 4) },
+            };
+            let needed = plan.shared_bytes(job);
+            if needed <= limits.shared_bytes {
+                return Ok(plan);
+            } else if rows == TILE {
+                return Err(Error::Unsupported(format!(
+                    "a network this large: it needs {} KiB of on-chip memory, and there are {}",
+                    needed.div_ceil(1024),
+                    limits.shared_bytes / 1024
+                )));
+            }
+            rows /= 2;
+        }
+    }
+
+    fn shared_bytes(&self, job: Job) -> usize {
+        let results = self.result_values() * if job == Job::Training { 2 } else { 1 };
+        self.pairs * 2 * self.arithmetic.bytes() + results * size_of::<f32>()
+    }
+
+    pub fn depth(&self) -> usize {
+        self.layers.len()
+    }
+
+    pub fn last(&self) -> LayerPlan {
+        self.layers[self.depth() - 1]
+    }
+
+    pub fn threads(&self) -> usize {
+        self.warps * WARP
+    }
+
+    /// Outputs and targets are kept in `f32`, a row for each thread; an odd stride spreads the
+    /// rows over the memory banks.
+    pub fn result_stride(&self) -> usize {
+        self.last().layout.outputs | 1
+    }
+
+    /// The same space also carries a value from each thread when sums are gathered.
+    pub fn result_values(&self) -> usize {
+        (self.rows * self.result_stride()).max(self.threads())
+    }
+
+    /// How many blocks to launch for `rows` rows.
+    pub fn blocks_for(&self, rows: usize) -> usize {
+        let tiles = rows.div_ceil(self.rows);
+        tiles.div_ceil(tiles.div_ceil(self.blocks))
+    }
+
+    /// `Z = X W`
+    pub fn forward(&self, layer: LayerLayout) -> Grid {
+        self.grid(self.rows / TILE, layer.out_tiles, layer.in_tiles)
+    }
+
+    /// `dW = Xᵀ dZ`
+    pub fn to_weights(&self, layer: LayerLayout) -> Grid {
+        self.grid(layer.in_tiles, layer.out_tiles, self.rows / TILE)
+    }
+
+    /// `dX = dZ Wᵀ`
+    pub fn to_input(&self, layer: LayerLayout) -> Grid {
+        self.grid(self.rows / TILE, layer.in_tiles, layer.out_tiles)
+    }
+
+    /// Larger patches load less for each product, and smaller ones keep more warps busy.
+    fn grid(&self, down: usize, across: usize, steps: usize) -> Grid {
+        let (warps, arithmetic, unroll) = (self.warps, self.arithmetic, self.unroll);
+        let divisors = |tiles: usize| (1..=4).rev().filter(move |&n| tiles.is_multiple_of(n));
+        let grids = divisors(down).flat_map(|patch_down| {
+            divisors(across).map(move |patch_across| Grid {
+                down,
+                across,
+                steps,
+                patch_down,
+                patch_across,
+                warps,
+                arithmetic,
+                unroll,
+            })
+        });
+        let time = |grid: &Grid| {
+            let patch = grid.tiles_in_patch() + grid.patch_down + grid.patch_across;
+            grid.patches().div_ceil(warps) * patch
+        };
+        let fitting = grids.filter(|grid| grid.tiles_in_patch() <= self.patch);
+        fitting.min_by_key(time).expect("a patch of one tile always fits")
+    }
+}
+
+/// Gives each layer its sheets, and returns their total size. Training keeps every layer's
+/// output; prediction goes back and forth between two places.
+fn sheets(
+    layout: &Layout,
+    activations: &[Activation],
+    rows: usize,
+    job: Job,
+) -> (Vec<LayerPlan>, usize) {
+    // With eight spare values in a row, a warp's reads fall on different banks both along and
+    // across the rows.
+    let stride = |tiles: usize| (tiles * TILE + 8) / 2;
+    let even_widths = layout.layers.iter().step_by(2).map(|layer| stride(layer.in_tiles));
+    let second_place = rows * even_widths.max().unwrap_or(0);
+
+    let mut end = 0;
+    let mut sheet = |tiles: usize, depth: usize| {
+        let start = if job == Job::Training { end } else { depth % 2 * second_place };
+        end = end.max(start + rows * stride(tiles));
+        Sheet { start, stride: stride(tiles) }
+    };
+    let mut input = sheet(layout.layers[0].in_tiles, 0);
+    let mut layers = Vec::new();
+    for (index, (&layer, &activation)) in layout.layers.iter().zip(activations).enumerate() {
+        let (hidden, training) = (index + 1 < activations.len(), job == Job::Training);
+        let output =
+            if hidden || training { sheet(layer.out_tiles, index + 1) } else { Sheet::default() };
+        let keeps_slopes = hidden && training && activation == Activation::Silu;
+        let slopes = keeps_slopes.then(|| sheet(layer.out_tiles, index + 1));
+        layers.push(LayerPlan { layout: layer, activation, input, output, slopes });
+        input = output;
+    }
+    (layers, end)
+}
