@@ -31,13 +31,13 @@ def take_turns(commands: list[list[str]]) -> list[list[float]]:
     return figures
 
 
-def commands_for(nn: str, w: Workload, precision: str) -> list[list[str]]:
+def commands_for(nn: list[str], w: Workload, precision: str) -> list[list[str]]:
     script = str(Path(__file__).with_name("gpu_peers.py"))
-    ours = [nn, precision, w.loss, *map(str, (w.rows, w.batch, *w.layers))]
+    ours = [*nn, precision, w.loss, *map(str, (w.rows, w.batch, *w.layers))]
     return [ours, *([sys.executable, script, p, precision, json.dumps(asdict(w))] for p in PEERS)]
 
 
-def rows(nn: str) -> Iterator[Row]:
+def rows(nn: list[str]) -> Iterator[Row]:
     cases = [
         (Workload(layers, "relu", loss, batch * steps, batch, epochs=1), precision)
         for layers, loss in NETWORKS
@@ -56,5 +56,7 @@ def rows(nn: str) -> Iterator[Row]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("nn", help="the built `speed` benchmark of nn-gpu")
-    print_table("On a GPU, in rows a second", rows(parser.parse_args().nn))
+    parser.add_argument("--nn", help="nn-gpu's `speed` benchmark, if it was built elsewhere")
+    built = parser.parse_args().nn
+    cargo = ["cargo", "bench", "--quiet", "--package=nn-gpu", "--bench=speed", "--"]
+    print_table("On a GPU, in rows a second", rows([built] if built else cargo))

@@ -45,7 +45,6 @@ pub(crate) use with_client;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
     pub shared_bytes: usize,
-    pub threads: usize,
     pub processors: usize,
 }
 
@@ -87,10 +86,15 @@ impl Gpu {
         let hardware = with_client!(self, client => &client.properties().hardware);
         Limits {
             shared_bytes: hardware.max_shared_memory_size,
-            threads: hardware.max_units_per_cube.min(hardware.max_cube_dim.0) as usize,
             // wgpu does not tell; this is a mid-range card's.
             processors: hardware.num_streaming_multiprocessors.unwrap_or(48) as usize,
         }
+    }
+
+    /// A 32-bit index may wrap, so CUDA's compiler cannot fold constant offsets into its loads, and
+    /// spends more instructions on addresses than on arithmetic. WGSL has only 32 bits.
+    pub(crate) fn address_type(&self) -> AddressType {
+        if matches!(self.client, Client::Cuda(_)) { AddressType::U64 } else { AddressType::U32 }
     }
 
     pub(crate) fn arithmetic(&self, precision: Precision) -> Result<Arithmetic> {
@@ -107,9 +111,7 @@ impl Gpu {
         };
         let tf32 = tf32::as_type_native_unchecked().storage_type();
         match precision {
-            Precision::F32 if has(tf32, 8) && std::env::var("PLAIN").is_err() => {
-                Ok(Arithmetic::Split)
-            }
+            Precision::F32 if has(tf32, 8) => Ok(Arithmetic::Split),
             Precision::F32 => Ok(Arithmetic::Plain),
             Precision::F16 if has(half::f16::cube_type(), 16) => Ok(Arithmetic::Half),
             Precision::F16 => {

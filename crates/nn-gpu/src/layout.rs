@@ -106,5 +106,5 @@ fn packed(first_tile: usize, steps: usize, line: usize, term: usize) -> usize {
     let tile = first_tile + line / TILE * steps + term / TILE;
     let (line, pair) = (line % TILE, term % TILE / 2);
     let lane = line % 8 * 4 + pair % 4;
-    tile * TILE_VALUES + (pair / 4 * WARP + lane) * 4 + line / 8 * 2 + term % 2
+    tile * TILE_VALUES + (line / 8 * WARP + lane) * 4 + pair / 4 * 2 + term % 2
 }

@@ -9,7 +9,7 @@ use crate::device::{Buffer, with_client};
 use crate::error::require_count;
 use crate::kernels::fused;
 use crate::layout::Layout;
-use crate::plan::{Arithmetic, Job, Plan};
+use crate::plan::{Arithmetic, Job, Plan, THREADS};
 use crate::{Error, Gpu, GpuMatrix, Result};
 
 /// The most units in a layer. Every thread of a block sums at most one pair of biases.
@@ -112,7 +112,8 @@ impl GpuNetwork {
                 fused::predict::launch_unchecked::<E, _>(
                     client,
                     CubeCount::new_1d(plan.blocks_for(end - start) as u32),
-                    CubeDim::new_1d(plan.threads() as u32),
+                    CubeDim::new_1d(THREADS as u32),
+                    gpu.address_type(),
                     inputs.buffer.argument(),
                     self.packed.argument(),
                     self.parameters.argument(),

@@ -9,6 +9,13 @@ use crate::device::Limits;
 use crate::layout::{LayerLayout, Layout, TILE, WARP};
 use crate::{Error, Result};
 
+/// Every block has this many threads, which is the least that WebGPU promises.
+pub(crate) const THREADS: usize = 256;
+pub(crate) const WARPS: usize = THREADS / WARP;
+/// The most rows in a tile.
+const TALLEST: usize = 128;
+const LIGHT_SLOTS: usize = 1 << 14;
+
 /// How products are computed. Sums are `f32` in all three.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Arithmetic {
@@ -42,9 +49,9 @@ pub(crate) struct Grid {
     pub steps: usize,
     pub patch_down: usize,
     pub patch_across: usize,
-    pub warps: usize,
     pub arithmetic: Arithmetic,
-    pub unroll: usize,
+    /// Steps that are unrolled, so that the loads of one overlap the arithmetic of another.
+    pub together: usize,
 }
 
 impl Grid {
@@ -78,25 +85,20 @@ pub(crate) struct Plan {
     pub arithmetic: Arithmetic,
     /// Rows in a block's tile.
     pub rows: usize,
-    pub warps: usize,
     /// The size of all the sheets together.
     pub pairs: usize,
     pub slots: usize,
     pub tally: usize,
     /// The most blocks worth launching; each takes tile after tile.
     pub blocks: usize,
-    pub patch: usize,
-    pub unroll: usize,
+    /// The most tiles of a product that a warp keeps in registers.
+    largest_patch: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Job {
     Training,
     Prediction,
-}
-
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }
 
 impl Plan {
@@ -109,25 +111,25 @@ impl Plan {
         limits: Limits,
         (job, batch): (Job, usize),
     ) -> Result<Self> {
-        let tallest = batch.div_ceil(limits.processors).next_power_of_two().clamp(TILE, 128);
-        let mut rows = knob("ROWS", tallest);
+        // Two blocks on a processor fill each other's waits, but double the gradients to add up,
+        // and leave each thread too few registers for large patches.
+        let is_light = layout.slots() <= LIGHT_SLOTS;
+        let residents = if is_light { 2 } else { 1 };
+        let mut rows = batch.div_ceil(limits.processors).next_power_of_two().clamp(TILE, TALLEST);
         loop {
             let (layers, pairs) = sheets(layout, activations, rows, job);
             let plan = Self {
                 layers: layers.into(),
                 arithmetic,
                 rows,
-                warps: knob("WARPS", 8).min(limits.threads / WARP),
                 pairs,
                 slots: layout.slots(),
                 tally: layout.tally,
-                blocks: limits.processors
-                    * knob("BLOCKS", if job == Job::Training { 1 } else { 4 }),
-                patch: knob("PATCH", 4),
-                unroll: if arithmetic == Arithmetic::Plain { 1 } else { knob("UNROLL", 4) },
+                blocks: limits.processors * if job == Job::Training { residents } else { 4 },
+                largest_patch: if is_light || arithmetic == Arithmetic::Plain { 4 } else { 8 },
             };
             let needed = plan.shared_bytes(job);
-            if needed <= limits.shared_bytes {
+            if needed * if rows > TILE { residents } else { 1 } <= limits.shared_bytes {
                 return Ok(plan);
             } else if rows == TILE {
                 return Err(Error::Unsupported(format!(
@@ -153,10 +155,6 @@ impl Plan {
         self.layers[self.depth() - 1]
     }
 
-    pub fn threads(&self) -> usize {
-        self.warps * WARP
-    }
-
     /// Outputs and targets are kept in `f32`, a row for each thread; an odd stride spreads the
     /// rows over the memory banks.
     pub fn result_stride(&self) -> usize {
@@ -165,7 +163,7 @@ impl Plan {
 
     /// The same space also carries a value from each thread when sums are gathered.
     pub fn result_values(&self) -> usize {
-        (self.rows * self.result_stride()).max(self.threads())
+        (self.rows * self.result_stride()).max(THREADS)
     }
 
     /// How many blocks to launch for `rows` rows.
@@ -191,7 +189,16 @@ impl Plan {
 
     /// Larger patches load less for each product, and smaller ones keep more warps busy.
     fn grid(&self, down: usize, across: usize, steps: usize) -> Grid {
-        let (warps, arithmetic, unroll) = (self.warps, self.arithmetic, self.unroll);
+        // A short tile has too little arithmetic to hide its loads, unless many go out together.
+        let arithmetic = self.arithmetic;
+        let most = if arithmetic == Arithmetic::Plain {
+            1
+        } else if self.rows <= 32 {
+            4
+        } else {
+            2
+        };
+        let together = (1..=most).rfind(|&n| steps.is_multiple_of(n)).unwrap_or(1);
         let divisors = |tiles: usize| (1..=4).rev().filter(move |&n| tiles.is_multiple_of(n));
         let grids = divisors(down).flat_map(|patch_down| {
             divisors(across).map(move |patch_across| Grid {
@@ -200,16 +207,15 @@ impl Plan {
                 steps,
                 patch_down,
                 patch_across,
-                warps,
                 arithmetic,
-                unroll,
+                together,
             })
         });
         let time = |grid: &Grid| {
             let patch = grid.tiles_in_patch() + grid.patch_down + grid.patch_across;
-            grid.patches().div_ceil(warps) * patch
+            grid.patches().div_ceil(WARPS) * patch
         };
-        let fitting = grids.filter(|grid| grid.tiles_in_patch() <= self.patch);
+        let fitting = grids.filter(|grid| grid.tiles_in_patch() <= self.largest_patch);
         fitting.min_by_key(time).expect("a patch of one tile always fits")
     }
 }

@@ -9,7 +9,7 @@ use crate::error::require_count;
 use crate::kernels::{fused, shuffle, update};
 use crate::layout::WARP;
 use crate::network::with_element;
-use crate::plan::{Job, Plan};
+use crate::plan::{Job, Plan, THREADS};
 use crate::step::Stepper;
 use crate::{Error, GpuMatrix, GpuNetwork, Result};
 
@@ -151,8 +151,8 @@ impl Training {
         with_client!(self.network.gpu, client => unsafe {
             shuffle::shuffle::launch_unchecked(
                 client,
-                CubeCount::new_1d(rows.div_ceil(shuffle::THREADS).min(4096)),
-                CubeDim::new_1d(shuffle::THREADS),
+                CubeCount::new_1d(rows.div_ceil(THREADS as u32).min(4096)),
+                CubeDim::new_1d(THREADS as u32),
                 self.order.argument(),
                 rows,
                 half_bits,
@@ -174,7 +174,7 @@ impl Training {
             tally: plan.tally,
         };
         let over_slots = || CubeCount::new_1d((slots.all / WARP) as u32);
-        let summing = CubeDim::new_1d(update::THREADS as u32);
+        let summing = CubeDim::new_1d(THREADS as u32);
 
         // SAFETY: the plan and every buffer of slots were made from this network's layout;
         // `order` holds row numbers of the inputs and targets, which have its widths; there are
@@ -183,7 +183,8 @@ impl Training {
             fused::gradient::launch_unchecked::<E, _>(
                 client,
                 CubeCount::new_1d(blocks as u32),
-                CubeDim::new_1d(plan.threads() as u32),
+                CubeDim::new_1d(THREADS as u32),
+                network.gpu.address_type(),
                 self.inputs.buffer.argument(),
                 self.targets.buffer.argument(),
                 self.order.argument(),

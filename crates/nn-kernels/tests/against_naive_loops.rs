@@ -187,11 +187,12 @@ fn element_wise_and_row_wise_passes_match() {
 }
 
 type Kernel<F> = fn(&ArrayRef2<F>, &mut ArrayRef2<F>);
+type Exact = fn(f64) -> f64;
 
 #[test]
 fn functions_are_within_four_units_in_the_last_place() {
     fn check<F: Float>(rng: &mut StdRng) {
-        let functions: [(&str, Kernel<F>, fn(f64) -> f64); 5] = [
+        let functions: [(&str, Kernel<F>, Exact); 5] = [
             ("exp", kernels::exp, f64::exp),
             ("exp_m1", kernels::exp_m1, f64::exp_m1),
             ("tanh", kernels::tanh, f64::tanh),

@@ -11,15 +11,15 @@ use super::fused;
 use crate::device::Limits;
 use crate::layout::Layout;
 use crate::network::with_element;
-use crate::plan::{Arithmetic, Job, Plan};
+use crate::plan::{Arithmetic, Job, Plan, THREADS};
 
-const HOPPER: Limits = Limits { shared_bytes: 227 << 10, threads: 1024, processors: 132 };
+const HOPPER: Limits = Limits { shared_bytes: 227 << 10, processors: 132 };
 
 fn source<E: Float>(job: Job, plan: Plan) -> String {
-    let settings = KernelSettings::default().cube_dim(CubeDim::new_1d(plan.threads() as u32));
+    let settings = KernelSettings::default().cube_dim(CubeDim::new_1d(THREADS as u32));
     let mut builder = KernelBuilder::default();
     builder.runtime_properties(CudaRuntime::target_properties());
-    AddressType::U32.register(&mut builder.scope);
+    AddressType::U64.register(&mut builder.scope);
     macro_rules! array {
         ($access:ident) => {
             <Array<_> as LaunchArg>::$access(&ArrayCompilationArg { inplace: None }, &mut builder)
@@ -43,21 +43,15 @@ fn source<E: Float>(job: Job, plan: Plan) -> String {
         kernel,
         &Default::default(),
         mode,
-        AddressType::U32.unsigned_type(),
+        AddressType::U64.unsigned_type(),
     );
     compiled.expect("cubecl can express the kernel").to_string()
 }
 
 #[test]
 fn every_arithmetic_compiles_to_its_instructions() {
-    let widths: Vec<usize> = std::env::var("WIDTHS")
-        .unwrap_or("30,128,64,10".into())
-        .split(',')
-        .map(|w| w.parse().unwrap())
-        .collect();
-    let layout = Layout::new(&widths);
-    let mut activations = vec![Activation::Relu; widths.len() - 2];
-    activations.push(Activation::Softmax);
+    let layout = Layout::new(&[30, 128, 64, 10]);
+    let activations = [Activation::Relu, Activation::Silu, Activation::Softmax];
     for (arithmetic, instruction) in [
         (Arithmetic::Plain, "fma.rn.f32"),
         (Arithmetic::Split, "m16n8k8.row.col.f32.tf32.tf32.f32"),
@@ -70,11 +64,8 @@ fn every_arithmetic_compiles_to_its_instructions() {
             let options =
                 CompileOptions { arch: Some("compute_90"), include_paths, ..Default::default() };
             let source = with_element!(arithmetic, E => source::<E>(job, plan));
-            std::fs::write(format!("/tmp/k-{arithmetic:?}-{}.cu", job as u8), &source).unwrap();
             let ptx =
                 compile_ptx_with_opts(source, options).unwrap_or_else(|error| panic!("{error}"));
-            std::fs::write(format!("/tmp/k-{arithmetic:?}-{}.ptx", job as u8), ptx.to_src())
-                .unwrap();
             assert!(ptx.to_src().contains(instruction), "{arithmetic:?}");
         }
     }

@@ -3,15 +3,15 @@
 use cubecl::prelude::*;
 use nn_core::Activation;
 
+use super::fetch::{Fetch, fetch, place_inputs, place_targets};
 use super::formulas::{Objective, activate, compare, slope};
-use super::layers::{
-    backward_to_bias, backward_to_input, backward_to_weights, cell, forward, narrow,
-};
+use super::layers::{backward_to_bias, backward_to_input, backward_to_weights, cell, forward};
 use super::{Pair, Quad, pair};
-use crate::plan::Plan;
+use crate::layout::TILE;
+use crate::plan::{Plan, THREADS};
 
 /// Predicts rows `start..end`, and sets `receipt` to show that it ran.
-#[cube(launch_unchecked)]
+#[cube(launch_unchecked, address_type = "dynamic")]
 pub(crate) fn predict<E: Float>(
     inputs: &Array<f32>,
     weights: &Array<Quad<E>>,
@@ -23,7 +23,7 @@ pub(crate) fn predict<E: Float>(
     #[comptime] plan: Plan,
 ) {
     let plan = comptime![&plan];
-    let mut shared = SharedMemory::<Pair<E>>::new(plan.pairs);
+    let mut shared = SharedMemory::<Pair<E>>::new_aligned(plan.pairs, 16_usize);
     let mut results = SharedMemory::<f32>::new(comptime![plan.result_values()]);
     let width = comptime![plan.last().layout.outputs];
     let stride = comptime![plan.result_stride()];
@@ -31,8 +31,20 @@ pub(crate) fn predict<E: Float>(
     let thread = UNIT_POS_X as usize;
 
     let own = start + CUBE_POS_X as usize * plan.rows;
-    for first in range_stepped(own, end, CUBE_COUNT_X as usize * plan.rows) {
-        fetch_inputs::<E>(inputs, receipt, &mut shared, first, end, false, plan);
+    let apart = CUBE_COUNT_X as usize * plan.rows;
+    let mut next_inputs = Array::<f32>::new(comptime![Fetch::inputs(plan).values()]);
+    fetch(inputs, receipt, &mut next_inputs, own, end, comptime![Fetch::inputs(plan)], false);
+    for first in range_stepped(own, end, apart) {
+        place_inputs::<E>(&next_inputs, &mut shared, plan);
+        fetch(
+            inputs,
+            receipt,
+            &mut next_inputs,
+            first + apart,
+            end,
+            comptime![Fetch::inputs(plan)],
+            false,
+        );
         forward_pass::<E>(&mut shared, &mut results, weights, parameters, plan);
         if comptime![activation == Activation::Softmax] {
             if thread < plan.rows {
@@ -40,9 +52,7 @@ pub(crate) fn predict<E: Float>(
             }
             sync_cube();
         }
-        for at in
-            range_stepped(thread, min(plan.rows, end - first) * width, comptime![plan.threads()])
-        {
+        for at in range_stepped(thread, (min(first + plan.rows, end) - first) * width, THREADS) {
             let z = results[at / width * stride + at % width];
             outputs[first * width + at] = if comptime![activation == Activation::Softmax] {
                 f32::exp(z)
@@ -58,7 +68,7 @@ pub(crate) fn predict<E: Float>(
 
 /// Sums the gradient of the rows `order[start..end]`. Each block fills slots of its own in
 /// `gradients`, so no sum depends on which block runs first.
-#[cube(launch_unchecked)]
+#[cube(launch_unchecked, address_type = "dynamic")]
 pub(crate) fn gradient<E: Float>(
     inputs: &Array<f32>,
     targets: &Array<f32>,
@@ -73,7 +83,7 @@ pub(crate) fn gradient<E: Float>(
 ) {
     let plan = comptime![&plan];
     let depth = comptime![plan.depth()];
-    let mut shared = SharedMemory::<Pair<E>>::new(plan.pairs);
+    let mut shared = SharedMemory::<Pair<E>>::new_aligned(plan.pairs, 16_usize);
     let mut results = SharedMemory::<f32>::new(comptime![plan.result_values()]);
     let mut wanted = SharedMemory::<f32>::new(comptime![plan.result_values()]);
     let thread = UNIT_POS_X as usize;
@@ -87,9 +97,16 @@ pub(crate) fn gradient<E: Float>(
     }
 
     let own = start + CUBE_POS_X as usize * plan.rows;
-    for first in range_stepped(own, end, CUBE_COUNT_X as usize * plan.rows) {
-        fetch_targets(targets, order, &mut wanted, first, end, plan);
-        fetch_inputs::<E>(inputs, order, &mut shared, first, end, true, plan);
+    let apart = CUBE_COUNT_X as usize * plan.rows;
+    let of_inputs = comptime![Fetch::inputs(plan)];
+    let of_targets = comptime![Fetch::targets(plan)];
+    let mut next_inputs = Array::<f32>::new(comptime![of_inputs.values()]);
+    let mut next_targets = Array::<f32>::new(comptime![of_targets.values()]);
+    fetch(inputs, order, &mut next_inputs, own, end, of_inputs, true);
+    fetch(targets, order, &mut next_targets, own, end, of_targets, true);
+    for first in range_stepped(own, end, apart) {
+        place_inputs::<E>(&next_inputs, &mut shared, plan);
+        place_targets(&next_targets, &mut wanted, plan);
         forward_pass::<E>(&mut shared, &mut results, weights, parameters, plan);
         if thread < plan.rows {
             let is_real = first + thread < end;
@@ -103,6 +120,10 @@ pub(crate) fn gradient<E: Float>(
         #[unroll]
         for from_top in 0..depth {
             let index = comptime![depth - 1 - from_top];
+            if comptime![index == 0] {
+                fetch(inputs, order, &mut next_inputs, first + apart, end, of_inputs, true);
+                fetch(targets, order, &mut next_targets, first + apart, end, of_targets, true);
+            }
             backward_to_weights::<E>(
                 &shared,
                 weights,
@@ -129,9 +150,10 @@ pub(crate) fn gradient<E: Float>(
         let layer = comptime![plan.layers.get(index).map(|layer| layer.layout)];
         let slot = comptime![layer.map_or(plan.tally, |layer| layer.bias)];
         let pairs = comptime![layer.map_or(2, |layer| layer.out_tiles * 8)];
-        let sharers = comptime![layer.map_or(plan.rows / 2, |_| plan.threads() / pairs)];
+        let sharers = comptime![layer.map_or(plan.rows / 2, |_| THREADS / pairs)];
         if thread < pairs / 2 {
             let mut total = Quad::<f32>::new(0.0);
+            #[unroll]
             for sharer in 0..sharers {
                 #[unroll]
                 for n in 0..2_usize {
@@ -142,62 +164,6 @@ pub(crate) fn gradient<E: Float>(
             gradients[own_slots + slot / 4 + thread] = total;
         }
         sync_cube();
-    }
-}
-
-/// Fills the first sheet with the rows from `first`. Past `end`, the last row repeats.
-#[cube]
-fn fetch_inputs<E: Float>(
-    inputs: &Array<f32>,
-    order: &Array<u32>,
-    shared: &mut SharedMemory<Pair<E>>,
-    first: usize,
-    end: usize,
-    #[comptime] ordered: bool,
-    #[comptime] plan: &Plan,
-) {
-    let layer = comptime![plan.layers[0]];
-    let width = comptime![layer.layout.inputs];
-    let pairs = comptime![layer.layout.in_tiles * 8];
-    let threads = comptime![plan.threads()];
-    #[unroll]
-    for round in 0..comptime![(plan.rows * pairs).div_ceil(threads)] {
-        let at = round * threads + UNIT_POS_X as usize;
-        // Threads past the end repeat work rather than branch, so that all loads go out at once.
-        let (row, column) = (at / pairs % plan.rows, at % pairs);
-        let mut source = min(first + row, end - 1);
-        if ordered {
-            source = order[source] as usize;
-        }
-        let even = inputs[source * width + min(2 * column, width - 1)];
-        let odd = inputs[source * width + min(2 * column + 1, width - 1)];
-        if at < plan.rows * pairs {
-            shared[cell(row, column, layer.input)] = narrow::<E>(
-                select(2 * column < width, even, 0.0),
-                select(2 * column + 1 < width, odd, 0.0),
-            );
-        }
-    }
-}
-
-#[cube]
-fn fetch_targets(
-    targets: &Array<f32>,
-    order: &Array<u32>,
-    wanted: &mut SharedMemory<f32>,
-    first: usize,
-    end: usize,
-    #[comptime] plan: &Plan,
-) {
-    let width = comptime![plan.last().layout.outputs];
-    let threads = comptime![plan.threads()];
-    #[unroll]
-    for round in 0..comptime![(plan.rows * width).div_ceil(threads)] {
-        let at = round * threads + UNIT_POS_X as usize;
-        let target = targets[order[min(first + at / width, end - 1)] as usize * width + at % width];
-        if at < plan.rows * width {
-            wanted[at / width * comptime![plan.result_stride()] + at % width] = target;
-        }
     }
 }
 
@@ -220,15 +186,19 @@ fn forward_pass<E: Float>(
 /// Turns the `width` logits from `row` into `ln(softmax)`.
 #[cube]
 fn log_softmax(results: &mut SharedMemory<f32>, row: usize, #[comptime] width: usize) {
+    let short = comptime![width <= TILE];
     let mut largest = results[row];
+    #[unroll(short)]
     for j in 1..width {
         largest = max(largest, results[row + j]);
     }
     let mut sum = 0.0_f32;
+    #[unroll(short)]
     for j in 0..width {
         sum += f32::exp(results[row + j] - largest);
     }
     let log_sum = f32::ln(sum);
+    #[unroll(short)]
     for j in 0..width {
         results[row + j] = results[row + j] - largest - log_sum;
     }
@@ -255,9 +225,11 @@ fn row_loss<E: Float>(
         log_softmax(results, row, width);
     }
 
+    let short = comptime![width <= TILE];
     // Each target is replaced by its derivative.
     let mut loss = 0.0_f32;
     let mut softmax_mean = 0.0_f32;
+    #[unroll(short)]
     for j in 0..width {
         let z = results[row + j];
         let a = if is_softmax { f32::exp(z) } else { activate(z, activation) };

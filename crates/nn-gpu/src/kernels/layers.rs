@@ -4,9 +4,9 @@ use cubecl::prelude::*;
 
 use super::formulas::{activate, slope};
 use super::product::{Factor, group, lane, multiply, place, warp};
-use super::{Pair, Quad, pair};
+use super::{Pair, Quad, pair, quad};
 use crate::layout::{TILE, WARP};
-use crate::plan::{Grid, Plan, Sheet};
+use crate::plan::{Grid, Plan, Sheet, THREADS, WARPS};
 
 /// Quad `at` of the patch at `(down, across)`: its upper row, and its pair within the row.
 #[cube]
@@ -52,12 +52,14 @@ pub(super) fn forward<E: Float>(
     let outputs = comptime![layer.layout.outputs];
     let grid = comptime![plan.forward(layer.layout)];
     let quads = comptime![2 * grid.tiles_in_patch()];
-    for patch in range_stepped(warp(), comptime![grid.patches()], grid.warps) {
+    for patch in range_stepped(warp(), comptime![grid.patches()], WARPS) {
         let (down, across) = corner(patch, grid);
         let mut sums = Array::<Quad<f32>>::new(quads);
         #[unroll]
         for at in 0..quads {
-            sums[at] = Quad::<f32>::new(0.0);
+            let (_, column) = position(down, across, at, grid);
+            let bias = parameters[comptime![layer.layout.bias / 2] + column];
+            sums[at] = quad(bias, bias);
         }
         let left = comptime![Factor::Rows(layer.input)];
         let right = comptime![Factor::Weights(layer.layout.first_tile)];
@@ -66,11 +68,10 @@ pub(super) fn forward<E: Float>(
         #[unroll]
         for at in 0..quads {
             let (upper, column) = position(down, across, at, grid);
-            let bias = parameters[comptime![layer.layout.bias / 2] + column];
             #[unroll]
             for n in 0..2_usize {
                 let row = upper + 8 * n;
-                let z = pair::<f32>(sums[at][2 * n], sums[at][2 * n + 1]) + bias;
+                let z = pair::<f32>(sums[at][2 * n], sums[at][2 * n + 1]);
                 let mut a = Pair::<f32>::new(0.0);
                 #[unroll]
                 for c in 0..2_usize {
@@ -115,7 +116,7 @@ pub(super) fn backward_to_weights<E: Float>(
     let layer = comptime![plan.layers[index]];
     let grid = comptime![plan.to_weights(layer.layout)];
     let quads = comptime![2 * grid.tiles_in_patch()];
-    for patch in range_stepped(warp(), comptime![grid.patches()], grid.warps) {
+    for patch in range_stepped(warp(), comptime![grid.patches()], WARPS) {
         let (down, across) = corner(patch, grid);
         let tile = comptime![layer.layout.first_tile] + down * grid.across + across;
         let first = own + tile * 2 * WARP + lane();
@@ -155,7 +156,7 @@ pub(super) fn backward_to_bias<E: Float>(
     #[comptime] plan: &Plan,
 ) -> Pair<f32> {
     let pairs = comptime![plan.layers[index].layout.out_tiles * 8];
-    let sharers = comptime![plan.threads() / pairs];
+    let sharers = comptime![THREADS / pairs];
     let thread = UNIT_POS_X as usize;
     let mut sum = Pair::<f32>::new(0.0);
     #[unroll]
@@ -182,7 +183,7 @@ pub(super) fn backward_to_input<E: Float>(
     let below = comptime![plan.layers[index - 1]];
     let grid = comptime![plan.to_input(layer.layout)];
     let quads = comptime![2 * grid.tiles_in_patch()];
-    for patch in range_stepped(warp(), comptime![grid.patches()], grid.warps) {
+    for patch in range_stepped(warp(), comptime![grid.patches()], WARPS) {
         let (down, across) = corner(patch, grid);
         let mut sums = Array::<Quad<f32>>::new(quads);
         #[unroll]

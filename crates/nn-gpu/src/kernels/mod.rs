@@ -13,6 +13,7 @@
 
 #[cfg(test)]
 mod cuda_tests;
+mod fetch;
 mod formulas;
 pub(crate) mod fused;
 mod layers;
@@ -33,4 +34,15 @@ fn pair<E: Scalar>(first: E, second: E) -> Pair<E> {
     pair[0] = first;
     pair[1] = second;
     pair
+}
+
+#[cube]
+fn quad(first: Pair<f32>, second: Pair<f32>) -> Quad<f32> {
+    let mut quad = Quad::<f32>::empty();
+    #[unroll]
+    for n in 0..2_usize {
+        quad[n] = first[n];
+        quad[n + 2] = second[n];
+    }
+    quad
 }

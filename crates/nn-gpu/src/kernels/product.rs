@@ -8,7 +8,7 @@
 use cubecl::cmma::MmaDefinition;
 use cubecl::prelude::*;
 
-use super::{Pair, Quad, pair};
+use super::{Pair, Quad, pair, quad};
 use crate::layout::{TILE, WARP};
 use crate::plan::{Arithmetic, Grid, Sheet};
 
@@ -78,9 +78,10 @@ fn read<E: Float>(
         let lower = shared[at + apart * stride];
         (pair::<E>(upper[0], lower[0]), pair::<E>(upper[1], lower[1]))
     } else {
-        let quad =
-            weights[((start + tile * grid.steps + step) * 2 + half) * WARP + line * 4 + place];
-        (pair::<E>(quad[0], quad[1]), pair::<E>(quad[2], quad[3]))
+        // A quad holds both halves of one line, as the instruction wants them side by side.
+        let at = (start + tile * grid.steps + step) * 2 * WARP + line * 4 + place;
+        let (near, far) = (weights[at], weights[at + WARP]);
+        (pair::<E>(near[2 * half], near[2 * half + 1]), pair::<E>(far[2 * half], far[2 * half + 1]))
     }
 }
 
@@ -97,12 +98,9 @@ pub(super) fn multiply<E: Float>(
     #[comptime] right: Factor,
     #[comptime] grid: Grid,
 ) {
-    // Unrolled steps let the loads of one overlap the arithmetic of another.
-    let together =
-        comptime![(1..=grid.unroll).rfind(|&n| grid.steps.is_multiple_of(n)).unwrap_or(1)];
-    for first in range_stepped(0, grid.steps, together) {
+    for first in range_stepped(0, grid.steps, grid.together) {
         #[unroll]
-        for offset in 0..together {
+        for offset in 0..grid.together {
             let step = first + offset;
             if comptime![grid.arithmetic == Arithmetic::Plain] {
                 plain_step::<E>(shared, weights, sums, down, across, step, left, right, grid);
@@ -113,7 +111,8 @@ pub(super) fn multiply<E: Float>(
                 if comptime![grid.arithmetic == Arithmetic::Half] {
                     half_step::<E>(&a, &b, sums, grid);
                 } else {
-                    split_step::<E>(&a, &b, sums, grid);
+                    let by_weights = comptime![matches!(right, Factor::Weights(_))];
+                    split_step::<E>(&a, &b, sums, by_weights, grid);
                 }
             }
         }
@@ -248,12 +247,7 @@ fn mma<T: Scalar, N: Size>(
     rows[0] = pair::<f32>(sums[0], sums[1]);
     rows[1] = pair::<f32>(sums[2], sums[3]);
     MmaDefinition::<T, T, f32>::new(16_usize, 8_usize, terms).execute_inplace(a, b, &mut rows);
-    let mut result = Quad::<f32>::empty();
-    #[unroll]
-    for n in 0..4_usize {
-        result[n] = rows[n / 2][n % 2];
-    }
-    result
+    quad(rows[0], rows[1])
 }
 
 #[cube]
@@ -279,12 +273,13 @@ fn half_step<E: Float>(
 }
 
 /// With `x = high + low`, each of 11 bits, `a b = low high + high low + high high` to within
-/// `2^-21`. The small products go first.
+/// `2^-20`. The small products go first.
 #[cube]
 fn split_step<E: Float>(
     a: &Array<Pair<E>>,
     b: &Array<Pair<E>>,
     sums: &mut Array<Quad<f32>>,
+    #[comptime] by_weights: bool,
     #[comptime] grid: Grid,
 ) {
     #[unroll]
@@ -297,13 +292,20 @@ fn split_step<E: Float>(
                 let mut left = Array::<Vector<tf32, Const<1>>>::new(4_usize);
                 #[unroll]
                 for n in 0..4_usize {
-                    left[n] =
-                        part::<E>(a[4 * i + 2 * half + n % 2][n / 2], comptime![product == 0]);
+                    left[n] = part::<E>(
+                        a[4 * i + 2 * half + n % 2][n / 2],
+                        comptime![product == 0],
+                        comptime![!by_weights],
+                    );
                 }
                 let mut right = Array::<Vector<tf32, Const<1>>>::new(2_usize);
                 #[unroll]
                 for n in 0..2_usize {
-                    right[n] = part::<E>(b[4 * j + 2 * half + at % 2][n], comptime![product == 1]);
+                    right[n] = part::<E>(
+                        b[4 * j + 2 * half + at % 2][n],
+                        comptime![product == 1],
+                        by_weights,
+                    );
                 }
                 sums[at] = mma::<tf32, Const<1>>(&left, &right, sums[at], 8_usize);
             }
@@ -311,10 +313,22 @@ fn split_step<E: Float>(
     }
 }
 
-/// `x` rounded to 11 bits, or what that leaves over. Tensor cores ignore any further bits.
+/// The first 11 bits of `x`, or what they leave over; tensor cores ignore any further bits.
+///
+/// Masking is cheapest for a value that was loaded `in_order`, into the very register that the
+/// instruction reads. Any other would be moved before each use, so it is rounded into place
+/// instead: adding `2^13 x` drops the last 13 bits (Veltkamp's split).
 #[cube]
-fn part<E: Float>(x: E, #[comptime] low: bool) -> Vector<tf32, Const<1>> {
+fn part<E: Float>(
+    x: E,
+    #[comptime] low: bool,
+    #[comptime] in_order: bool,
+) -> Vector<tf32, Const<1>> {
     let x = f32::cast_from(x);
-    let high = f32::reinterpret((u32::reinterpret(x) + 0x1000_u32) & 0xffff_e000_u32);
+    let high = if in_order {
+        f32::reinterpret(u32::reinterpret(x) & 0xffff_e000_u32)
+    } else {
+        fma(x, -8192.0, fma(x, 8192.0, x))
+    };
     Vector::<tf32, Const<1>>::reinterpret(if low { x - high } else { high })
 }

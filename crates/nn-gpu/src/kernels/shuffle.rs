@@ -2,8 +2,6 @@
 
 use cubecl::prelude::*;
 
-pub(crate) const THREADS: u32 = 256;
-
 /// Fills `order` with a permutation of `0..rows` that `key` chooses.
 ///
 /// A Feistel network permutes the numbers of `2 half_bits` bits. Applying it again until the
@@ -11,7 +9,7 @@ pub(crate) const THREADS: u32 = 256;
 #[cube(launch_unchecked)]
 pub(crate) fn shuffle(order: &mut Array<u32>, rows: u32, half_bits: u32, key: u32) {
     let mask = (1_u32 << half_bits) - 1;
-    for place in range_stepped(ABSOLUTE_POS as u32, rows, CUBE_COUNT_X * THREADS) {
+    for place in range_stepped(ABSOLUTE_POS as u32, rows, CUBE_COUNT_X * CUBE_DIM_X) {
         let mut row = place;
         loop {
             #[unroll]

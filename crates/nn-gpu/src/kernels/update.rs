@@ -4,11 +4,8 @@ use cubecl::prelude::*;
 
 use super::Pair;
 use crate::layout::WARP;
+use crate::plan::{THREADS, WARPS};
 use crate::step::Step;
-
-/// A block adds up a warp's worth of slots, with this many threads sharing each sum.
-const SHARERS: usize = 8;
-pub(crate) const THREADS: usize = SHARERS * WARP;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Slots {
@@ -17,21 +14,22 @@ pub(crate) struct Slots {
     pub tally: usize,
 }
 
-/// The sum of this block's slots over the first `blocks` gradients, in its first warp.
+/// A block has a warp's worth of slots, and its warps share out the first `blocks` gradients.
+/// The first warp gets the sums.
 #[cube]
 fn total(gradients: &Array<f32>, blocks: usize, #[comptime] slots: Slots) -> f32 {
     let mut parts = SharedMemory::<f32>::new(THREADS);
     let thread = UNIT_POS_X as usize;
     let slot = CUBE_POS_X as usize * WARP + thread % WARP;
     let mut sum = 0.0_f32;
-    for block in range_stepped(thread / WARP, blocks, SHARERS) {
+    for block in range_stepped(thread / WARP, blocks, WARPS) {
         sum += gradients[block * slots.all + slot];
     }
     parts[thread] = sum;
     sync_cube();
     if thread < WARP {
         #[unroll]
-        for sharer in 1..SHARERS {
+        for sharer in 1..WARPS {
             sum += parts[sharer * WARP + thread];
         }
     }

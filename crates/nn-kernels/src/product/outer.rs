@@ -261,12 +261,13 @@ impl<'a, S: Isa, F: Element, const V: usize> Block<'a, S, F, V> {
                     self.add_term(&mut a, &mut b, &mut parts[part]);
                 }
             }
+            let mut total = parts[0];
             for part in 1..PARTS {
                 for v in 0..V {
-                    parts[0][v] = parts[0][v] + parts[part][v];
+                    total[v] += parts[part][v];
                 }
             }
-            self.store(parts[0], c.origin.add(self.j));
+            self.store(total, c.origin.add(self.j));
         }
     }
 

@@ -1,0 +1,109 @@
+//! Bringing rows on chip in two moves: into registers while the tile before is still being worked
+//! on, and then into shared memory.
+
+use cubecl::prelude::*;
+
+use super::Pair;
+use super::layers::{cell, narrow};
+use crate::plan::{Plan, THREADS};
+
+/// How the threads share a tile of a matrix: `sharers` take each row, a pair of columns at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Fetch {
+    width: usize,
+    sharers: usize,
+    /// How many pairs each thread takes.
+    pairs: usize,
+}
+
+impl Fetch {
+    fn new(width: usize, padded: usize, plan: &Plan) -> Self {
+        let sharers = THREADS / plan.rows;
+        Self { width, sharers, pairs: padded.div_ceil(2 * sharers) }
+    }
+
+    pub fn inputs(plan: &Plan) -> Self {
+        let layer = plan.layers[0].layout;
+        Self::new(layer.inputs, layer.in_tiles * crate::layout::TILE, plan)
+    }
+
+    pub fn targets(plan: &Plan) -> Self {
+        Self::new(plan.last().layout.outputs, plan.last().layout.outputs, plan)
+    }
+
+    pub fn values(self) -> usize {
+        2 * self.pairs
+    }
+}
+
+/// This thread's row, and the column of its `value`th value.
+#[cube]
+fn position(#[comptime] value: usize, #[comptime] how: Fetch) -> (usize, usize) {
+    let thread = UNIT_POS_X as usize;
+    (
+        thread / how.sharers,
+        2 * (thread % how.sharers) + comptime![value / 2 * 2 * how.sharers + value % 2],
+    )
+}
+
+/// Reads this thread's part of the tile from row `first`, if there is such a tile. Rows past
+/// `end` repeat the last, and columns past the width are zero.
+#[cube]
+pub(super) fn fetch(
+    matrix: &Array<f32>,
+    order: &Array<u32>,
+    values: &mut Array<f32>,
+    first: usize,
+    end: usize,
+    #[comptime] how: Fetch,
+    #[comptime] ordered: bool,
+) {
+    if first < end {
+        let mut source = min(first + UNIT_POS_X as usize / how.sharers, end - 1);
+        if ordered {
+            source = order[source] as usize;
+        }
+        #[unroll]
+        for value in 0..comptime![how.values()] {
+            let (_, column) = position(value, how);
+            values[value] = 0.0;
+            if column < how.width {
+                values[value] = matrix[source * how.width + column];
+            }
+        }
+    }
+}
+
+#[cube]
+pub(super) fn place_inputs<E: Float>(
+    values: &Array<f32>,
+    shared: &mut SharedMemory<Pair<E>>,
+    #[comptime] plan: &Plan,
+) {
+    let how = comptime![Fetch::inputs(&plan)];
+    let layer = comptime![plan.layers[0]];
+    #[unroll]
+    for pair in 0..how.pairs {
+        let (row, column) = position(comptime![2 * pair], how);
+        if column / 2 < comptime![layer.layout.in_tiles * 8] {
+            shared[cell(row, column / 2, layer.input)] =
+                narrow::<E>(values[2 * pair], values[2 * pair + 1]);
+        }
+    }
+}
+
+#[cube]
+pub(super) fn place_targets(
+    values: &Array<f32>,
+    wanted: &mut SharedMemory<f32>,
+    #[comptime] plan: &Plan,
+) {
+    let how = comptime![Fetch::targets(&plan)];
+    #[unroll]
+    for value in 0..comptime![how.values()] {
+        let (row, column) = position(value, how);
+        if column < how.width {
+            wanted[row * comptime![plan.result_stride()] + column] = values[value];
+        }
+    }
+}
