@@ -5,6 +5,7 @@ use cubecl::prelude::*;
 
 use super::Pair;
 use super::layers::{cell, narrow};
+use crate::layout::TILE;
 use crate::plan::{Plan, THREADS};
 
 /// How the threads share a tile of a matrix: `sharers` take each row, a pair of columns at a time.
@@ -17,22 +18,24 @@ pub(super) struct Fetch {
 }
 
 impl Fetch {
-    fn new(width: usize, padded: usize, plan: &Plan) -> Self {
-        let sharers = THREADS / plan.rows;
-        Self { width, sharers, pairs: padded.div_ceil(2 * sharers) }
-    }
-
-    pub fn inputs(plan: &Plan) -> Self {
-        let layer = plan.layers[0].layout;
-        Self::new(layer.inputs, layer.in_tiles * crate::layout::TILE, plan)
-    }
-
-    pub fn targets(plan: &Plan) -> Self {
-        Self::new(plan.last().layout.outputs, plan.last().layout.outputs, plan)
-    }
-
     pub fn values(self) -> usize {
         2 * self.pairs
+    }
+}
+
+impl Plan {
+    pub(super) fn input_fetch(&self) -> Fetch {
+        let layer = self.layers[0].layout;
+        self.fetch(layer.inputs, layer.in_tiles * TILE)
+    }
+
+    pub(super) fn target_fetch(&self) -> Fetch {
+        self.fetch(self.last().layout.outputs, self.last().layout.outputs)
+    }
+
+    fn fetch(&self, width: usize, padded: usize) -> Fetch {
+        let sharers = THREADS / self.rows;
+        Fetch { width, sharers, pairs: padded.div_ceil(2 * sharers) }
     }
 }
 
@@ -80,7 +83,7 @@ pub(super) fn place_inputs<E: Float>(
     shared: &mut SharedMemory<Pair<E>>,
     #[comptime] plan: &Plan,
 ) {
-    let how = comptime![Fetch::inputs(&plan)];
+    let how = comptime![plan.input_fetch()];
     let layer = comptime![plan.layers[0]];
     #[unroll]
     for pair in 0..how.pairs {
@@ -98,7 +101,7 @@ pub(super) fn place_targets(
     wanted: &mut SharedMemory<f32>,
     #[comptime] plan: &Plan,
 ) {
-    let how = comptime![Fetch::targets(&plan)];
+    let how = comptime![plan.target_fetch()];
     #[unroll]
     for value in 0..comptime![how.values()] {
         let (row, column) = position(value, how);

@@ -3,7 +3,7 @@
 use cubecl::prelude::*;
 use nn_core::Activation;
 
-use super::fetch::{Fetch, fetch, place_inputs, place_targets};
+use super::fetch::{fetch, place_inputs, place_targets};
 use super::formulas::{Objective, activate, compare, slope};
 use super::layers::{backward_to_bias, backward_to_input, backward_to_weights, cell, forward};
 use super::{Pair, Quad, pair};
@@ -32,8 +32,8 @@ pub(crate) fn predict<E: Float>(
 
     let own = start + CUBE_POS_X as usize * plan.rows;
     let apart = CUBE_COUNT_X as usize * plan.rows;
-    let mut next_inputs = Array::<f32>::new(comptime![Fetch::inputs(plan).values()]);
-    fetch(inputs, receipt, &mut next_inputs, own, end, comptime![Fetch::inputs(plan)], false);
+    let mut next_inputs = Array::<f32>::new(comptime![plan.input_fetch().values()]);
+    fetch(inputs, receipt, &mut next_inputs, own, end, comptime![plan.input_fetch()], false);
     for first in range_stepped(own, end, apart) {
         place_inputs::<E>(&next_inputs, &mut shared, plan);
         fetch(
@@ -42,7 +42,7 @@ pub(crate) fn predict<E: Float>(
             &mut next_inputs,
             first + apart,
             end,
-            comptime![Fetch::inputs(plan)],
+            comptime![plan.input_fetch()],
             false,
         );
         forward_pass::<E>(&mut shared, &mut results, weights, parameters, plan);
@@ -98,8 +98,8 @@ pub(crate) fn gradient<E: Float>(
 
     let own = start + CUBE_POS_X as usize * plan.rows;
     let apart = CUBE_COUNT_X as usize * plan.rows;
-    let of_inputs = comptime![Fetch::inputs(plan)];
-    let of_targets = comptime![Fetch::targets(plan)];
+    let of_inputs = comptime![plan.input_fetch()];
+    let of_targets = comptime![plan.target_fetch()];
     let mut next_inputs = Array::<f32>::new(comptime![of_inputs.values()]);
     let mut next_targets = Array::<f32>::new(comptime![of_targets.values()]);
     fetch(inputs, order, &mut next_inputs, own, end, of_inputs, true);
