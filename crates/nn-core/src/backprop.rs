@@ -24,7 +24,8 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
     /// Compares the outputs in `trace` with `targets`, and adds the loss's gradient to
     /// `gradient`. Returns that loss: the mean over these rows, or their sum if the loss says so.
     ///
-    /// Rows that hold a NaN or an infinity are refused, and `gradient` is left as it was.
+    /// Rows that hold a NaN or an infinity, or whose loss overflows, are refused, and `gradient`
+    /// is left as it was.
     pub fn backward(
         &self,
         trace: &mut Trace<F>,
@@ -37,8 +38,12 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         Error::require(widths == self.widths(), "gradient's widths", widths, "the network's")?;
         Error::require_finite("inputs", trace.input())?;
         Error::require_finite("targets", targets)?;
+        loss.check_targets(targets)?;
         let weight = if loss.averages_rows() { 1.0 / rows.max(1) as f64 } else { 1.0 };
         let total = self.loss_pass(trace, loss, rows);
+        if !total.is_finite() {
+            return Err(Error::Overflow);
+        }
         self.backward_pass(trace, loss, RowWeights { rows, weight }, gradient, Store::Add);
         trace.has_derivatives = true;
         Ok(weight * total)
@@ -52,6 +57,7 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         loss: &dyn LossFunction<F>,
     ) -> Result<Array1<f64>> {
         Error::require_count("rows of targets", inputs.nrows(), targets.nrows())?;
+        loss.check_targets(targets)?;
         let tile = Tiling::new::<F>(self.widths(), inputs.nrows()).tile_rows;
         let (mut trace, mut losses) = (Trace::new(), Vec::with_capacity(inputs.nrows()));
         let tiles = inputs.axis_chunks_iter(Axis(0), tile);
@@ -75,7 +81,6 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         loss: &dyn LossFunction<F>,
     ) -> Result<usize> {
         self.check_loss(loss)?;
-        loss.check_targets(targets)?;
         Error::require_count("layers of a forward pass", self.depth(), trace.sums.len())?;
         for (values, &width) in trace.values.iter().zip(self.widths()) {
             Error::require_count("units in a layer of the forward pass", width, values.ncols())?;
@@ -110,6 +115,7 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
     ) -> f64 {
         let (last, (all_rows, outputs)) = (self.depth() - 1, trace.targets.dim());
         let (y, d_y) = if loss.reads_logits() {
+            // This layer gets no dA, and the trace must not show an old one.
             trace.d_outputs.of(last).reshape(0, 0, trace.order);
             (&trace.sums[last], trace.d_sums.of(last))
         } else {
@@ -126,7 +132,8 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         trace.term_totals.iter().map(|total| total.as_f64()).sum()
     }
 
-    /// From the derivative that the loss left to the gradient of every layer.
+    /// From the derivative that the loss left to the gradient of every layer. Each `dA` and `dZ`
+    /// is used up before the next is written, so all layers may share one matrix for each.
     #[inline]
     pub(crate) fn backward_pass(
         &self,

@@ -41,7 +41,7 @@ pub enum Error {
         /// Counted from 0.
         column: usize,
     },
-    /// The loss is not finite even with the parameters that training started from.
+    /// The loss is not finite, and no step is to blame.
     Overflow,
     /// The loss stopped being finite, or a parameter passed 1e20. The network keeps the best
     /// parameters that validation saw, or else those it started with.
@@ -105,8 +105,7 @@ impl fmt::Display for Error {
                 )
             }
             Self::Overflow => f.write_str(
-                "the loss is not finite even before training; scale the data, or start from \
-                 smaller parameters",
+                "the loss is too large to compute; scale the data, or start from smaller parameters",
             ),
             Self::Diverged { epoch } => {
                 write!(f, "training diverged in epoch {epoch}; try a lower learning rate")

@@ -155,6 +155,7 @@ impl<F: Float> UpdateRule<F> for Optimizer {
                 let cooling = (0.96_f64.ln() * 0.004 * memory.step as f64).exp();
                 let now = moments.beta1 * (1.0 - 0.5 * cooling);
                 let next = moments.beta1 * (1.0 - 0.5 * cooling * 0.96_f64.powf(0.004));
+                // g is corrected by 1 - μ(1) ... μ(t), and m by 1 - μ(1) ... μ(t + 1).
                 let mut correction = correct(&mut memory.shared[0], now);
                 let of_g = rate * (1.0 - now) / correction;
                 let of_m = rate * next / correct(&mut correction, next);

@@ -135,7 +135,8 @@ struct Board {
     round: UnsafeCell<Option<Round>>,
     /// The next unclaimed task of each thread's range.
     next: Vec<Apart<AtomicUsize>>,
-    panic: Mutex<Option<Box<dyn Any + Send>>>,
+    /// All are kept until the round is over, since dropping one could itself panic.
+    panics: Mutex<Vec<Box<dyn Any + Send>>>,
     dismissed: AtomicBool,
     leader: Thread,
 }
@@ -156,7 +157,7 @@ impl Board {
             }
         }));
         if let Err(payload) = outcome {
-            *self.panic.lock().unwrap_or_else(PoisonError::into_inner) = Some(payload);
+            self.panics.lock().unwrap_or_else(PoisonError::into_inner).push(payload);
         }
     }
 
@@ -212,7 +213,7 @@ impl Workers {
             gate: AtomicU64::new(0),
             round: UnsafeCell::new(None),
             next: (0..threads).map(|_| Apart(AtomicUsize::new(0))).collect(),
-            panic: Mutex::new(None),
+            panics: Mutex::default(),
             dismissed: AtomicBool::new(false),
             leader: thread::current(),
         });
@@ -244,8 +245,9 @@ impl Workers {
         wait(|| board.gate.load(Acquire) & INSIDE == 0);
         // SAFETY: the gate is shut and empty again.
         unsafe { *board.round.get() = None };
-        let panic = board.panic.lock().unwrap_or_else(PoisonError::into_inner).take();
-        if let Some(payload) = panic {
+        let panics = mem::take(&mut *board.panics.lock().unwrap_or_else(PoisonError::into_inner));
+        let first = panics.into_iter().next();
+        if let Some(payload) = first {
             resume_unwind(payload);
         }
     }

@@ -43,7 +43,7 @@ impl<F: Float> Buffer<F> {
     /// `len` zeros.
     pub fn zeros(len: usize) -> Self {
         // Spare room at the end too, so that no other thread's buffer shares the last line.
-        let mut storage = vec![F::zero(); len + 2 * Self::LINE];
+        let mut storage = vec![F::zero(); len.saturating_add(2 * Self::LINE)];
         let start = storage.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<F>();
         storage.truncate(start + len);
         #[cfg(target_os = "linux")]

@@ -243,3 +243,9 @@ fn a_wrong_shape_panics_with_both_shapes() {
 fn gathering_a_missing_row_panics() {
     kernels::gather_rows(&Array2::<f32>::zeros((2, 3)), &[0, 2], &mut Array2::zeros((2, 3)));
 }
+
+#[test]
+#[should_panic(expected = "capacity overflow")]
+fn a_buffer_s_length_cannot_wrap_around() {
+    kernels::Buffer::<f32>::zeros(usize::MAX);
+}

@@ -200,6 +200,11 @@ impl<'a, F: Float, A: ActivationFunction<F>> Trainer<'a, F, A> {
             Error::require_positive("goal", goal)?;
         }
         network.check_loss(&*self.loss)?;
+        let output = network.activations()[network.depth() - 1].built_in();
+        if let Some(goal @ Goal::LargestError(_)) = self.goal {
+            let gives_logits = self.loss.reads_logits() && output == Some(Activation::Identity);
+            Error::require(!gives_logits, "goal", goal, "a loss, since the outputs are logits")?;
+        }
         for source in [Some(rows), self.validation].into_iter().flatten() {
             Error::require_count("inputs", network.inputs(), source.inputs())?;
             Error::require_count("targets", network.outputs(), source.targets())?;

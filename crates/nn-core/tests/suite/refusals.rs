@@ -155,6 +155,8 @@ fn a_backward_pass_that_is_refused_adds_nothing() {
         network.forward(&array![[x]], &mut trace).unwrap();
         assert_refused(network.backward(&mut trace, &array![[t]], loss, &mut gradient), cause);
     }
+    let huge = array![[1e200]];
+    assert_refused(network.backward(&mut trace, &huge, loss, &mut gradient), "too large");
     let t = array![[1.0]];
     other.forward(&t, &mut trace).unwrap();
     assert_refused(network.backward(&mut trace, &t, loss, &mut gradient), "expected 3 units");
