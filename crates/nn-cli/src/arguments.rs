@@ -7,6 +7,7 @@ use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use nn_core::kernels::Level;
 use nn_core::{Activation, Initializer, Loss, Optimizer};
+use nn_data::Mark;
 use nn_model::{Precision, Recipe, Task};
 
 const EXAMPLES: &str = "\
@@ -79,6 +80,8 @@ pub struct Train {
     /// Print the result as JSON
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub reading: Reading,
     #[command(flatten)]
     pub columns: Columns,
     #[command(flatten)]
@@ -157,7 +160,7 @@ pub struct Training {
     /// Rows for each step, or full [default: 32]
     #[arg(long, value_name = "N", value_parser = batch_size)]
     pub batch_size: Option<usize>,
-    /// Passes over the rows [default: about 10,000 steps, in 20 to 1000 epochs]
+    /// Passes over the rows [default: 20 to 1000, by the task and the number of rows]
     #[arg(long, value_name = "N", value_parser = count)]
     pub epochs: Option<usize>,
     /// Score this share of the rows, or this file, after each epoch, and keep the best weights
@@ -189,6 +192,8 @@ pub struct Predict {
     /// Add the probability of each class
     #[arg(long)]
     pub probabilities: bool,
+    #[command(flatten)]
+    pub reading: Reading,
 }
 
 #[derive(Args)]
@@ -200,6 +205,15 @@ pub struct Evaluate {
     /// Print the result as JSON
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Reading {
+    /// The decimal mark in numbers such as 1.234 and 1,234 [default: as other cells show]
+    #[arg(long, value_name = "MARK", ignore_case = true, value_parser = mark())]
+    pub decimal: Option<Mark>,
 }
 
 #[derive(Args)]
@@ -223,6 +237,11 @@ fn one_of<T: Copy + Display + Send + Sync>(all: &'static [T]) -> impl TypedValue
     })
 }
 
+fn mark() -> impl TypedValueParser<Value = Mark> {
+    PossibleValuesParser::new(["point", "comma"])
+        .map(|name| if name.eq_ignore_ascii_case("point") { Mark::Point } else { Mark::Comma })
+}
+
 fn count(text: &str) -> Result<usize, String> {
     text.trim().parse().ok().filter(|&n| n > 0).ok_or("expected a whole number from 1".into())
 }
@@ -233,7 +252,7 @@ fn batch_size(text: &str) -> Result<usize, String> {
 
 fn widths(text: &str) -> Result<Widths, &'static str> {
     let widths = match text {
-        "none" | "0" | "" => Ok(Vec::new()),
+        "none" => Ok(Vec::new()),
         _ => text.split(',').map(count).collect(),
     };
     widths.map(Widths).or(Err("expected widths such as `32,32`, or `none`"))

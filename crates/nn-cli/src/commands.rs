@@ -37,20 +37,23 @@ pub fn predict(arguments: &Predict) -> Result<()> {
             Some(path) => Reader::open(path, model.input_format()),
             None => Reader::new(io::stdin().lock(), "standard input", model.input_format()),
         };
-        let rows = rows.map_err(needs_header)?;
+        let rows = rows.map_err(needs_header)?.decimal_mark(arguments.reading.decimal);
         model.answer(rows, file, Answers { probabilities: arguments.probabilities, at_once })
     })
 }
 
 pub fn evaluate(arguments: &Evaluate) -> Result<()> {
+    paths::check_distinct(None, &[Some(&arguments.model), Some(&arguments.data)])?;
     let model = Model::load(&arguments.model)?;
-    let table = Table::open(&arguments.data, model.training_format()).map_err(needs_header)?;
+    let rows = Reader::open(&arguments.data, model.training_format()).map_err(needs_header)?;
+    let table = Table::read(rows.decimal_mark(arguments.reading.decimal))?;
     let evaluation = model.evaluate(&table)?;
     evaluation.notes.iter().for_each(show::aside);
     if arguments.json { show::json(&json!(evaluation)) } else { show::evaluation(&evaluation) }
 }
 
 pub fn inspect(arguments: &Inspect) -> Result<()> {
+    paths::check_distinct(None, &[Some(&arguments.model)])?;
     let model = Model::load(&arguments.model)?;
     if !arguments.json {
         return show::model(&model);

@@ -4,16 +4,23 @@ use std::path::Path;
 use std::time::Instant;
 
 use nn_core::Optimizer;
-use nn_data::{Excerpt, Format, Reader, Table};
-use nn_model::{Error, Plan, Result, Settings, Stop, Validation, output};
+use nn_data::{ErrorKind, Excerpt, Format, Reader, Table};
+use nn_model::{Error, Plan, Result, Settings, Stop, Validation};
 use serde_json::json;
 
 use crate::arguments::{Train, Training};
 use crate::{paths, show};
 
 pub fn run(arguments: Train) -> Result<()> {
-    let Train { data, output, json, columns, training, .. } = &arguments;
+    let Train { data, output, json, reading, columns, training, .. } = &arguments;
     let format = match columns.inputs {
+        Some(_) if has_header(data) => {
+            let name = data.display();
+            return Err(Error::Usage(format!(
+                "{name} has a header, so name the column to predict with --target, \
+                 and leave out --inputs"
+            )));
+        }
         Some(inputs) => Format::Text { inputs, outputs: columns.outputs },
         None if !columns.target.is_empty() => Format::Csv,
         None => return Err(no_target(data)),
@@ -23,12 +30,16 @@ pub fn run(arguments: Train) -> Result<()> {
     let validation = training.validation.as_deref();
     let share = validation.and_then(|text| text.to_str()?.parse().ok());
     let validation_file = validation.filter(|_| share.is_none());
-    paths::check_distinct(Some(&model_path()), &[Some(data), validation_file.or(Some(data))])?;
-    output::check_writable(&model_path())?;
+    validation_file.map_or(Ok(()), |file| check_validation(file, data))?;
+    let inputs = [Some(data.as_path()), validation_file.or(Some(data))];
+    paths::check_distinct(None, &inputs)?;
+    paths::check_distinct(Some(&model_path()), &inputs)?;
+    paths::check_model_path(&model_path())?;
 
-    let table = Table::open(data, format)?;
+    let read = |path| Table::read(Reader::open(path, format)?.decimal_mark(reading.decimal));
+    let table = read(data.as_path())?;
     settings.validation = match validation_file {
-        Some(file) => Some(Validation::Table(Table::open(file, format)?.into())),
+        Some(file) => Some(Validation::Table(read(file)?.into())),
         None => share.map(Validation::Share),
     };
 
@@ -113,13 +124,36 @@ fn optimizer(training: &Training) -> Result<Option<Optimizer>> {
     }
 }
 
+fn check_validation(file: &Path, data: &Path) -> Result<()> {
+    let problem = match file.try_exists() {
+        Ok(false) => "there is no such file",
+        _ if paths::is_same(file, data) => "these are the training rows",
+        _ => return Ok(()),
+    };
+    let name = file.display();
+    Err(Error::Usage(format!(
+        "--validation {name}: {problem}; give a share such as 0.2, or a file of other rows"
+    )))
+}
+
+/// Whether the file starts with several names and no number. A pipe cannot be read twice.
+fn has_header(data: &Path) -> bool {
+    let is_name = |cell: &String| !cell.starts_with(|c| "+-.0123456789".contains(c));
+    let are_names = |cells: &[String]| cells.len() > 1 && cells.iter().all(is_name);
+    data.is_file() && Reader::open(data, Format::Csv).is_ok_and(|it| are_names(it.header().names()))
+}
+
 /// Lists the file's columns, if it has a header to show them.
 fn no_target(data: &Path) -> Error {
     let mut message = String::from(
         "say what to predict: --target COLUMN for a file with a header, or --inputs N for one without",
     );
-    if let Ok(reader) = Reader::open(data, Format::Csv) {
-        message += &format!("; the columns are {}", Excerpt::list(reader.header().names()));
+    match Reader::open(data, Format::Csv) {
+        Ok(reader) => {
+            message += &format!("; the columns are {}", Excerpt::list(reader.header().names()))
+        }
+        Err(error) if matches!(error.kind(), ErrorKind::Io(_)) => return error.into(),
+        Err(_) => {}
     }
     Error::Usage(message)
 }

@@ -8,6 +8,12 @@ use unicode_normalization::UnicodeNormalization;
 use crate::Exact;
 use crate::number::{self, Mark};
 
+/// What programs and spreadsheets write for a value that they lack. `NA` and `Nan` are also names.
+const MISSING: [&str; 14] = [
+    "", "nan", "-nan", "NaN", "NAN", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!",
+    "#NULL!", "#SPILL!", "#CALC!",
+];
+
 /// The cells of a column as classes.
 ///
 /// Labels that are numbers compare by value and are spelled as [`Exact`] does: `1`, `01` and `1.0`
@@ -123,6 +129,15 @@ impl Numbers {
         Labels { names, classes: values().map(class).collect() }
     }
 
+    pub fn are_distinct(&self) -> bool {
+        let rises = |values: &[f64]| values.is_sorted_by(|a, b| a < b);
+        rises(&self.values) || {
+            let mut sorted = self.values.clone();
+            sorted.sort_unstable_by(f64::total_cmp);
+            rises(&sorted)
+        }
+    }
+
     fn to_words(&self) -> Words {
         let mut words = Words::default();
         for (row, &value) in self.values.iter().enumerate() {
@@ -144,6 +159,10 @@ impl Words {
         self.codes.push(code as u32);
     }
 
+    pub fn are_distinct(&self) -> bool {
+        self.distinct.len() == self.codes.len()
+    }
+
     pub fn count_numbers(&self) -> usize {
         let is_number: Vec<_> = self.distinct.iter().map(|word| finite(word).is_some()).collect();
         self.codes.iter().filter(|&&code| is_number[code as usize]).count()
@@ -155,7 +174,8 @@ impl Words {
             Some(value) => (value, Exact(value).to_string()),
             None => (f64::INFINITY, word.nfc().collect()),
         };
-        let filled = self.distinct.iter().enumerate().filter(|(_, word)| !word.is_empty());
+        let filled =
+            self.distinct.iter().enumerate().filter(|(_, word)| !MISSING.contains(&&***word));
         let mut sorted: Vec<_> = filled.map(|(code, word)| (key(word), code)).collect();
         sorted.sort_unstable_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
         let (mut names, mut class_of) = (Vec::new(), vec![None; self.distinct.len()]);

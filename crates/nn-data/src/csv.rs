@@ -10,10 +10,10 @@ use crate::{Error, ErrorKind, Format, Header, Result, limits, number};
 const SEARCHED_LINES: usize = 20;
 
 pub(crate) struct Csv<'a> {
-    lines: Lines<'a>,
+    pub lines: Lines<'a>,
     /// Rows that have been read but not yet split and returned.
     ahead: VecDeque<Record>,
-    separator: u8,
+    pub separator: u8,
     /// The line after the last row returned.
     next_line: u64,
 }
@@ -28,6 +28,9 @@ impl<'a> Csv<'a> {
         while searched < SEARCHED_LINES && read(&mut lines, &mut record, &SEPARATORS)? {
             let shape = Shape::of(&record).map_err(|kind| lines.error(record.line, kind))?;
             if shape.width == 0 {
+                if record.text.bytes().any(|byte| SEPARATORS.contains(&byte)) {
+                    lines.empty_row.get_or_insert(record.line);
+                }
                 continue;
             }
             searched += 1;
@@ -43,6 +46,7 @@ impl<'a> Csv<'a> {
                 }
                 _ => {
                     ahead.clear();
+                    lines.empty_row = None;
                     best = Some((record.clone(), shape));
                 }
             }
@@ -82,6 +86,9 @@ impl<'a> Csv<'a> {
             record.split(self.separator).map_err(|kind| self.lines.error(record.line, kind))?;
             let width = record.width();
             if width == 0 && (names.len() > 1 || record.text.trim().is_empty()) {
+                if record.cells.len() > 1 {
+                    self.lines.empty_row.get_or_insert(record.line);
+                }
                 continue;
             }
             if width > names.len() || record.cells.len() < names.len() {

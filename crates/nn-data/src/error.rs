@@ -106,7 +106,7 @@ pub enum ErrorKind {
     )]
     Quote { cell: usize },
     #[error(
-        "this row has {} but needs {expected}; complete it, or check --inputs and --outputs",
+        "this row has {} but needs {expected}; complete it, or check the number of columns",
         count(*.found, "value")
     )]
     ShortRow { found: usize, expected: usize },
@@ -119,10 +119,22 @@ pub enum ErrorKind {
     #[error("{0} is not a finite number; correct it or delete the row")]
     NotFinite(Excerpt),
     #[error(
-        "{0} could have decimals or a thousands separator; save the file with decimal points \
-         and no thousands separators"
+        "{0} could have decimals or a thousands separator; remove thousands separators, or, if \
+         these are decimals, say so with --decimal point or --decimal comma"
     )]
     AmbiguousNumber(Excerpt),
+    #[error(
+        "this row's decimal mark differs from the one taken for earlier rows, whose answers may be \
+         wrong; remove thousands separators, or give --decimal point or --decimal comma"
+    )]
+    MixedMarks,
+    #[error("this row is empty, so later answers would not line up; fill it in or delete it")]
+    EmptyRow,
+    #[error(
+        "a label near {0} is too large a number to tell from its neighbours; put a letter before \
+         each label, or use --task regression for amounts"
+    )]
+    HugeLabel(Excerpt),
     #[error(
         "{0} could be one number or two; write decimals with a point, and put spaces between \
          values"

@@ -78,7 +78,7 @@ impl Header {
         }
         let mut hint = format!("the columns are {}", Excerpt::list(&self.names));
         if self.names.iter().any(|name| number::parse(name).is_some()) {
-            hint += "; if the file has no header, add one or use --inputs";
+            hint += "; if the file has no header, add one";
         }
         hint
     }

@@ -34,7 +34,7 @@ pub use column::Labels;
 pub use error::{Error, ErrorKind, Excerpt, Result};
 pub use header::Header;
 pub use idx::Idx;
-pub use number::Exact;
+pub use number::{Exact, Mark};
 pub use reader::{Format, Reader, Row};
 pub use samples::Samples;
 pub use split::Split;

@@ -1,5 +1,6 @@
 //! Numbers as text.
 
+use std::cell::Cell;
 use std::fmt;
 
 use crate::record::Record;
@@ -74,15 +75,17 @@ pub(crate) fn fault(cell: &str) -> ErrorKind {
 
 /// A character that sets off decimals in some countries and thousands in others.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Mark {
+pub enum Mark {
+    /// As in `2.5`.
     Point,
+    /// As in `2,5`.
     Comma,
 }
 
 impl Mark {
     /// The mark of a number that reads both ways, as `1,234` does and `0,234` or `1,23` do not.
     #[inline]
-    pub fn if_ambiguous(number: &str) -> Option<Self> {
+    pub(crate) fn if_ambiguous(number: &str) -> Option<Self> {
         let (whole, [mark, decimals @ ..]) = number.as_bytes().split_last_chunk::<4>()?;
         let mark = match mark {
             b'.' => Self::Point,
@@ -95,9 +98,16 @@ impl Mark {
     }
 }
 
-/// The marks that a file has used for what can only be decimals.
-#[derive(Clone, Copy, Debug, Default)]
+/// What is known of a file's decimal mark.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Notation {
+    /// The mark that the user gave.
+    pub stated: Option<Mark>,
+    /// Whether the separator is one that countries with decimal commas use.
+    pub doubts_points: bool,
+    /// The mark that has been taken for decimals in a streamed number that reads both ways.
+    pub taken: Cell<Option<Mark>>,
+    /// The marks that the file has used for what can only be decimals.
     point: bool,
     comma: bool,
 }
@@ -109,7 +119,7 @@ impl Notation {
                 cell.contains(mark) && Mark::if_ambiguous(cell).is_none() && parse(cell).is_some()
             })
         };
-        if self.point {
+        if self.point || self.stated.is_some() {
             return;
         }
         self.point = record.text.contains('.') && shows('.');
@@ -123,7 +133,11 @@ impl Notation {
     }
 
     /// The mark that may be taken for decimals in a number that reads both ways.
-    pub fn decimal_mark(self) -> Mark {
-        if self.comma && !self.point { Mark::Comma } else { Mark::Point }
+    pub fn decimal_mark(&self) -> Option<Mark> {
+        self.stated.or(match (self.point, self.comma) {
+            (false, true) => Some(Mark::Comma),
+            (false, false) if self.doubts_points => None,
+            _ => Some(Mark::Point),
+        })
     }
 }

@@ -44,6 +44,7 @@ pub struct Reader<'a> {
     record: Record,
     pub(crate) header: Header,
     pub(crate) notation: Notation,
+    refuses_empty_rows: bool,
 }
 
 enum Parser<'a> {
@@ -68,7 +69,25 @@ impl<'a> Reader<'a> {
                 (Parser::Text(text), header)
             }
         };
-        Ok(Self { parser, header, record: Record::default(), notation: Notation::default() })
+        let mut notation = Notation::default();
+        notation.doubts_points = match &parser {
+            Parser::Csv(csv) => csv.separator != b',' && header.names().len() > 1,
+            Parser::Text(text) => text.separator.is_some_and(|separator| separator != b','),
+        };
+        Ok(Self { parser, header, record: Record::default(), notation, refuses_empty_rows: false })
+    }
+
+    /// Says which mark sets off decimals in a number such as `1.234`. `None` lets the file show it.
+    pub fn decimal_mark(mut self, mark: Option<Mark>) -> Self {
+        self.notation.stated = mark;
+        self
+    }
+
+    /// Makes a row of only separators an error if data follows it, for when results must line up
+    /// with the rows.
+    pub fn refuse_empty_rows(mut self) -> Self {
+        self.refuses_empty_rows = true;
+        self
     }
 
     /// The columns.
@@ -78,15 +97,24 @@ impl<'a> Reader<'a> {
 
     /// The next row, which has a cell for each column, or `None` at the end.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
-        let Self { parser, record, header, notation } = self;
-        let found = match parser {
-            Parser::Csv(csv) => csv.next(header, record)?,
-            Parser::Text(text) => text.next(header, record)?,
+        let Self { parser, record, header, notation, refuses_empty_rows } = self;
+        let (found, lines) = match parser {
+            Parser::Csv(csv) => (csv.next(header, record)?, &csv.lines),
+            Parser::Text(text) => (text.next(header, record)?, &text.lines),
         };
-        Ok(found.then(|| {
-            notation.observe(record);
-            Row { header, record, decimal_mark: notation.decimal_mark() }
-        }))
+        if !found {
+            return Ok(None);
+        }
+        if let Some(line) =
+            lines.empty_row.filter(|&line| *refuses_empty_rows && line < record.line)
+        {
+            return Err(lines.error(line, ErrorKind::EmptyRow));
+        }
+        notation.observe(record);
+        if notation.taken.get().is_some_and(|mark| Some(mark) != notation.decimal_mark()) {
+            return Err(lines.error(record.line, ErrorKind::MixedMarks));
+        }
+        Ok(Some(Row { header, record, notation }))
     }
 }
 
@@ -95,7 +123,7 @@ impl<'a> Reader<'a> {
 pub struct Row<'a> {
     header: &'a Header,
     pub(crate) record: &'a Record,
-    decimal_mark: Mark,
+    notation: &'a Notation,
 }
 
 impl<'a> Row<'a> {
@@ -111,7 +139,7 @@ impl<'a> Row<'a> {
     }
 
     /// A cell as a finite number. `1,234` is read only once this row or an earlier one has shown
-    /// that the file has decimal commas.
+    /// that the file has decimal commas, and likewise `1.234` between semicolons, tabs or pipes.
     #[inline]
     pub fn number(&self, column: usize) -> Result<f64> {
         if let Some(value) = self.record.short_number(column) {
@@ -119,10 +147,14 @@ impl<'a> Row<'a> {
         }
         let cell = self.text(column);
         let kind = match number::parse(cell).filter(|value| value.is_finite()) {
-            Some(_) if Mark::if_ambiguous(cell).is_some_and(|mark| mark != self.decimal_mark) => {
-                ErrorKind::AmbiguousNumber(Excerpt::new(cell))
-            }
-            Some(value) => return Ok(value),
+            Some(value) => match Mark::if_ambiguous(cell) {
+                None => return Ok(value),
+                mark if mark == self.notation.decimal_mark() => {
+                    self.notation.taken.set(mark);
+                    return Ok(value);
+                }
+                _ => ErrorKind::AmbiguousNumber(Excerpt::new(cell)),
+            },
             None => number::fault(cell),
         };
         Err(self.header.cell_error(self.line(), column, kind))

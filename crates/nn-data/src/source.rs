@@ -57,6 +57,8 @@ pub(crate) struct Lines<'a> {
     pub file: String,
     /// The number of the last line returned.
     pub number: u64,
+    /// The first line of only separators that was skipped among the rows.
+    pub empty_row: Option<u64>,
 }
 
 impl<'a> Lines<'a> {
@@ -70,7 +72,15 @@ impl<'a> Lines<'a> {
             bytes = buffered(decoder.utf8_passthru(true).strip_bom(true).build(bytes));
         }
         let file = file.into();
-        Ok(Self { bytes, line: Vec::new(), after_cr: false, ended: false, file, number: 0 })
+        Ok(Self {
+            bytes,
+            line: Vec::new(),
+            after_cr: false,
+            ended: false,
+            file,
+            number: 0,
+            empty_row: None,
+        })
     }
 
     /// Appends the next line to `text`, or returns false at the end.

@@ -17,7 +17,7 @@ pub struct Table {
     header: Header,
     columns: Vec<Column>,
     lines: Vec<u64>,
-    decimal_mark: Mark,
+    decimal_mark: Option<Mark>,
 }
 
 impl Table {
@@ -118,23 +118,40 @@ impl Table {
         Ok(matrix)
     }
 
-    /// A column of text or numbers as classes. In text, `NA` and `nan` are labels like any other;
-    /// among numbers, a cell that is not finite counts as blank.
+    /// A column of text or numbers as classes. In text, `nan` and a spreadsheet's error cells count
+    /// as blank, and `NA` is a label; among numbers, any cell that is not finite counts as blank.
     pub fn labels(&self, column: usize) -> Result<Labels> {
-        Ok(match &self.columns[column] {
+        let labels = match &self.columns[column] {
             Column::Text { words, .. } => words.to_labels(),
             Column::Numbers(_) => self.numeric(column)?.to_labels(),
-        })
+        };
+        // From 2^53 on, different whole numbers share an `f64`.
+        let is_huge = |value: f64| value.is_finite() && value.abs() >= (1_u64 << 53) as f64;
+        let huge = labels.names.iter().position(|name| name.parse().is_ok_and(is_huge));
+        let Some(class) = huge else { return Ok(labels) };
+        let row = labels.classes.iter().position(|&found| found == huge).unwrap_or_default();
+        Err(self.error(row, column, ErrorKind::HugeLabel(Excerpt::new(&labels.names[class]))))
+    }
+
+    /// Whether no value occurs twice in `column`.
+    pub fn is_distinct(&self, column: usize) -> bool {
+        match &self.columns[column] {
+            Column::Text { words, .. } => words.are_distinct(),
+            Column::Numbers(numbers) => numbers.are_distinct(),
+        }
     }
 
     fn numeric(&self, column: usize) -> Result<&Numbers> {
-        let doubted = if self.decimal_mark == Mark::Point { Mark::Comma } else { Mark::Point };
+        let doubted =
+            [Mark::Point, Mark::Comma].into_iter().filter(|&m| Some(m) != self.decimal_mark);
         let (cell, kind): (_, fn(_) -> _) = match &self.columns[column] {
             Column::Text { first_text, .. } => (first_text, ErrorKind::NotANumber),
-            Column::Numbers(numbers) => match &numbers.ambiguous[doubted as usize] {
-                Some(cell) => (cell, ErrorKind::AmbiguousNumber),
-                None => return Ok(numbers),
-            },
+            Column::Numbers(numbers) => {
+                match doubted.flat_map(|m| &numbers.ambiguous[m as usize]).next() {
+                    Some(cell) => (cell, ErrorKind::AmbiguousNumber),
+                    None => return Ok(numbers),
+                }
+            }
         };
         Err(self.error(cell.row, column, kind(Excerpt::new(&cell.text))))
     }

@@ -8,12 +8,12 @@ use crate::source::Lines;
 use crate::{Error, ErrorKind, Excerpt, Format, Header, Result, limits, number};
 
 pub(crate) struct Text<'a> {
-    lines: Lines<'a>,
+    pub lines: Lines<'a>,
     /// The current line, and where its unread values are.
     line: String,
     unread: VecDeque<Range<usize>>,
     /// What separates values, if not white space.
-    separator: Option<u8>,
+    pub separator: Option<u8>,
     /// Whether rows run on across line breaks.
     flows: bool,
 }
@@ -89,6 +89,9 @@ impl<'a> Text<'a> {
                 record
                     .split(separator)
                     .map_err(|kind| self.lines.error(self.lines.number, kind))?;
+                if record.cells.len() > 1 && record.width() == 0 {
+                    self.lines.empty_row.get_or_insert(self.lines.number);
+                }
                 record.cells.truncate(record.width());
                 (self.line, self.unread) = (record.text, record.cells.into());
             } else {

@@ -26,7 +26,8 @@ pub struct Answers {
 impl Model {
     /// Writes a row of answers for each of `rows`, in constant memory: CSV with a header, or the
     /// text format if the model was trained on that. Read the rows in [`Self::input_format`].
-    pub fn answer(&self, mut rows: Reader, output: impl Write, how: Answers) -> Result<()> {
+    pub fn answer(&self, rows: Reader, output: impl Write, how: Answers) -> Result<()> {
+        let mut rows = rows.refuse_empty_rows();
         let mut sheet = Sheet::new(self, output, how.probabilities)?;
         let inputs = self.description.schema().find_inputs(rows.header())?;
         let width = inputs.len() + sheet.digits.len() + sheet.labels.len();

@@ -33,6 +33,12 @@ pub enum Error {
     /// Training failed.
     #[error(transparent)]
     Network(nn_core::Error),
+    /// Training ended with finite numbers, but useless ones.
+    #[error(
+        "training diverged: the model is far worse than a constant guess on its own training rows; \
+         try a lower --learning-rate, or leave out --no-scaling"
+    )]
+    WorseThanGuessing,
     /// A model file cannot be read.
     #[error("{}: {problem}", .path.display())]
     Load { path: PathBuf, problem: String },

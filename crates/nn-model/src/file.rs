@@ -16,6 +16,8 @@ use crate::{Result, output};
 
 /// The one metadata key; several would be written in random order.
 const KEY: &str = "nn";
+/// What follows the eight bytes that give the header's length.
+const OPENING: &[u8] = br#"{"__metadata__":{"nn":"#;
 const VERSION: u64 = 1;
 /// The longest header that safetensors allows.
 const LONGEST_HEADER: u64 = 100_000_000;
@@ -43,6 +45,14 @@ impl Model {
         model.map_err(|problem| Error::Load { path: path.into(), problem })
     }
 
+    /// Whether `path` is a file that starts as [`Self::save`] writes one, be it whole or damaged.
+    pub fn is_saved_at(path: impl AsRef<Path>) -> bool {
+        let mut start = [0; 8 + OPENING.len()];
+        path.as_ref().is_file()
+            && File::open(&path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && opens_as_model(&start)
+    }
+
     fn to_bytes(&self) -> io::Result<Vec<u8>> {
         let (dtype, bytes) = match &self.members {
             Members::F32(networks) => (Dtype::F32, to_le(networks, f32::to_le_bytes)),
@@ -64,7 +74,13 @@ impl Model {
     fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
         let damaged =
             |what| format!("the model is damaged: {what}; get a fresh copy or train again");
-        let unreadable = |error| format!("this is not a model, or it is cut short ({error})");
+        let unreadable = |error| {
+            if opens_as_model(bytes) {
+                damaged(format!("it is cut short or has been added to ({error})"))
+            } else {
+                "this is not an nn model; the model comes first, and then the data".into()
+            }
+        };
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
         let file = SafeTensors::deserialize(bytes).map_err(unreadable)?;
         let text = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY));
@@ -103,6 +119,10 @@ impl Model {
         };
         Ok(Self { description, members })
     }
+}
+
+fn opens_as_model(bytes: &[u8]) -> bool {
+    bytes.get(8..).is_some_and(|header| header.starts_with(OPENING))
 }
 
 /// Reads the file, but only the start of one that is plainly not safetensors.

@@ -28,7 +28,10 @@ pub enum Members {
 impl Model {
     /// Trains a model on `table`. [`Plan`] does the same in steps, and says what it decided.
     pub fn train(table: &Table, settings: &Settings) -> Result<Self> {
-        Plan::new(table, settings)?.fit()
+        let plan = Plan::new(table, settings)?;
+        let model = plan.fit()?;
+        plan.evaluate(&model)?;
+        Ok(model)
     }
 
     pub(crate) fn new(schema: Schema, members: Members, training: Training) -> Self {

@@ -9,9 +9,6 @@ use crate::{Epoch, Error, Recipe, Result, Settings, Stop, Training};
 
 const HIDDEN: [usize; 2] = [64, 64];
 const BATCH_SIZE: usize = 32;
-/// Unless told the epochs, it runs about this many steps, so that a small table is learned too.
-const STEPS: usize = 10_000;
-const FEWEST_EPOCHS: usize = 20;
 
 /// The layers and the loss, known to go together.
 #[derive(Debug)]
@@ -20,6 +17,7 @@ pub(crate) struct Plain<'a> {
     hidden: Vec<usize>,
     activations: Vec<Activation>,
     loss: Loss,
+    classes: usize,
     pub output: Activation,
     pub outputs: usize,
 }
@@ -44,7 +42,7 @@ impl<'a> Plain<'a> {
         let (output, loss) = output_and_loss(settings, classes)?;
         activations.push(output);
         let outputs = if output == Activation::Softmax { classes } else { targets };
-        Ok(Self { settings, hidden, activations, loss, output, outputs })
+        Ok(Self { settings, hidden, activations, loss, classes, output, outputs })
     }
 
     pub fn fit<F: Float>(
@@ -81,7 +79,7 @@ impl<'a> Plain<'a> {
             .optimizer(optimizer)
             .learning_rate(learning_rate)
             .batch_size(batch_size)
-            .epochs(settings.epochs.unwrap_or((STEPS / steps_per_epoch).clamp(FEWEST_EPOCHS, 1000)))
+            .epochs(settings.epochs.unwrap_or(usual_epochs(steps_per_epoch, self.classes)))
             .seed(seed)
             .threads(settings.threads.unwrap_or(usize::MAX));
         if let Some(rows) = validation {
@@ -115,6 +113,13 @@ impl<'a> Plain<'a> {
         };
         Ok((network, training))
     }
+}
+
+/// About 10,000 steps, which a winding boundary between classes needs. Regression stops at 50 epochs,
+/// past which it learns a noisy target by heart, except that a tiny table needs 500 steps.
+fn usual_epochs(steps_per_epoch: usize, classes: usize) -> usize {
+    let most = if classes == 0 { (500 / steps_per_epoch).max(50) } else { 1000 };
+    (10_000 / steps_per_epoch).clamp(20, most)
 }
 
 /// Each of the two follows from the other and from the task, unless it is set.

@@ -10,7 +10,7 @@ use crate::plain::Plain;
 use crate::schema::Schema;
 use crate::{
     Column, Encoding, Error, Evaluation, Layout, Members, Model, Note, Precision, Recipe, Result,
-    Scale, Settings, Task, Training, Validation, roles,
+    Scale, Score, Settings, Task, Training, Validation, roles,
 };
 
 /// The most classes in a target.
@@ -101,6 +101,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Scores the model that [`Self::fit`] gave on the training rows, and on any validation rows.
+    /// It is an error if the model is far worse than a constant guess.
     pub fn evaluate(&self, model: &Model) -> Result<(Evaluation, Option<Evaluation>)> {
         let training = model.score(&self.training).map_err(|error| match error {
             // These rows were fine until the last step, which the trainer does not score.
@@ -109,6 +110,15 @@ impl<'a> Plan<'a> {
             }
             error => error,
         })?;
+        // A constant guess has an R2 of 0, and a log loss of at most ln(classes).
+        let guess = (self.training.labels.len().max(2) as f64).ln();
+        let diverged = match &training.score {
+            Score::Numbers { r2, .. } => r2.is_some_and(|r2| r2 < -100.0),
+            Score::Classes { log_loss, .. } => *log_loss > 10.0 * guess,
+        };
+        if diverged {
+            return Err(Error::WorseThanGuessing);
+        }
         Ok((training, self.validation.as_ref().map(|rows| model.score(rows)).transpose()?))
     }
 

@@ -39,6 +39,7 @@ pub(crate) fn columns(
     if targets.is_empty() {
         return Err(Error::unsuitable(header, "no target follows the inputs; check --inputs"));
     }
+    check_header(table, &targets, &inputs)?;
     if inputs.first() == Some(&0) && has_row_names(table) {
         notes.push(Note::RowNames { name: names[inputs.remove(0)].clone() });
     }
@@ -56,10 +57,26 @@ pub(crate) fn columns(
     Ok((targets, inputs))
 }
 
+/// Refuses a header that is a row of data: numbers over the inputs, and a label over the target.
+fn check_header(table: &Table, targets: &[usize], inputs: &[usize]) -> Result<()> {
+    let names = table.header().names();
+    if let &[target] = targets
+        && !inputs.is_empty()
+        && inputs.iter().all(|&column| is_number(&names[column].replace(',', ".")))
+        && table.is_text(target)
+        && table.labels(target)?.names.contains(&names[target])
+    {
+        let problem = "the header is missing, as the first line reads as a row of data; add a line \
+                       of column names, or use --inputs in place of --target";
+        return Err(Error::unsuitable(table.header(), problem));
+    }
+    Ok(())
+}
+
 /// Whether the first column is an index as pandas and R write one, or as pandas reads that back.
 fn has_row_names(table: &Table) -> bool {
     let unnamed = table.header().is_unnamed(0) || table.header().names()[0] == "Unnamed: 0";
-    unnamed && (table.is_text(0) || table.numbers(0).is_ok_and(are_whole))
+    unnamed && (table.is_text(0) || table.numbers(0).is_ok_and(are_whole)) && table.is_distinct(0)
 }
 
 /// The task that the settings name, or else the one that the targets suggest.
@@ -90,7 +107,7 @@ pub(crate) fn task(
 fn check_labels(table: &Table, target: usize) -> Result<()> {
     let labels = table.labels(target)?;
     let (kinds, cells) = (labels.names.len(), labels.classes.iter().flatten().count());
-    let numbers = labels.names.iter().filter(|name| name.parse().is_ok_and(f64::is_finite));
+    let numbers = labels.names.iter().filter(|name| is_number(name) || is_amount(name));
     let mostly_numbers = 2 * numbers.count() > kinds || 2 * table.count_numbers(target) > cells;
     let mostly_unique = kinds > MOST_CODES && 2 * kinds > cells;
     match table.numbers_with_gaps(target) {
@@ -106,6 +123,18 @@ fn check_labels(table: &Table, target: usize) -> Result<()> {
             Err(Error::unsuitable(table.header(), problem))
         }),
     }
+}
+
+fn is_number(text: &str) -> bool {
+    text.parse().is_ok_and(f64::is_finite)
+}
+
+/// Whether `text` is a number with a percent or currency sign, as `5 %` and `-$1,200.50` are.
+fn is_amount(text: &str) -> bool {
+    // U+20A0 to U+20CF is Unicode's block of currency symbols.
+    let is_sign = |c| "%％‰$¢£¥￥".contains(c) || ('\u{20a0}'..='\u{20cf}').contains(&c);
+    let is_dressing = |c: char| is_sign(c) || c.is_whitespace() || ",.".contains(c);
+    text.contains(is_sign) && is_number(&text.replace(is_dressing, ""))
 }
 
 fn infer(values: &[f64], settings: &Settings) -> (Task, &'static str) {

@@ -76,13 +76,51 @@ fn a_failure_leaves_the_old_output_as_it_was() {
     folder.write("out", "old");
     folder.write("bad.csv", &(plane(100_000) + "1,x,1\n"));
     folder.refuses("predict m.nn bad.csv -o out", 1, "line 100002");
-    folder.refuses("train data.csv --target y --learning-rate 1e30 -o out", 1, "diverged");
+    let model = folder.read("m.nn");
+    folder.refuses("train data.csv --target y --learning-rate 1e30 -o m.nn", 1, "diverged");
+    assert!(folder.read("m.nn") == model);
     assert_eq!(folder.read("out"), b"old");
 }
 
 #[test]
 fn a_file_that_is_no_model_is_named() {
     let folder = Folder::with(&plane(9));
-    folder.refuses("predict data.csv data.csv", 1, "data.csv: this is not a model");
+    folder.refuses(
+        "predict data.csv data.csv",
+        1,
+        "data.csv: this is not an nn model; the model comes first",
+    );
     folder.refuses("inspect gone.nn", 1, "gone.nn: cannot read");
+}
+
+#[test]
+fn standard_output_destroys_nothing() {
+    let folder = Folder::with(&plane(9));
+    folder.train("--epochs 1");
+    let model = folder.read("m.nn");
+    let append = |arguments: &str, name: &str| {
+        let file = fs::File::options().append(true).open(folder.path(name)).unwrap();
+        folder.command(arguments).stdout(file).output().unwrap().status.code()
+    };
+    for arguments in ["inspect m.nn", "evaluate m.nn data.csv", "train data.csv --target y -o m.nn"]
+    {
+        assert_eq!(append(arguments, "m.nn"), Some(2), "{arguments}");
+    }
+    assert_eq!(append("train data.csv --target y", "data.csv"), Some(2));
+    assert!(folder.read("m.nn") == model && folder.read("data.csv") == plane(9).as_bytes());
+    folder.write("log", "old\n");
+    let stream = if cfg!(unix) { "/dev/stdout" } else { "log" };
+    assert_eq!(append(&format!("predict m.nn data.csv -o {stream}"), "log"), Some(0));
+    assert!(folder.read("log").starts_with(b"old\ny\n"));
+}
+
+#[test]
+fn models_and_data_do_not_replace_each_other() {
+    let folder = Folder::with(&plane(9));
+    folder.train("--epochs 1");
+    folder.ok("train data.csv --target y --epochs 1 -o b.nn");
+    folder.write("test.csv", &plane(5));
+    folder.refuses("train data.csv --target y -o test.csv", 2, "which is not a model");
+    folder.refuses("predict m.nn data.csv -o b.nn", 2, "b.nn, a model");
+    folder.refuses("generate xor -o b.nn", 2, "b.nn, a model");
 }

@@ -128,3 +128,28 @@ fn no_command_prints_a_control_code() {
     }
     assert_eq!(folder.json("inspect m.nn")["inputs"][1]["name"], "c\u{9b}");
 }
+
+#[test]
+fn an_empty_row_does_not_shift_the_answers() {
+    let folder = trained_on_plane();
+    for (rows, line) in [("a,b\n,\n1,2\n", 2), ("a\tb\n1\t2\n\t\n3\t4\n", 3)] {
+        assert_has(
+            &folder.run("predict m.nn", rows, 1).err,
+            &format!("line {line}: this row is empty"),
+        );
+    }
+    assert_eq!(folder.ask("Title,\n,\na,b\n\n1,2\n,\n,\n"), folder.ask("a,b\n1,2\n"));
+    folder.write("bare", "1,2,3\n4,5,7\n");
+    folder.ok("train bare --inputs 2 -o m.nn");
+    assert_has(&folder.run("predict m.nn", "1,2\n,\n3,4\n", 1).err, "line 2: this row is empty");
+    assert!(!folder.run("predict m.nn", "1\n", 1).err.contains("--inputs"));
+}
+
+#[test]
+fn a_streamed_number_is_not_misread() {
+    let folder = trained_on_plane();
+    assert_has(&folder.run("predict m.nn", "a;b\n1.010;2\n", 1).err, "--decimal");
+    assert_has(&folder.run("predict m.nn", "a,b\n1.010,2\n\"2,5\",3\n", 1).err, "line 3");
+    let stated = folder.run("predict m.nn --decimal comma", "a;b\n1,010;2\n", 0).out;
+    assert_eq!(stated, folder.ask("a,b\n1.01,2\n"));
+}

@@ -149,3 +149,43 @@ fn tables_that_cannot_be_learned_are_refused_with_the_cause() {
     huge.refuses("train data.csv --target y --no-scaling", 1, "line 3: a value is too large");
     huge.refuses("train data.csv --target y --validation 0.1", 1, "too few rows");
 }
+
+#[test]
+fn a_point_that_may_set_off_thousands_needs_evidence_or_a_flag() {
+    for separator in [";", "\t", "|"] {
+        let folder = Folder::with(&"x;y\n95;950\n101;1.010\n99;3\n".replace(';', separator));
+        folder.refuses("train data.csv --target y", 1, "line 3, column `y`: `1.010` could have");
+        folder.train("--decimal point");
+        folder.refuses("evaluate m.nn data.csv", 1, "--decimal point");
+        folder.ok("evaluate m.nn data.csv --decimal point");
+    }
+    Folder::with("x;y\n95;1.010\n101;0.5\n").train("");
+}
+
+#[test]
+fn missing_values_do_not_become_classes() {
+    let folder = Folder::with("x,y\n1,nan\n2,NA\n3,#N/A\n4,EU\n5,NaN\n6,#DIV/0!\n");
+    assert_has(&folder.train("--epochs 1").err, "target: 4");
+    assert_has(&folder.ok("predict m.nn data.csv --probabilities").out, "y,p(EU),p(NA)\n");
+}
+
+#[test]
+fn percentages_and_prices_do_not_become_classes_unasked() {
+    for pattern in ["N%", "$N", "N.50 €"] {
+        let row = |i: usize| format!("{i},{}", pattern.replace('N', &(i % 9).to_string()));
+        let folder = Folder::with(&table("x,y", 90, row));
+        folder.refuses("train data.csv --target y", 1, "is not a number");
+        folder.train("--task classification --epochs 1");
+    }
+    Folder::with("x,y\n1,$\n2,$$\n").train("--epochs 1");
+}
+
+#[test]
+fn no_row_column_or_label_is_lost_unnoticed() {
+    let bare = Folder::with("1,2,cat\n3,4,dog\n5,6,cat\n");
+    bare.refuses("train data.csv --target cat", 1, "the header is missing");
+    let repeats = Folder::with(",x,y\n1,1,2.5\n2,5,3\n1,2,4\n");
+    assert!(!repeats.train("--epochs 1").err.contains("row index"));
+    let huge = Folder::with("x,y\n1,9007199254740992\n2,9007199254740993\n3,1\n");
+    huge.refuses("train data.csv --target y", 1, "line 2, column `y`: a label near");
+}

@@ -205,3 +205,35 @@ fn flags_that_make_no_sense_are_usage_errors() {
         folder.refuses(&format!("train data.csv --target kind {flags}"), 2, expected);
     }
 }
+
+#[test]
+fn a_model_far_worse_than_a_guess_is_not_saved() {
+    let train = "train data.csv --target y --learning-rate 1000 --epochs 20";
+    Folder::with(&plane(77)).refuses(train, 1, "far worse than a constant guess");
+}
+
+#[test]
+fn the_usual_epochs_follow_the_size_of_the_table() {
+    for (rows, epochs) in [(9, 500), (400, 50), (20_000, 20)] {
+        let result = Folder::with(&plane(rows))
+            .json("train data.csv --target y --hidden none --learning-rate 0.05");
+        assert_eq!(result["epochs"], epochs);
+    }
+    let classes = Folder::with("x,y\n1,cat\n2,dog\n");
+    assert_eq!(classes.json("train data.csv --target y")["epochs"], 1000);
+}
+
+#[test]
+fn a_slip_in_the_command_gets_the_remedy_that_fits() {
+    let folder = Folder::with(&plane(9));
+    folder.refuses("train gone.csv", 1, "gone.csv: cannot read");
+    folder.refuses("train data.csv --inputs 2", 2, "has a header");
+    for (flags, expected) in [
+        ("--validation 20%", "a share such as 0.2"),
+        ("--validation 0,2", "a share such as 0.2"),
+        ("--validation ./data.csv", "these are the training rows"),
+        ("--hidden 0", "or `none`"),
+    ] {
+        folder.refuses(&format!("train data.csv --target y {flags}"), 2, expected);
+    }
+}
