@@ -4,7 +4,9 @@ use ndarray::{Array1, ArrayRef2, Axis, Slice};
 use nn_kernels::{Float, Store, copy, sum_rows, zip};
 
 use crate::tiling::{self, Tiling};
-use crate::{ActivationFunction, Error, Gradient, LossFunction, Network, Result, Trace};
+use crate::{
+    Activation, ActivationFunction, Error, Gradient, LossFunction, Network, Result, Trace,
+};
 
 impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
     /// Runs `inputs` through the layers, keeps every value in `trace`, and returns the outputs.
@@ -17,7 +19,7 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         let order = tiling::order::<F>(self.widths(), inputs.nrows());
         trace.prepare(self.widths(), order, self.depth());
         copy(inputs, trace.values[0].reshape(inputs.nrows(), inputs.ncols(), order));
-        self.forward_pass(trace);
+        self.forward_pass(trace, End::Outputs);
         Ok(trace.output(self.depth() - 1))
     }
 
@@ -40,12 +42,12 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         Error::require_finite("targets", targets)?;
         loss.check_targets(targets)?;
         let weight = if loss.averages_rows() { 1.0 / rows.max(1) as f64 } else { 1.0 };
-        let total = self.loss_pass(trace, loss, rows);
+        let total = self.loss_pass(trace, loss, End::of(loss), rows);
         if !total.is_finite() {
             return Err(Error::Overflow);
         }
-        self.backward_pass(trace, loss, RowWeights { rows, weight }, gradient, Store::Add);
-        trace.has_derivatives = true;
+        self.backward_pass(trace, End::of(loss), RowWeights { rows, weight }, gradient, Store::Add);
+        trace.backward_from = Some(End::of(loss));
         Ok(weight * total)
     }
 
@@ -64,14 +66,20 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         for (inputs, targets) in tiles.zip(targets.axis_chunks_iter(Axis(0), tile)) {
             self.forward(&inputs, &mut trace)?;
             let rows = self.set_targets(&mut trace, &targets, loss)?;
-            self.loss_pass(&mut trace, loss, rows);
+            self.loss_pass(&mut trace, loss, End::of(loss), rows);
             losses.extend(trace.terms.rows().into_iter().map(|terms| terms.sum().as_f64()));
         }
         Ok(losses.into())
     }
 
     pub(crate) fn check_loss(&self, loss: &dyn LossFunction<F>) -> Result<()> {
-        loss.check(self.outputs(), self.activations()[self.depth() - 1].built_in())
+        loss.check(self.outputs(), self.output_activation())
+    }
+
+    /// The last layer's activation, if it is built in.
+    #[inline]
+    pub(crate) fn output_activation(&self) -> Option<Activation> {
+        self.activations()[self.depth() - 1].built_in()
     }
 
     fn set_targets(
@@ -91,32 +99,34 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         Ok(targets.nrows())
     }
 
-    /// From the trace's input to each layer's `Z` and `A`.
+    /// From the trace's input to each layer's `Z` and `A`, as far as `end`.
     #[inline]
-    pub(crate) fn forward_pass(&self, trace: &mut Trace<F>) {
+    pub(crate) fn forward_pass(&self, trace: &mut Trace<F>, end: End) {
         let (rows, order) = (trace.input().nrows(), trace.order);
         for index in 0..self.depth() {
             let layer = self.layer(index);
             let (earlier, later) = trace.values.split_at_mut(index + 1);
             let z = trace.sums[index].reshape(rows, layer.bias.len(), order);
-            let a = later[0].reshape(rows, layer.bias.len(), order);
-            layer.forward(&earlier[index], z, a);
+            if index + 1 == self.depth() && end == End::Sums {
+                layer.forward_to_sums(&earlier[index], z);
+            } else {
+                layer.forward(&earlier[index], z, later[0].reshape(rows, layer.bias.len(), order));
+            }
         }
     }
 
-    /// From the trace's outputs and targets to the last layer's `dA`, or straight to its `dZ` if
-    /// the loss reads logits. Returns the total loss of the first `rows` rows.
+    /// From the trace's outputs and targets to the last layer's `dA`, or from its `Z` straight
+    /// to its `dZ`. Returns the total loss of the first `rows` rows.
     #[inline]
     pub(crate) fn loss_pass(
         &self,
         trace: &mut Trace<F>,
         loss: &dyn LossFunction<F>,
+        end: End,
         rows: usize,
     ) -> f64 {
         let (last, (all_rows, outputs)) = (self.depth() - 1, trace.targets.dim());
-        let (y, d_y) = if loss.reads_logits() {
-            // This layer gets no dA, and the trace must not show an old one.
-            trace.d_outputs.of(last).reshape(0, 0, trace.order);
+        let (y, d_y) = if end == End::Sums {
             (&trace.sums[last], trace.d_sums.of(last))
         } else {
             (&trace.values[last + 1], trace.d_outputs.of(last))
@@ -125,7 +135,7 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         loss.evaluate(y, &trace.targets, terms, d_y.reshape(all_rows, outputs, trace.order));
 
         if all_rows == 1 {
-            return terms.iter().map(|term| term.as_f64()).sum();
+            return (0..outputs).map(|output| terms[[0, output]].as_f64()).sum();
         }
         let terms = terms.slice_axis(Axis(0), Slice::from(..rows));
         sum_rows(&terms, &mut trace.term_totals, Store::Replace);
@@ -138,20 +148,20 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
     pub(crate) fn backward_pass(
         &self,
         trace: &mut Trace<F>,
-        loss: &dyn LossFunction<F>,
+        end: End,
         weights: RowWeights,
         gradient: &mut Gradient<F>,
         store: Store,
     ) {
         let Trace { order, values, sums, d_outputs, d_sums, .. } = trace;
-        let (last, from_logits) = (self.depth() - 1, loss.reads_logits());
-        weights.apply(if from_logits { d_sums.of(last) } else { d_outputs.of(last) });
+        let (last, from_sums) = (self.depth() - 1, end == End::Sums);
+        weights.apply(if from_sums { d_sums.of(last) } else { d_outputs.of(last) });
 
         for index in (0..=last).rev() {
             let layer = self.layer(index);
             let (x, z, a) = (&values[index], &sums[index], &values[index + 1]);
             let d_z = d_sums.of(index).reshape(z.nrows(), z.ncols(), *order);
-            if index < last || !from_logits {
+            if index < last || !from_sums {
                 layer.backward_to_sums(z, a, d_outputs.of(index), d_z);
             }
             layer.backward_to_parameters(x, d_z, &mut gradient.layer_mut(index), store);
@@ -161,6 +171,21 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
                 layer.backward_to_input(d_z, d_x);
             }
         }
+    }
+}
+
+/// Where the last layer meets the loss.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum End {
+    /// At its `A`.
+    Outputs,
+    /// At its `Z`: the loss has the activation built in, or the activation changes nothing.
+    Sums,
+}
+
+impl End {
+    pub fn of<F>(loss: &dyn LossFunction<F>) -> Self {
+        if loss.reads_logits() { Self::Sums } else { Self::Outputs }
     }
 }
 

@@ -53,8 +53,14 @@ impl<F: Float, A: ActivationFunction<F> + ?Sized> Layer<'_, F, A> {
     /// ```
     #[inline(always)]
     pub fn forward(&self, x: &ArrayRef2<F>, z: &mut ArrayRef2<F>, a: &mut ArrayRef2<F>) {
-        affine(x, &self.weights, &self.bias, z);
+        self.forward_to_sums(x, z);
         self.activation.forward(z, a);
+    }
+
+    /// The first of those two steps.
+    #[inline(always)]
+    pub fn forward_to_sums(&self, x: &ArrayRef2<F>, z: &mut ArrayRef2<F>) {
+        affine(x, &self.weights, &self.bias, z);
     }
 
     /// Back through the activation:

@@ -2,7 +2,7 @@
 
 use nn_kernels::Float;
 use rand::SeedableRng;
-use rand::rngs::StdRng;
+use rand::rngs::SmallRng;
 
 use crate::{Activation, Error, Gradient, Initialize, Initializer, Layer, Parameters, Result};
 
@@ -48,7 +48,7 @@ impl<F: Float, A> Network<F, A> {
 
     /// Draws all the parameters anew.
     pub fn initialize(&mut self, initializer: &(impl Initialize<F> + ?Sized), seed: u64) {
-        let mut rng = StdRng::seed_from_u64(seed);
+        let mut rng = SmallRng::seed_from_u64(seed);
         for index in 0..self.depth() {
             initializer.fill(self.parameters.layer_mut(index), &mut rng);
         }

@@ -210,6 +210,7 @@ struct AdamStep {
 }
 
 impl AdamStep {
+    #[inline(always)]
     fn take<F: Float>(self, moments: Moments, p: &mut [F], g: &[F], memory: Memory<'_, F>) {
         let Moments { beta1, beta2, epsilon } = moments;
         // Multiplying the fraction through by this takes the correction out of the loop.

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayRef2, Axis, Order};
 use nn_kernels::{Float, Tile, as_matrix, copy, team};
 
 use crate::tiling::{Tiling, work_per_row};
-use crate::{ActivationFunction, Error, Network, Result};
+use crate::{Activation, ActivationFunction, Error, Network, Result};
 
 /// The least work, as [`work_per_row`] counts it, that pays for starting a thread.
 const WORK_PER_THREAD: usize = 1 << 25;
@@ -101,6 +101,10 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
             mem::swap(&mut input, &mut output);
             let layer = self.layer(index);
             let (x, width) = (if index == 0 { inputs } else { &**input }, layer.bias.len());
+            if index + 1 == self.depth() && self.output_activation() == Some(Activation::Identity) {
+                layer.forward_to_sums(x, output.reshape(rows, width, order));
+                break;
+            }
             layer.forward(x, sums.reshape(rows, width, order), output.reshape(rows, width, order));
         }
         output

@@ -13,31 +13,48 @@ pub(crate) struct Tiling {
     pub row_multiple: usize,
     pub tile_rows: usize,
     pub chunk_rows: usize,
+    /// Whether single products, or the update, might be worth sharing among threads.
+    pub is_large: bool,
 }
 
-/// Past this, copies of the gradient crowd the cache, so threads share each product instead.
-const LARGEST_CHUNKED_BYTES: usize = 256 << 10;
-/// What a tile's values may take of the first-level cache.
+/// Past this, weights no longer stay in a core's own cache beside their gradient.
+const LARGE_BYTES: usize = 256 << 10;
+/// All the chunks' gradients should fit the cache that cores share.
+const GRADIENT_BYTES: usize = 6 << 20;
+/// Past this, even a second copy of the gradient is too dear.
+const HUGE_BYTES: usize = 64 << 20;
+/// What a tile's values should stay within.
 const TILE_BYTES: usize = 64 << 10;
 /// The fewest multiply-adds that are worth handing to another thread.
 const SMALLEST_CHUNK: usize = 1 << 19;
+/// The rows that the widest product kernel takes at once, when samples are on the lanes.
+const PANEL: usize = 64;
 
 impl Tiling {
     pub fn new<F: Float>(widths: &[usize], batch: usize) -> Self {
         let (order, batch) = (order::<F>(widths, batch), batch.max(1));
         let row_multiple = if order.is_column_major() { Buffer::<F>::LINE } else { 1 };
-        let large = weights(widths) * size_of::<F>() > LARGEST_CHUNKED_BYTES;
+        let bytes = weights(widths) * size_of::<F>();
+        let is_large = bytes > LARGE_BYTES;
 
-        // Few chunks are cheap to add up, and many feed many cores; the root of the batch is both.
-        let affordable = batch * work_per_row(widths) / SMALLEST_CHUNK;
-        let chunks = if large { 1 } else { affordable.min(batch / 64).min(batch.isqrt() / 4) };
-        let chunk_rows = batch.div_ceil(1 << chunks.max(1).ilog2()).next_multiple_of(row_multiple);
+        let limits = [
+            batch.saturating_mul(work_per_row(widths)) / SMALLEST_CHUNK,
+            // A chunk needs enough rows to pay for writing its gradient and adding it up.
+            batch / if is_large { 2 * PANEL } else { PANEL },
+            // Larger batches feed more cores, and spend a smaller share on that adding.
+            batch.isqrt() / 4,
+            if bytes > HUGE_BYTES { 1 } else { (GRADIENT_BYTES / bytes).max(2) },
+        ];
+        let chunks = 1 << limits.into_iter().fold(usize::MAX, usize::min).max(1).ilog2();
+        let chunk_rows = batch.div_ceil(chunks).next_multiple_of(row_multiple);
 
+        // Each tile reads all the weights, and repacks large ones if units are on the lanes.
+        let fewest_panels = if is_large && order.is_row_major() { 4 } else { 2 };
         let bytes_per_row = 2 * widths.iter().sum::<usize>() * size_of::<F>();
-        let most_rows = if large { 256 } else { (TILE_BYTES / bytes_per_row / 64).max(1) * 64 };
-        let tiles = chunk_rows.div_ceil(most_rows);
-        let tile_rows = chunk_rows.div_ceil(tiles).next_multiple_of(row_multiple);
-        Self { order, row_multiple, tile_rows, chunk_rows }
+        let tiles =
+            chunk_rows.div_ceil((TILE_BYTES / bytes_per_row / PANEL).max(fewest_panels) * PANEL);
+        let tile_rows = chunk_rows.div_ceil(tiles).next_multiple_of(PANEL).min(chunk_rows);
+        Self { order, row_multiple, tile_rows, chunk_rows, is_large }
     }
 }
 
@@ -51,16 +68,17 @@ pub(crate) fn work_per_row(widths: &[usize]) -> usize {
 }
 
 /// Whether samples go on the vector lanes (column-major) or units do (row-major): whichever
-/// leaves fewer lanes empty.
+/// wastes less of a layer's three products on empty lanes.
 pub(crate) fn order<F: Float>(widths: &[usize], rows: usize) -> Order {
+    /// A lone unit has its sum on the lanes instead, and adding them up costs about this much.
+    const LONE_UNIT: usize = 32;
     let padded = |len: usize| len.next_multiple_of(Buffer::<F>::LINE);
-    // A lone unit's sum goes along the lanes instead.
-    let units_on_lanes = |pair: &[usize]| match *pair {
-        [inputs, 1] => padded(inputs) + 32,
-        _ => pair[0] * padded(pair[1]),
+    let cost = |terms: usize, units: usize| {
+        if units == 1 { padded(terms) + LONE_UNIT } else { terms * padded(units) }
     };
-    let by_rows = rows.saturating_mul(widths.windows(2).map(units_on_lanes).sum());
-    let by_columns = padded(rows).saturating_mul(weights(widths));
-    let large = weights(widths) * size_of::<F>() > LARGEST_CHUNKED_BYTES;
-    if rows > 4 && !large && by_columns <= by_rows { Order::ColumnMajor } else { Order::RowMajor }
+    let layer = |pair: &[usize]| 2 * cost(pair[0], pair[1]) + cost(pair[1], pair[0]);
+    let by_units = rows as f64 * widths.windows(2).map(layer).sum::<usize>() as f64;
+    // Columns are always aligned, which is worth a few lanes.
+    let by_samples = 0.96 * padded(rows) as f64 * (3 * weights(widths)) as f64;
+    if rows > 4 && by_samples <= by_units { Order::ColumnMajor } else { Order::RowMajor }
 }

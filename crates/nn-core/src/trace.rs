@@ -5,6 +5,8 @@ use std::fmt;
 use ndarray::{Array1, ArrayRef2, Axis, Order};
 use nn_kernels::{Float, Tile};
 
+use crate::backprop::End;
+
 /// Every intermediate value of the last [`forward`](crate::Network::forward) and
 /// [`backward`](crate::Network::backward) pass. Layers count from 0, and the symbols are those of
 /// [`Layer`](crate::Layer).
@@ -23,7 +25,8 @@ pub struct Trace<F: Float> {
     /// The loss's terms, and their totals over the rows.
     pub(crate) terms: Tile<F>,
     pub(crate) term_totals: Array1<F>,
-    pub(crate) has_derivatives: bool,
+    /// Where the backward pass began, once it has run.
+    pub(crate) backward_from: Option<End>,
 }
 
 /// A matrix for each layer, or one that all layers use in turn, to stay in cache.
@@ -50,7 +53,7 @@ impl<F: Float> Trace<F> {
             targets: Tile::default(),
             terms: Tile::default(),
             term_totals: Array1::zeros(0),
-            has_derivatives: false,
+            backward_from: None,
         }
     }
 
@@ -58,7 +61,7 @@ impl<F: Float> Trace<F> {
     /// which is all of them or 1.
     pub(crate) fn prepare(&mut self, widths: &[usize], order: Order, derivatives: usize) {
         let depth = widths.len() - 1;
-        (self.order, self.has_derivatives) = (order, false);
+        (self.order, self.backward_from) = (order, None);
         self.values.resize_with(depth + 1, Tile::default);
         self.sums.resize_with(depth, Tile::default);
         self.d_outputs.0.resize_with(derivatives, Tile::default);
@@ -98,18 +101,19 @@ impl<F: Float> Trace<F> {
 
     /// A layer's `dZ`, once the backward pass has run.
     pub fn d_sums(&self, layer: usize) -> Option<&ArrayRef2<F>> {
-        self.has_derivatives.then(|| &*self.d_sums.0[layer])
+        self.backward_from.map(|_| &*self.d_sums.0[layer])
     }
 
     /// A layer's `dA`, once the backward pass has run. The last layer has none under a loss that
     /// reads logits.
     pub fn d_output(&self, layer: usize) -> Option<&ArrayRef2<F>> {
-        self.has_derivatives.then(|| &*self.d_outputs.0[layer]).filter(|d_a| d_a.ncols() > 0)
+        let reached = |&end: &End| end == End::Outputs || layer + 1 < self.sums.len();
+        self.backward_from.filter(reached).map(|_| &*self.d_outputs.0[layer])
     }
 
     /// Each row's loss, once the backward pass has run.
     pub fn row_losses(&self) -> Option<Array1<F>> {
-        self.has_derivatives.then(|| self.terms.sum_axis(Axis(1)))
+        self.backward_from.map(|_| self.terms.sum_axis(Axis(1)))
     }
 }
 

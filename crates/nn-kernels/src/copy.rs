@@ -7,7 +7,10 @@ use ndarray::ArrayRef2;
 
 use crate::float::{Element, Float, kernels};
 use crate::strided::{Strided, check_shape};
-use crate::vector::{Isa, MAX_LANES, Vector, compiled_for, lanes, store, zeros};
+use crate::vector::{Isa, MAX_LANES, Vector, compiled_for, lanes, prefetch, store, zeros};
+
+/// How many rows ahead to ask for memory, as the processor cannot guess the next pick.
+const AHEAD: usize = 16;
 
 /// `to = from`, vectorised even when one is row-major and the other column-major.
 #[inline(always)]
@@ -98,7 +101,12 @@ pub(crate) unsafe fn transfer<S: Isa, F: Element>(job: &Transfer<F>) {
     unsafe {
         match (job.from.across, job.to.across, job.to.down) {
             (1, 1, _) if job.columns > 1 => compiled_for!(S, simd => row_by_row(simd, *job)),
-            (1, _, 1) if worth_transposing => compiled_for!(S, simd => transposing(simd, *job)),
+            (1, _, 1) if worth_transposing && job.picks.is_null() => {
+                compiled_for!(S, simd => transposing::<S, F, false>(simd, *job));
+            }
+            (1, _, 1) if worth_transposing => {
+                compiled_for!(S, simd => transposing::<S, F, true>(simd, *job));
+            }
             _ => one_by_one(*job),
         }
     }
@@ -112,8 +120,10 @@ unsafe fn row_by_row<S: Isa, F: Element>(simd: S, job: Transfer<F>) {
         // SAFETY: the vectors cover the row and no more.
         unsafe {
             let (from, to) = (job.source_row(row), job.to.at(row, 0));
+            let later = job.source_row((row + AHEAD).min(job.rows - 1));
             for at in (0..job.columns).step_by(lanes) {
                 let count = lanes.min(job.columns - at);
+                prefetch(later.add(at));
                 store::<S, F>(simd.load_first(from.add(at), count), to.add(at), count);
             }
         }
@@ -122,21 +132,27 @@ unsafe fn row_by_row<S: Isa, F: Element>(simd: S, job: Transfer<F>) {
 
 /// Needs contiguous rows to read and contiguous columns to write.
 #[inline(always)]
-unsafe fn transposing<S: Isa, F: Element>(simd: S, job: Transfer<F>) {
+unsafe fn transposing<S: Isa, F: Element, const PICKED: bool>(simd: S, job: Transfer<F>) {
     let lanes = lanes::<S, F>();
     for row in (0..job.rows).step_by(lanes) {
         let rows = lanes.min(job.rows - row);
         // SAFETY: a short square repeats its last row, and stores only its own rows and columns.
         unsafe {
-            let mut lines = [ptr::null(); MAX_LANES];
+            let (mut lines, mut later) = ([ptr::null(); MAX_LANES], [ptr::null(); MAX_LANES]);
             for line in 0..lanes {
                 lines[line] = job.source_row(row + line.min(rows - 1));
+                if PICKED {
+                    later[line] = job.source_row((row + AHEAD + line).min(job.rows - 1));
+                }
             }
             for column in (0..job.columns).step_by(lanes) {
                 let columns = lanes.min(job.columns - column);
                 let mut square = [zeros::<S, F>(simd); MAX_LANES];
                 for line in 0..lanes {
                     square[line] = simd.load_first(lines[line].add(column), columns);
+                    if PICKED {
+                        prefetch(later[line].add(column));
+                    }
                 }
                 let square = transpose::<S, F>(square);
                 for line in 0..lanes {

@@ -1,7 +1,7 @@
 //! Transcendental functions, within four units in the last place.
 //!
 //! All but the logarithm come from one reduction, `x = n ln 2 + r` with `|r| <= ln(2) / 2`, and
-//! the Padé approximant `e^r = (even + odd/2) / (even - odd/2)`. It is of order 3 for `f32` and
+//! the Padé approximant `e^r = (even + odd) / (even - odd)`. It is of order 3 for `f32` and
 //! 6 for `f64`, where its own error is a tenth of a unit or less. NaN gives NaN.
 
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
@@ -10,11 +10,11 @@ use crate::float::Element;
 use crate::pack::Pack;
 use crate::vector::Isa;
 
-/// `e^r = above / below`, and `above - below` without cancellation.
+/// `e^r = above / below`, where `above - below = 2 odd` exactly.
 struct Pade<P> {
     above: P,
     below: P,
-    difference: P,
+    odd: P,
 }
 
 impl<S: Isa, F: Element, const N: usize> Pack<S, F, N> {
@@ -31,25 +31,27 @@ impl<S: Isa, F: Element, const N: usize> Pack<S, F, N> {
         value
     }
 
-    /// `n = round(x / ln 2)` and `2^(n + shift)`. Adding a number so large that it has no
+    /// `n = round(scale x / ln 2)` and `2^(n - 1)`. Adding a number so large that it has no
     /// fraction does the rounding, and leaves the biased exponent in the lowest bits.
     #[inline(always)]
-    fn doublings(self, shift: f64) -> (Self, Self) {
-        let large = 1.5 * Self::WHOLE + F::EXPONENT_BIAS + shift;
-        let sum = self.mul_add(LOG2_E, large);
+    fn doublings(self, scale: f64) -> (Self, Self) {
+        let large = 1.5 * Self::WHOLE + F::EXPONENT_BIAS - 1.0;
+        let sum = self.mul_add(scale * LOG2_E, large);
         (sum - large, sum.low_bits_as_exponent())
     }
 
+    /// The approximant of `e^(scale r)`.
     #[inline(always)]
-    fn pade(self) -> Pade<Self> {
-        let square = self * self;
+    fn pade(self, scale: f64) -> Pade<Self> {
+        let (square, s) = (self * self, |power: i32| scale.powi(power));
         let (even, odd) = if F::IS_DOUBLE {
-            let even = square.polynomial([1.0 / 665_280.0, 1.0 / 792.0, 5.0 / 44.0, 1.0]);
-            (even, square.polynomial([1.0 / 7920.0, 1.0 / 33.0, 1.0]) * self)
+            let even = square.polynomial([s(6) / 665_280.0, s(4) / 792.0, s(2) * 5.0 / 44.0, 1.0]);
+            (even, square.polynomial([s(5) / 15_840.0, s(3) / 66.0, s(1) / 2.0]) * self)
         } else {
-            (square.polynomial([0.1, 1.0]), square.polynomial([1.0 / 60.0, 1.0]) * self)
+            let even = square.polynomial([s(2) / 10.0, 1.0]);
+            (even, square.polynomial([s(3) / 120.0, s(1) / 2.0]) * self)
         };
-        Pade { above: odd.mul_add(0.5, even), below: odd.mul_add(-0.5, even), difference: odd }
+        Pade { above: even + odd, below: even - odd, odd }
     }
 
     /// `half` and the approximant, where `e^x = 2 half above / below`. Halving keeps the power of
@@ -61,20 +63,20 @@ impl<S: Isa, F: Element, const N: usize> Pack<S, F, N> {
         const LN_2_LOW: f64 = 1.428_606_820_309_417_3e-6;
         let x = self.at_least((1.0 - F::EXPONENT_BIAS) * LN_2);
         let x = x.at_most((1.25 + F::EXPONENT_BIAS) * LN_2);
-        let (n, half) = x.doublings(-1.0);
-        (half, n.mul_add(-LN_2_LOW, n.mul_add(-LN_2_HIGH, x)).pade())
+        let (n, half) = x.doublings(1.0);
+        (half, n.mul_add(-LN_2_LOW, n.mul_add(-LN_2_HIGH, x)).pade(1.0))
     }
 
     #[inline(always)]
     pub fn exp(self) -> Self {
         let (half, pade) = self.reduce();
-        (pade.difference / pade.below).mul_add(2.0, 2.0) * half
+        (pade.odd / pade.below).mul_add(4.0, 2.0) * half
     }
 
     #[inline(always)]
     pub fn exp_m1(self) -> Self {
         let (half, pade) = self.reduce();
-        (pade.difference / pade.below).mul_add(half, half - 0.5) * 2.0
+        (pade.odd / pade.below * 2.0).mul_add(half, half - 0.5) * 2.0
     }
 
     /// `1 / (1 + e^-x)`.
@@ -88,11 +90,11 @@ impl<S: Isa, F: Element, const N: usize> Pack<S, F, N> {
     #[inline(always)]
     pub fn tanh(self) -> Self {
         // The result rounds to 1 well before 20, and is too flat to need ln 2 in two parts.
-        let doubled = self.abs().at_most(20.0) * 2.0;
-        let (n, power) = doubled.doublings(0.0);
-        let pade = n.mul_add(-LN_2, doubled).pade();
-        let numerator = (power - 1.0).mul_add(pade.above, pade.difference);
-        (numerator / pade.below.mul_add(2.0, numerator)).copysign(self)
+        let x = self.abs().at_most(20.0);
+        let (n, half) = x.doublings(2.0);
+        let pade = n.mul_add(-LN_2 / 2.0, x).pade(2.0);
+        let numerator = (half - 0.5).mul_add(pade.above, pade.odd);
+        (numerator / (numerator + pade.below)).copysign(self)
     }
 
     /// `ln(1 + x)` for finite `x >= 0`: `e ln 2 + 2 atanh(s)`, where `2^e` is the power of two

@@ -34,6 +34,13 @@ pub fn with_threads<R>(threads: usize, work: impl FnOnce() -> R) -> R {
     work()
 }
 
+/// Runs `work` with the current team if `shared`, and otherwise on the calling thread alone.
+#[inline]
+pub fn only_if<R>(shared: bool, work: impl FnOnce() -> R) -> R {
+    let _alone = (!shared).then(|| Lent::new(ptr::null()));
+    work()
+}
+
 /// How many threads [`run`] could use here.
 #[inline]
 pub fn threads() -> usize {
@@ -93,12 +100,14 @@ struct Lent {
 }
 
 impl Lent {
+    #[inline]
     fn new(team: *const Team) -> Self {
         Self { previous: CURRENT.replace(team) }
     }
 }
 
 impl Drop for Lent {
+    #[inline]
     fn drop(&mut self) {
         CURRENT.set(self.previous);
     }

@@ -5,6 +5,7 @@
 //! of their own.
 
 use std::array::from_fn;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 use ndarray::ArrayRef2;
 
@@ -59,9 +60,10 @@ pub fn zip_slices<F: Float, const OUT: usize, const IN: usize>(
     formula: impl Fn([F; OUT], [F; IN]) -> [F; OUT] + Sync + Copy,
 ) {
     let len = outputs[0].len();
-    for found in outputs.iter().map(|s| s.len()).chain(inputs.iter().map(|s| s.len())) {
-        check_shape("an operand of an element-wise pass", (1, found), (1, len));
-    }
+    let check =
+        |found: usize| check_shape("an operand of an element-wise pass", (1, found), (1, len));
+    (1..OUT).for_each(|n| check(outputs[n].len()));
+    (0..IN).for_each(|n| check(inputs[n].len()));
     let (outputs, inputs) = (outputs.map(<[F]>::as_mut_ptr), inputs.map(|s| s.as_ptr().cast_mut()));
     // SAFETY: all have this length, and the outputs are borrowed exclusively.
     unsafe { Pass { outputs, inputs, formula }.run(len) }
@@ -136,8 +138,37 @@ where
         unsafe {
             S::assume().vectorize(
                 #[inline(always)]
-                move || self.apply(start, len),
+                move || self.apply_in_blocks(start, len),
             );
+        }
+    }
+
+    /// Working on copies of whole blocks spares the compiler its checks for overlap, and the next
+    /// kernel a stall from reading a wide vector that was written as narrow ones.
+    #[inline(always)]
+    unsafe fn apply_in_blocks(self, start: usize, len: usize) {
+        type Block<F> = [F; MAX_LANES];
+        let whole = len - len % MAX_LANES;
+        // SAFETY: the blocks and the rest make up the caller's range.
+        unsafe {
+            for block in 0..len / MAX_LANES {
+                // Emits nothing, but stops the compiler from vectorising across the blocks.
+                compiler_fence(Ordering::SeqCst);
+                let at = |values: *mut F| values.add(start + block * MAX_LANES).cast::<Block<F>>();
+                let mut outputs: [_; OUT] = from_fn(|n| at(self.outputs[n]).read());
+                let inputs: [_; IN] = from_fn(|n| at(self.inputs[n]).read());
+                for lane in 0..MAX_LANES {
+                    let new =
+                        (self.formula)(from_fn(|n| outputs[n][lane]), from_fn(|n| inputs[n][lane]));
+                    for n in 0..OUT {
+                        outputs[n][lane] = new[n];
+                    }
+                }
+                for n in 0..OUT {
+                    at(self.outputs[n]).write(outputs[n]);
+                }
+            }
+            self.apply(start + whole, len - whole);
         }
     }
 

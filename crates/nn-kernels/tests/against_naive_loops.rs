@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use ndarray::{Array1, Array2, ArrayRef2, ArrayViewMut2, Axis, s};
+use ndarray::{Array1, Array2, ArrayRef2, ArrayViewMut2, Axis, ShapeBuilder, s};
 use nn_kernels::{self as kernels, Float, Level, Store, team};
 use rand::prelude::*;
 
@@ -119,13 +119,18 @@ fn broadcast_factors_are_read_in_place() {
 #[test]
 fn shared_work_gives_the_same_bits_at_any_thread_count() {
     fn check<F: Float>(rng: &mut StdRng) {
-        for (m, n, k) in [(131, 128, 150), (97, 203, 117), (1, 1500, 1500), (3, 900, 800)] {
-            for _ in 0..3 {
-                let (mut a, mut b) = (Framed::<F>::new(m, k, rng), Framed::new(k, n, rng));
+        // The last three leave some thread a single row or column.
+        let shapes = [(131, 128, 150), (97, 203, 117), (1, 1500, 1500), (3, 900, 800)];
+        for (m, n, k) in
+            shapes.into_iter().chain([(13, 3, 60_000), (1, 65, 40_000), (25, 2, 50_000)])
+        {
+            for (a_by_columns, b_by_columns) in [(false, false), (false, true), (true, false)] {
+                let a = Array2::from_shape_fn((m, k).set_f(a_by_columns), |_| F::of(rng.random()));
+                let b = Array2::from_shape_fn((k, n).set_f(b_by_columns), |_| F::of(rng.random()));
                 let [alone, two, seven] = [1, 2, 7].map(|threads| {
                     let mut c = Array2::zeros((m, n));
                     team::with_threads(threads, || {
-                        kernels::matmul(&a.view(), &b.view(), &mut c, Store::Add);
+                        kernels::matmul(&a, &b, &mut c, Store::Add);
                         kernels::zip([&mut c], [], |[c], []| [c * c + c]);
                     });
                     c

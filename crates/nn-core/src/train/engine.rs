@@ -1,14 +1,16 @@
 //! Feeds batches to the formulas, tile by tile and on several threads.
 
 use std::mem;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard};
 
 use ndarray::Zip;
 use nn_kernels::{Float, Store, Tile, team, zip_slices};
 
-use crate::backprop::RowWeights;
+use super::governor::Sharing;
+use crate::backprop::{End, RowWeights};
 use crate::tiling::Tiling;
-use crate::{ActivationFunction, Gradient, LossFunction, Network, Source, Trace};
+use crate::{Activation, ActivationFunction, Gradient, LossFunction, Network, Source, Trace};
 
 /// The most values of a source that are kept in tiles, rather than fetched for every pass.
 const MOST_VALUES_KEPT: usize = 1 << 23;
@@ -20,12 +22,15 @@ pub(super) struct Engine<'a, F: Float> {
     desks: Vec<Desk<F>>,
     /// Only one task at a time wants each; the locks just tell the compiler so.
     chunks: Vec<Mutex<Chunk<F>>>,
+    /// Whether one half is ready, of the sum whose second half begins at each chunk.
+    half_done: Vec<AtomicBool>,
 }
 
 /// What all threads read.
 struct Feed<'a, F> {
     source: &'a dyn Source<F>,
     loss: &'a dyn LossFunction<F>,
+    end: End,
     tiling: Tiling,
     /// Whether every pass takes the same rows, and they are few enough to keep.
     keeps_tiles: bool,
@@ -49,7 +54,7 @@ struct Chunk<F: Float> {
 }
 
 /// What a pass does after the loss.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Pass {
     /// Goes backward, with this weight on each row.
     Gradient(f64),
@@ -60,7 +65,7 @@ enum Pass {
 impl<'a, F: Float> Engine<'a, F> {
     /// For batches of up to `batch` rows, on the current team. If that is all the rows, they
     /// must come in the same order every time.
-    pub fn new<A>(
+    pub fn new<A: ActivationFunction<F>>(
         network: &Network<F, A>,
         source: &'a dyn Source<F>,
         loss: &'a dyn LossFunction<F>,
@@ -69,6 +74,8 @@ impl<'a, F: Float> Engine<'a, F> {
         let tiling = Tiling::new::<F>(network.widths(), batch);
         let values = batch.saturating_mul(network.inputs() + network.outputs());
         let keeps_tiles = batch == source.rows() && values <= MOST_VALUES_KEPT;
+        let is_identity = network.output_activation() == Some(Activation::Identity);
+        let end = if is_identity { End::Sums } else { End::of(loss) };
         let desk = |_| {
             let mut trace = Trace::new();
             trace.prepare(network.widths(), tiling.order, 1);
@@ -81,10 +88,24 @@ impl<'a, F: Float> Engine<'a, F> {
         };
         let chunks = batch.div_ceil(tiling.chunk_rows);
         Self {
-            feed: Feed { source, loss, tiling, keeps_tiles },
+            feed: Feed { source, loss, end, tiling, keeps_tiles },
             desks: (0..team::threads().min(chunks)).map(desk).collect(),
             chunks: (0..chunks).map(chunk).collect(),
+            half_done: (0..chunks).map(|_| AtomicBool::new(false)).collect(),
         }
+    }
+
+    /// The ways to share a step that could be the fastest, the likeliest first.
+    pub fn ways_to_share(&self) -> Vec<Sharing> {
+        let (tiling, chunks) = (self.feed.tiling, self.chunks.len());
+        let products = tiling.is_large && team::threads() > chunks;
+        let by_chunks = (self.desks.len() > 1).then_some(Sharing::Chunks);
+        // With few rows, a product is mostly weights, and moving those between cores loses.
+        let mut others = [products.then_some(Sharing::Products), Some(Sharing::Alone)];
+        if tiling.tile_rows < 64 {
+            others.reverse();
+        }
+        by_chunks.into_iter().chain(others.into_iter().flatten()).collect()
     }
 
     /// The gradient of a batch, and the sum of its rows' losses.
@@ -93,15 +114,10 @@ impl<'a, F: Float> Engine<'a, F> {
         &mut self,
         network: &Network<F, A>,
         batch: &[usize],
+        sharing: Sharing,
     ) -> (&Gradient<F>, f64) {
         let weight = if self.feed.loss.averages_rows() { 1.0 / batch.len() as f64 } else { 1.0 };
-        let mut chunks = self.run(network, batch, Pass::Gradient(weight));
-        let total = chunks.next().expect("a batch has rows");
-        for chunk in chunks {
-            let (sum, part) = (total.gradient.values_mut(), chunk.gradient.values());
-            zip_slices([sum], [part], |[sum], [part]| [sum + part]);
-            total.loss += chunk.loss;
-        }
+        let total = self.run(network, batch, Pass::Gradient(weight), sharing);
         (&total.gradient, total.loss)
     }
 
@@ -113,36 +129,69 @@ impl<'a, F: Float> Engine<'a, F> {
         wants_error: bool,
     ) -> (f64, f64) {
         let pass = if wants_error { Pass::LargestError } else { Pass::LossOnly };
-        let (total, largest) =
-            self.run(network, rows, pass).fold((0.0, 0.0), |(total, largest), chunk| {
-                (total + chunk.loss, chunk.largest_error.max(largest))
-            });
-        (total / rows.len() as f64, largest)
+        let total = self.run(network, rows, pass, Sharing::Chunks);
+        (total.loss / rows.len() as f64, total.largest_error)
     }
 
-    /// Shares out the chunks of a batch, and returns them in order.
+    /// Shares out the chunks of a batch, and returns their total.
+    ///
+    /// Neighbours are added first, then pairs of them, and so on, each sum by whichever thread
+    /// finishes its second half. That keeps most sums within one core's cache.
     #[inline(always)]
     fn run<A: ActivationFunction<F>>(
         &mut self,
         network: &Network<F, A>,
         batch: &[usize],
         pass: Pass,
-    ) -> impl Iterator<Item = &mut Chunk<F>> + use<'_, F, A> {
-        // A task's panic ends the run, so no lock is used once poisoned.
-        const UNPOISONED: &str = "no task has panicked";
-        let (Self { feed, desks, chunks }, mut used) = (self, 1);
+        sharing: Sharing,
+    ) -> &Chunk<F> {
+        let Self { feed, desks, chunks, half_done } = self;
         let chunk_rows = feed.tiling.chunk_rows;
         if batch.len() <= chunk_rows {
-            desks[0].work(network, feed, batch, pass, chunks[0].get_mut().expect(UNPOISONED));
-        } else {
-            used = batch.len().div_ceil(chunk_rows);
-            team::run(used, desks, |index, desk| {
-                let rows = batch.chunks(chunk_rows).nth(index).expect("a chunk for each task");
-                desk.work(network, feed, rows, pass, &mut chunks[index].lock().expect(UNPOISONED));
-            });
+            desks[0].work(network, feed, batch, pass, exclusive(&mut chunks[0]));
+            return exclusive(&mut chunks[0]);
         }
-        chunks[..used].iter_mut().map(|chunk| chunk.get_mut().expect(UNPOISONED))
+        let used = batch.len().div_ceil(chunk_rows);
+        let top = (used - 1).ilog2();
+        // With one desk the chunks go in turn, which leaves the team free for their products.
+        let desks = if sharing == Sharing::Chunks { desks } else { &mut desks[..1] };
+        team::run(used, desks, |index, desk| {
+            let rows = batch.chunks(chunk_rows).nth(index).expect("a chunk for each task");
+            desk.work(network, feed, rows, pass, &mut lock(&chunks[index]));
+            for gap in (0..top).map(|level| 1 << level) {
+                let first = index / (2 * gap) * (2 * gap);
+                if first + gap < used {
+                    if !half_done[first + gap].fetch_not(Ordering::AcqRel) {
+                        return;
+                    }
+                    lock(&chunks[first]).add(&lock(&chunks[first + gap]), pass);
+                }
+            }
+        });
+        // The last sum is left until all the threads can share it.
+        lock(&chunks[0]).add(&lock(&chunks[1 << top]), pass);
+        exclusive(&mut chunks[0])
     }
+}
+
+impl<F: Float> Chunk<F> {
+    fn add(&mut self, other: &Self, pass: Pass) {
+        self.loss += other.loss;
+        self.largest_error = self.largest_error.max(other.largest_error);
+        if let Pass::Gradient(_) = pass {
+            let (sums, parts) = (self.gradient.values_mut(), other.gradient.values());
+            zip_slices([sums], [parts], |[sum], [part]| [sum + part]);
+        }
+    }
+}
+
+// A task's panic ends the run, so no lock is used once poisoned.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no task has panicked")
+}
+
+fn exclusive<T>(mutex: &mut Mutex<T>) -> &mut T {
+    mutex.get_mut().expect("no task has panicked")
 }
 
 impl<F: Float> Desk<F> {
@@ -162,13 +211,16 @@ impl<F: Float> Desk<F> {
                 None => self.fetch(network, feed, rows),
             }
             let trace = &mut self.trace;
-            network.forward_pass(trace);
-            chunk.loss += network.loss_pass(trace, feed.loss, rows.len());
+            network.forward_pass(
+                trace,
+                if pass == Pass::LargestError { End::Outputs } else { feed.end },
+            );
+            chunk.loss += network.loss_pass(trace, feed.loss, feed.end, rows.len());
             match pass {
                 Pass::Gradient(weight) => {
                     let weights = RowWeights { rows: rows.len(), weight };
                     let store = if index == 0 { Store::Replace } else { Store::Add };
-                    network.backward_pass(trace, feed.loss, weights, &mut chunk.gradient, store);
+                    network.backward_pass(trace, feed.end, weights, &mut chunk.gradient, store);
                 }
                 Pass::LargestError => {
                     let pairs = Zip::from(trace.output(network.depth() - 1)).and(&*trace.targets);

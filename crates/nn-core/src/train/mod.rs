@@ -1,9 +1,11 @@
 //! The training loop: epochs, validation and stopping.
 
 mod engine;
+mod governor;
 mod history;
 
 use std::ops::ControlFlow;
+use std::time::Instant;
 
 use nn_kernels::{Float, team};
 use rand::SeedableRng;
@@ -11,6 +13,7 @@ use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 
 use self::engine::Engine;
+use self::governor::{Governor, Sharing};
 pub use self::history::{Epoch, History, Stop};
 use crate::descent::OwnedMemory;
 use crate::{
@@ -200,7 +203,7 @@ impl<'a, F: Float, A: ActivationFunction<F>> Trainer<'a, F, A> {
             Error::require_positive("goal", goal)?;
         }
         network.check_loss(&*self.loss)?;
-        let output = network.activations()[network.depth() - 1].built_in();
+        let output = network.output_activation();
         if let Some(goal @ Goal::LargestError(_)) = self.goal {
             let gives_logits = self.loss.reads_logits() && output == Some(Activation::Identity);
             Error::require(!gives_logits, "goal", goal, "a loss, since the outputs are logits")?;
@@ -221,6 +224,7 @@ impl<'a, F: Float, A: ActivationFunction<F>> Trainer<'a, F, A> {
         let count = network.parameters().values().len();
         let mut memory = OwnedMemory::new(&*self.optimizer, self.learning_rate, count)?;
         let mut engine = Engine::new(network, source, loss, batch_size);
+        let mut governor = Governor::new(engine.ways_to_share());
         let mut order = vec![0; source.rows()];
         let scored = self.validation.or(self.goal.map(|_| source));
         let mut scorer = scored.map(|source| {
@@ -235,11 +239,18 @@ impl<'a, F: Float, A: ActivationFunction<F>> Trainer<'a, F, A> {
             }
             let mut total = 0.0;
             for batch in order.chunks(batch_size) {
-                let (gradient, batch_loss) = engine.gradient(network, batch);
-                let (parameters, rate) =
-                    (network.parameters_mut().values_mut(), self.learning_rate);
-                self.optimizer.update(rate, parameters, gradient.values(), memory.next_step());
-                total += batch_loss;
+                let (sharing, start) =
+                    (governor.sharing(), governor.has_choice().then(Instant::now));
+                total += team::only_if(sharing != Sharing::Alone, || {
+                    let (gradient, loss) = engine.gradient(network, batch, sharing);
+                    let (parameters, rate) =
+                        (network.parameters_mut().values_mut(), self.learning_rate);
+                    self.optimizer.update(rate, parameters, gradient.values(), memory.next_step());
+                    loss
+                });
+                if let Some(start) = start {
+                    governor.record(batch.len(), start.elapsed());
+                }
             }
 
             let wants_error = matches!(self.goal, Some(Goal::LargestError(_)));

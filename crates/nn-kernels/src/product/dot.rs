@@ -1,4 +1,7 @@
 //! Products with the sum itself on the lanes, for results too narrow to fill a vector.
+//!
+//! All need `A`'s rows and `B`'s columns to be contiguous, and the processor to have `S`. A factor
+//! with no stride along the sum will do too, if a whole vector of its value can be read there.
 
 use std::array::from_fn;
 
@@ -22,18 +25,40 @@ pub(super) fn is_cheaper(m: usize, n: usize, k: usize, lanes: usize) -> bool {
     m * n * (vectors(k) + TO_FINISH) <= k * vectors(n) * (m + TO_PACK)
 }
 
-/// Needs `A`'s rows and `B`'s columns to be contiguous, and the processor to have `S`. A factor
-/// with no stride along the sum will do too, if a whole vector of its value can be read there.
-pub(crate) unsafe fn dot<S: Isa, F: Element>(p: &Product<F>) {
+/// Any shape.
+pub(crate) unsafe fn dots<S: Isa, F: Element>(p: &Product<F>) {
     // SAFETY: passed on from the caller.
     unsafe {
         match p.m {
-            _ if p.m > p.n => dot::<S, F>(&p.transposed()),
-            1 if p.n == 1 => block::<S, F, 1, 1>(p, 0, 0),
-            1 => blocks::<S, F, 1>(p),
+            _ if p.m > p.n => dots::<S, F>(&p.transposed()),
             3.. if S::PANEL == 4 => blocks::<S, F, 4>(p),
             _ => blocks::<S, F, 2>(p),
         }
+    }
+}
+
+/// Needs `C` to be one row or one column.
+pub(crate) unsafe fn line_of_dots<S: Isa, F: Element>(p: &Product<F>) {
+    // SAFETY: passed on from the caller.
+    unsafe { if p.m == 1 { blocks::<S, F, 1>(p) } else { blocks::<S, F, 1>(&p.transposed()) } }
+}
+
+/// Needs `C` to be one element. A small network waits on this for every row, so it has the
+/// least set-up and the shortest chain of additions.
+pub(crate) unsafe fn one_dot<S: Isa, F: Element>(p: &Product<F>) {
+    // SAFETY: the vectors cover the `k` terms.
+    unsafe {
+        compiled_for!(S, simd => {
+            let (lanes, mut sums, mut term) = (lanes::<S, F>(), [zeros::<S, F>(simd); 2], 0);
+            while term < p.k {
+                let count = lanes.min(p.k - term);
+                let (a, b) = (simd.load_first(p.a.at(0, term), count), simd.load_first(p.b.at(term, 0), count));
+                sums = [sums[1], a.mul_add(b, sums[0])];
+                term += lanes;
+            }
+            let start = if p.start.origin.is_null() { F::zero() } else { *p.start.origin };
+            *p.c.origin = start + (sums[0] + sums[1]).reduce_sum();
+        });
     }
 }
 
@@ -63,11 +88,24 @@ unsafe fn block<S: Isa, F: Element, const R: usize, const C: usize>(
                 columns: from_fn(|c| p.b.at(0, j + c.min(columns - 1))),
                 sums: [[zeros::<S, F>(simd); C]; R],
             };
-            let (mut in_row, mut in_column) = (0, 0);
-            for _ in 0..p.k / lanes {
+            let (mut in_row, mut in_column, mut left) = (0, 0, p.k / lanes);
+            let (along_row, along_column) = (p.a.across * lanes as isize, p.b.down * lanes as isize);
+            // A single row has too few sums to hide their latency, so it gets a second set.
+            if R == 1 && left >= 8 {
+                let mut second = Block { ..block };
+                while left >= 2 {
+                    block.add(simd, in_row, in_column, lanes);
+                    second.add(simd, in_row + along_row, in_column + along_column, lanes);
+                    (in_row, in_column) = (in_row + 2 * along_row, in_column + 2 * along_column);
+                    left -= 2;
+                }
+                for c in 0..C {
+                    block.sums[0][c] += second.sums[0][c];
+                }
+            }
+            for _ in 0..left {
                 block.add(simd, in_row, in_column, lanes);
-                in_row += p.a.across * lanes as isize;
-                in_column += p.b.down * lanes as isize;
+                (in_row, in_column) = (in_row + along_row, in_column + along_column);
             }
             if !p.k.is_multiple_of(lanes) {
                 block.add(simd, in_row, in_column, p.k % lanes);

@@ -1,7 +1,7 @@
 //! Matrix products: the safe entry points, and the choice of kernel.
 //!
 //! A product is first turned so that the result's rows are contiguous; they go on the vector
-//! lanes. Then the strides and sizes choose among five kernels:
+//! lanes. Then the strides and sizes choose a kernel:
 //!
 //! | Kernel | When | Idea |
 //! |---|---|---|
@@ -9,7 +9,7 @@
 //! | `one_row` | the same, for a single row | several partial sums hide the latency |
 //! | `one_term` | the same, for a sum of one term | streams through `C` |
 //! | `blocked` | large, or `B` lies any other way | `outer` on packed panels of `B` |
-//! | `dot` | `A`'s rows and `B`'s columns are contiguous, and `C` is narrow | lanes along the sum |
+//! | `dots` and its two special cases | `A`'s rows and `B`'s columns are contiguous, and `C` is narrow | lanes along the sum |
 //!
 //! The kernel is chosen before the work is shared, and an element's terms are added in an order
 //! that does not depend on its block, so the thread count cannot change a bit.
@@ -21,7 +21,7 @@ use std::ptr;
 
 use ndarray::{ArrayRef1, ArrayRef2, Axis};
 
-pub(crate) use self::dot::dot;
+pub(crate) use self::dot::{dots, line_of_dots, one_dot};
 pub(crate) use self::outer::{blocked, one_row, one_term, outer};
 use crate::float::{Float, Kernels, kernels};
 use crate::strided::{Strided, check_shape};
@@ -78,7 +78,9 @@ pub fn sum_rows<F: Float>(x: &ArrayRef2<F>, sums: &mut ArrayRef1<F>, store: Stor
     let (b, c) = (Strided::reading(x), Strided::writing(&mut sums.view_mut().insert_axis(Axis(0))));
     let product = Product { m: 1, n, k, a, b, c, start: Product::ZEROS }.storing(store);
     // SAFETY: the shapes are checked, `sums` is borrowed exclusively, and the level is available.
-    unsafe { if b.down == 1 && k > 1 { (kernels().dot)(&product) } else { product.run() } }
+    unsafe {
+        if b.down == 1 && k > 1 { product.choose_dot(kernels())(&product) } else { product.run() }
+    }
 }
 
 /// `C = start + A B`, where `A` is `m x k` and `B` is `k x n`.
@@ -139,6 +141,11 @@ impl<F: Float> Product<F> {
 
     #[inline(always)]
     unsafe fn run(self) {
+        // Training on one row is mostly products of one term, too small to deliberate over.
+        if self.k == 1 && self.m == 1 && self.b.across == 1 && self.c.across == 1 {
+            // SAFETY: the kernel suits the strides, and the current level is available.
+            return unsafe { (kernels().one_term)(&Self { m: 1, k: 1, ..self }) };
+        }
         let turn = self.c.down == 1 && (self.c.across != 1 || self.m > self.n);
         let product = if turn { self.transposed() } else { self };
         let kernels = kernels::<F>();
@@ -157,7 +164,7 @@ impl<F: Float> Product<F> {
     fn choose(&self, kernels: &Kernels<F>) -> unsafe fn(&Self) {
         let Self { m, n, k, a, b, .. } = *self;
         if a.across == 1 && b.down == 1 && k > 1 && dot::is_cheaper(m, n, k, kernels.lanes) {
-            kernels.dot
+            self.choose_dot(kernels)
         } else if b.across != 1 {
             kernels.blocked
         } else if k == 1 && (m == 1 || n > kernels.panel) {
@@ -168,6 +175,15 @@ impl<F: Float> Product<F> {
             kernels.outer
         } else {
             kernels.blocked
+        }
+    }
+
+    #[inline(always)]
+    fn choose_dot(&self, kernels: &Kernels<F>) -> unsafe fn(&Self) {
+        match (self.m, self.n) {
+            (1, 1) => kernels.one_dot,
+            (1, _) | (_, 1) => kernels.line_of_dots,
+            _ => kernels.dots,
         }
     }
 

@@ -132,19 +132,21 @@ pub(crate) unsafe fn one_row<S: Isa, F: Element>(p: &Product<F>) {
 pub(crate) unsafe fn one_term<S: Isa, F: Element>(p: &Product<F>) {
     // SAFETY: the whole vectors and the last, partial one cover each row.
     unsafe {
-        for i in 0..p.m {
-            compiled_for!(S, simd => {
-                let Product { n, a, b, c, start, .. } = *p;
-                let (factor, start, c) = (splat(simd, *a.at(i, 0)), start.from(i, 0), c.at(i, 0));
+        compiled_for!(S, simd => {
+            let (p, lanes, mut i) = (&{ *p }, lanes::<S, F>(), 0);
+            while i < p.m {
                 let mut j = 0;
-                while j < n {
-                    let block = Block::<S, F, 1> { simd, p, j, last: lanes::<S, F>().min(n - j) };
-                    let ([[sum]], [term]) = (block.start(start), block.load(b.origin.add(j)));
-                    block.store([factor.mul_add(term, sum)], c.add(j));
-                    j += lanes::<S, F>();
+                while j + lanes <= p.n {
+                    Block::<S, F, 1> { simd, p, j, last: lanes }.one_term(i);
+                    j += lanes;
                 }
-            });
-        }
+                if j < p.n {
+                    Block::<S, F, 1> { simd, p, j, last: p.n - j }.one_term(i);
+                }
+                // Opaque, or the loop grows a prologue that takes longer than a short row.
+                i = std::hint::black_box(i + 1);
+            }
+        });
     }
 }
 
@@ -238,6 +240,19 @@ impl<'a, S: Isa, F: Element, const V: usize> Block<'a, S, F, V> {
             let count = if v == V - 1 { self.last } else { lanes::<S, F>() };
             // SAFETY: the row has the block's columns.
             unsafe { store::<S, F>(sums[v], row.add(v * lanes::<S, F>()), count) };
+        }
+    }
+
+    /// Computes row `i` of a product of one term.
+    #[inline(always)]
+    unsafe fn one_term(self, i: usize) {
+        let Product { mut a, mut b, c, start, .. } = *self.p;
+        (a, b.origin) = (a.from(i, 0), b.origin.wrapping_add(self.j));
+        // SAFETY: the row is within the product.
+        unsafe {
+            let [mut sums] = self.start(start.from(i, 0));
+            self.add_term(&mut a, &mut b, &mut sums);
+            self.store(sums, c.at(i, 0).add(self.j));
         }
     }
 
