@@ -109,7 +109,8 @@ impl<F: Float> LossFunction<F> for Loss {
     ) {
         let (zero, half, two) = (F::zero(), F::of(0.5), F::of(2.0));
         // Each output's share of its row's loss.
-        let share = F::of(if *self == Self::SummedSquared { 1.0 } else { 1.0 / y.ncols() as f64 });
+        let is_whole = y.ncols() == 1 || *self == Self::SummedSquared;
+        let share = if is_whole { F::one() } else { F::of(1.0 / y.ncols() as f64) };
         match *self {
             Self::Squared | Self::SummedSquared => zip([terms, d_y], [y, t], move |_, [y, t]| {
                 [share * (y - t) * (y - t), share * two * (y - t)]

@@ -213,16 +213,14 @@ impl AdamStep {
     #[inline(always)]
     fn take<F: Float>(self, moments: Moments, p: &mut [F], g: &[F], memory: Memory<'_, F>) {
         let Moments { beta1, beta2, epsilon } = moments;
-        // Multiplying the fraction through by this takes the correction out of the loop.
-        let root = correct(&mut memory.shared[1], beta2).sqrt();
-        let [of_g, of_m, epsilon] = [self.of_g, self.of_m, epsilon].map(|x| F::of(x * root));
-        let [keep, old1, new1, old2, new2] =
-            [self.keep, beta1, 1.0 - beta1, beta2, 1.0 - beta2].map(F::of);
+        let correction = F::of(1.0 / correct(&mut memory.shared[1], beta2));
+        let [keep, of_g, of_m, epsilon] = [self.keep, self.of_g, self.of_m, epsilon].map(F::of);
+        let [old1, new1, old2, new2] = [beta1, 1.0 - beta1, beta2, 1.0 - beta2].map(F::of);
         let [m, v] = memory.into_moments(p.len());
         zip_slices([p, m, v], [g], move |[p, m, v], [g]| {
             let m = flush(old1 * m + new1 * g);
             let v = flush(old2 * v + new2 * g * g);
-            [keep * p - (of_g * g + of_m * m) / (v.sqrt() + epsilon), m, v]
+            [keep * p - (of_g * g + of_m * m) / ((correction * v).sqrt() + epsilon), m, v]
         });
     }
 }

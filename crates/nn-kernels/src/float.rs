@@ -9,7 +9,7 @@ use fearless_simd::SimdFloatElement;
 use ndarray::NdFloat;
 
 use crate::level::{LEVELS, Level, per_level};
-use crate::vector::{Isa, lanes};
+use crate::vector::{Isa, MAX_LANES, lanes};
 use crate::{copy, functions, magnitude, product, softmax};
 
 /// `f32` or `f64`.
@@ -23,6 +23,9 @@ pub trait Float: NdFloat + Default + Sum + Compiled {
 
 /// Seals [`Float`].
 pub trait Compiled: Sized + 'static {
+    /// A vector's worth.
+    const ONES: &[Self; MAX_LANES];
+
     fn tables() -> &'static [Kernels<Self>; LEVELS];
 }
 
@@ -33,6 +36,7 @@ pub struct Kernels<F> {
     pub(crate) panel: usize,
     pub(crate) one_row: unsafe fn(&product::Product<F>),
     pub(crate) one_term: unsafe fn(&product::Product<F>),
+    pub(crate) scaled_row: unsafe fn(&product::Product<F>),
     pub(crate) outer: unsafe fn(&product::Product<F>),
     pub(crate) blocked: unsafe fn(&product::Product<F>),
     pub(crate) dots: unsafe fn(&product::Product<F>),
@@ -50,6 +54,7 @@ const fn compiled_for<S: Isa, F: Element>() -> Kernels<F> {
         panel: S::PANEL * lanes::<S, F>(),
         one_row: product::one_row::<S, F>,
         one_term: product::one_term::<S, F>,
+        scaled_row: product::scaled_row::<S, F>,
         outer: product::outer::<S, F>,
         blocked: product::blocked::<S, F>,
         dots: product::dots::<S, F>,
@@ -81,6 +86,8 @@ macro_rules! float {
 static $tables: [Kernels<$float>; LEVELS] = per_level!(S => compiled_for::<S, $float>());
 
         impl Compiled for $float {
+            const ONES: &[Self; MAX_LANES] = &[1.0; MAX_LANES];
+
             #[inline(always)]
             fn tables() -> &'static [Kernels<Self>; LEVELS] {
                 &$tables

@@ -116,7 +116,11 @@ impl<'a, F: Float> Engine<'a, F> {
         batch: &[usize],
         sharing: Sharing,
     ) -> (&Gradient<F>, f64) {
-        let weight = if self.feed.loss.averages_rows() { 1.0 / batch.len() as f64 } else { 1.0 };
+        let weight = if batch.len() > 1 && self.feed.loss.averages_rows() {
+            1.0 / batch.len() as f64
+        } else {
+            1.0
+        };
         let total = self.run(network, batch, Pass::Gradient(weight), sharing);
         (&total.gradient, total.loss)
     }

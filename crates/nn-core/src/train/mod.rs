@@ -16,6 +16,7 @@ use self::engine::Engine;
 use self::governor::{Governor, Sharing};
 pub use self::history::{Epoch, History, Stop};
 use crate::descent::OwnedMemory;
+use crate::tiling::Tiling;
 use crate::{
     Activation, ActivationFunction, Error, Loss, LossFunction, Network, Optimizer, Result, Source,
     UpdateRule,
@@ -184,7 +185,14 @@ impl<'a, F: Float, A: ActivationFunction<F>> Trainer<'a, F, A> {
     /// diverges. The network is never left with a parameter that training made non-finite.
     pub fn fit(&mut self, network: &mut Network<F, A>, rows: &dyn Source<F>) -> Result<History> {
         self.check(network, rows)?;
-        team::with_threads(self.threads.min(team::cores()), || self.run(network, rows))
+        // Counting the cores takes as long as hundreds of small steps, so it is done only if needed.
+        let batch = self.batch_size.min(rows.rows());
+        let tiling = Tiling::new::<F>(network.widths(), batch);
+        let is_scored = self.validation.is_some() || self.goal.is_some();
+        let may_share = is_scored || tiling.is_large || tiling.chunk_rows < batch;
+        team::with_threads(if may_share { self.threads.min(team::cores()) } else { 1 }, || {
+            self.run(network, rows)
+        })
     }
 
     fn check(&self, network: &Network<F, A>, rows: &dyn Source<F>) -> Result<()> {

@@ -7,7 +7,7 @@
 //! |---|---|---|
 //! | `outer` | `B`'s rows are contiguous and stay in cache | a block of `C` in registers gains `a * B[k]` |
 //! | `one_row` | the same, for a single row | several partial sums hide the latency |
-//! | `one_term` | the same, for a sum of one term | streams through `C` |
+//! | `one_term`, `scaled_row` | the same, for a sum of one term | streams through `C` |
 //! | `blocked` | large, or `B` lies any other way | `outer` on packed panels of `B` |
 //! | `dots` and its two special cases | `A`'s rows and `B`'s columns are contiguous, and `C` is narrow | lanes along the sum |
 //!
@@ -22,11 +22,10 @@ use std::ptr;
 use ndarray::{ArrayRef1, ArrayRef2, Axis};
 
 pub(crate) use self::dot::{dots, line_of_dots, one_dot};
-pub(crate) use self::outer::{blocked, one_row, one_term, outer};
+pub(crate) use self::outer::{blocked, one_row, one_term, outer, scaled_row};
 use crate::float::{Float, Kernels, kernels};
 use crate::strided::{Strided, check_shape};
 use crate::team;
-use crate::vector::MAX_LANES;
 
 /// The fewest multiply-adds for which a second thread pays.
 const SMALLEST_SHARED: usize = 1 << 21;
@@ -71,7 +70,7 @@ pub fn affine<F: Float>(
 #[inline(always)]
 #[track_caller]
 pub fn sum_rows<F: Float>(x: &ArrayRef2<F>, sums: &mut ArrayRef1<F>, store: Store) {
-    let ((k, n), ones) = (x.dim(), [F::one(); MAX_LANES]);
+    let ((k, n), ones) = (x.dim(), F::ONES);
     check_shape("the sums", (1, sums.len()), (1, n));
     // With no stride, each of the `k` ones is read from the same place, a whole vector if need be.
     let a = Strided { origin: ones.as_ptr().cast_mut(), down: 0, across: 0 };
@@ -144,7 +143,7 @@ impl<F: Float> Product<F> {
         // Training on one row is mostly products of one term, too small to deliberate over.
         if self.k == 1 && self.m == 1 && self.b.across == 1 && self.c.across == 1 {
             // SAFETY: the kernel suits the strides, and the current level is available.
-            return unsafe { (kernels().one_term)(&Self { m: 1, k: 1, ..self }) };
+            return unsafe { (kernels().scaled_row)(&Self { m: 1, k: 1, ..self }) };
         }
         let turn = self.c.down == 1 && (self.c.across != 1 || self.m > self.n);
         let product = if turn { self.transposed() } else { self };

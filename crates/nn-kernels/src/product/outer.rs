@@ -130,21 +130,25 @@ pub(crate) unsafe fn one_row<S: Isa, F: Element>(p: &Product<F>) {
 /// Needs `k` to be 1 and `B`'s row to be contiguous. With nothing to add up, it streams through
 /// `C` in the order of memory.
 pub(crate) unsafe fn one_term<S: Isa, F: Element>(p: &Product<F>) {
-    // SAFETY: the whole vectors and the last, partial one cover each row.
+    for i in 0..p.m {
+        // SAFETY: it is one of the product's rows.
+        unsafe { scaled_row::<S, F>(&p.rows(i, 1)) }
+    }
+}
+
+/// Needs `m` and `k` to be 1, and `B`'s row to be contiguous.
+pub(crate) unsafe fn scaled_row<S: Isa, F: Element>(p: &Product<F>) {
+    // SAFETY: the whole vectors and the last, partial one cover the row.
     unsafe {
         compiled_for!(S, simd => {
-            let (p, lanes, mut i) = (&{ *p }, lanes::<S, F>(), 0);
-            while i < p.m {
-                let mut j = 0;
-                while j + lanes <= p.n {
-                    Block::<S, F, 1> { simd, p, j, last: lanes }.one_term(i);
-                    j += lanes;
-                }
-                if j < p.n {
-                    Block::<S, F, 1> { simd, p, j, last: p.n - j }.one_term(i);
-                }
-                // Opaque, or the loop grows a prologue that takes longer than a short row.
-                i = std::hint::black_box(i + 1);
+            let (p, lanes, mut j) = (&{ *p }, lanes::<S, F>(), 0);
+            let factor = splat(simd, *p.a.origin);
+            while j + lanes <= p.n {
+                Block::<S, F, 1> { simd, p, j, last: lanes }.scale(factor);
+                j += lanes;
+            }
+            if j < p.n {
+                Block::<S, F, 1> { simd, p, j, last: p.n - j }.scale(factor);
             }
         });
     }
@@ -243,16 +247,17 @@ impl<'a, S: Isa, F: Element, const V: usize> Block<'a, S, F, V> {
         }
     }
 
-    /// Computes row `i` of a product of one term.
+    /// Computes row 0 of a product whose one term has this factor.
     #[inline(always)]
-    unsafe fn one_term(self, i: usize) {
-        let Product { mut a, mut b, c, start, .. } = *self.p;
-        (a, b.origin) = (a.from(i, 0), b.origin.wrapping_add(self.j));
-        // SAFETY: the row is within the product.
+    unsafe fn scale(self, factor: Vector<S, F>) {
+        // SAFETY: `B` and `C` have a row 0.
         unsafe {
-            let [mut sums] = self.start(start.from(i, 0));
-            self.add_term(&mut a, &mut b, &mut sums);
-            self.store(sums, c.at(i, 0).add(self.j));
+            let ([mut sums], terms) =
+                (self.start(self.p.start), self.load(self.p.b.origin.add(self.j)));
+            for v in 0..V {
+                sums[v] = factor.mul_add(terms[v], sums[v]);
+            }
+            self.store(sums, self.p.c.origin.add(self.j));
         }
     }
 
