@@ -58,7 +58,10 @@ def training(options: argparse.Namespace) -> Iterator[Row]:
 def threads(_: argparse.Namespace) -> Iterator[Row]:
     """Speed on all cores, relative to one thread"""
     cores = len(run.CORES)
-    yield ["Workload", f"{cores} cores", "`--threads 64`", "A core busy", f"JAX, {cores} cores"]
+    if cores < 2:
+        sys.exit("this section needs two cores")
+    ways = [f"{cores} cores", "`--threads 64`", "A core busy", f"JAX on {cores} cores"]
+    yield ["Workload", *ways, "Core to core"]
     big_batch = replace(STANDARD["tiny"], rows=100_000, batch=100_000, epochs=200)
     for name, w in (STANDARD | {"tiny, 100,000 rows a batch": big_batch}).items():
 
@@ -76,8 +79,9 @@ def threads(_: argparse.Namespace) -> Iterator[Row]:
             nn(w, "--threads=64", cores=cores),
             beside_a_busy_core,
         )
+        latency = run.core_to_core_ns()
         rest.append(run.python_peer("JAX", w, cores))
-        yield [name, *(times(figure / one) for figure in rest)]
+        yield [name, *(times(figure / one) for figure in rest), f"{latency:.0f} ns"]
 
 
 def shapes(options: argparse.Namespace) -> Iterator[Row]:

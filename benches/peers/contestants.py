@@ -93,6 +93,10 @@ def peak_gflops() -> float:
     return max(float(output_of([BUILT / "peak"])) for _ in range(3))
 
 
+def core_to_core_ns() -> float:
+    return float(output_of([BUILT / "latency"], cores=2))
+
+
 def has_avx512() -> bool:
     command = [NN, "--simd=avx512", "generate", "xor"]
     return subprocess.run(pinned(command, CORES), capture_output=True, check=False).returncode == 0

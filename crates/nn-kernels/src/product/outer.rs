@@ -172,7 +172,8 @@ unsafe fn rows<S: Isa, F: Element, const R: usize, const V: usize>(
             for _ in 0..p.k {
                 let terms = block.load(b);
                 if R == ROWS {
-                    prefetch(a.at(2 * ROWS, 0));
+                    // When `A` is large and read across its rows, the processor cannot see this coming.
+                    prefetch(a.at(3 * ROWS, 0));
                 }
                 for r in 0..R {
                     let factor = splat(simd, *a.at(r, 0));
