@@ -23,8 +23,10 @@ const LARGE_BYTES: usize = 256 << 10;
 const GRADIENT_BYTES: usize = 6 << 20;
 /// Past this, even a second copy of the gradient is too dear.
 const HUGE_BYTES: usize = 64 << 20;
-/// What a tile's values should stay within.
-const TILE_BYTES: usize = 64 << 10;
+/// Tiles of narrow networks grow to this size, to spread the fixed cost of each kernel call.
+const SMALL_TILE_BYTES: usize = 96 << 10;
+/// A tile should leave half of the second-level cache to the weights and the gradient.
+const LARGEST_TILE_BYTES: usize = 512 << 10;
 /// The fewest multiply-adds that are worth handing to another thread.
 const SMALLEST_CHUNK: usize = 1 << 19;
 /// The rows that the widest product kernel takes at once, when samples are on the lanes.
@@ -48,11 +50,18 @@ impl Tiling {
         let chunks = 1 << limits.into_iter().fold(usize::MAX, usize::min).max(1).ilog2();
         let chunk_rows = batch.div_ceil(chunks).next_multiple_of(row_multiple);
 
-        // Each tile reads all the weights, and repacks large ones if units are on the lanes.
-        let fewest_panels = if is_large && order.is_row_major() { 4 } else { 2 };
-        let bytes_per_row = 2 * widths.iter().sum::<usize>() * size_of::<F>();
-        let tiles =
-            chunk_rows.div_ceil((TILE_BYTES / bytes_per_row / PANEL).max(fewest_panels) * PANEL);
+        // Each layer's Z and A, a dA and a dZ, and the targets.
+        let widest = widths[1..].iter().max().unwrap_or(&0);
+        let values = 2 * (widths.iter().sum::<usize>() + widest) + widths[widths.len() - 1];
+        let panel_bytes = values * size_of::<F>() * PANEL;
+        let panels = match (is_large, order.is_row_major()) {
+            // Each tile reads all the weights, and repacks them if units are on the lanes.
+            (true, true) => 4,
+            (true, false) => 2,
+            _ if 2 * panel_bytes > LARGEST_TILE_BYTES => 1,
+            _ => (SMALL_TILE_BYTES / panel_bytes).max(2),
+        };
+        let tiles = chunk_rows.div_ceil(panels * PANEL);
         let tile_rows = chunk_rows.div_ceil(tiles).next_multiple_of(PANEL).min(chunk_rows);
         Self { order, row_multiple, tile_rows, chunk_rows, is_large }
     }

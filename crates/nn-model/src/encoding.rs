@@ -1,8 +1,10 @@
 //! Between the cells of a table and the numbers that a network sees.
 
-use ndarray::{Order, s};
+use std::sync::Mutex;
+
+use ndarray::{Axis, Order};
 use nn_core::Float;
-use nn_core::kernels::{Tile, as_matrix, copy};
+use nn_core::kernels::{Tile, as_matrix, copy, team};
 use serde::{Deserialize, Serialize};
 
 use crate::Scale;
@@ -67,28 +69,37 @@ pub(crate) type Cells<'a> = (&'a [f64], &'a Encoding);
 /// Encodes `rows` of columns of numbers as one row-major matrix, or gives the row and the place in
 /// `columns` of a cell that does not come out finite.
 ///
-/// A tile is scaled along its columns and then transposed while it is in cache.
+/// A tile is scaled along its columns and then transposed while it is in cache. The current team
+/// of threads, if there is one, shares the tiles.
 pub(crate) fn encode<F: Float>(columns: &[Cells], rows: &Rows) -> Result<Tile<F>, (usize, usize)> {
     // Long runs keep the prefetcher ahead; a power of two would make columns share cache sets.
     const TILE_ROWS: usize = 8192 + 16;
     const TILE_COLUMNS: usize = 16;
     let mut matrix = Tile::default();
     matrix.reshape(rows.len(), columns.len(), Order::RowMajor);
-    let mut tile = Vec::with_capacity(TILE_ROWS.min(rows.len()) * TILE_COLUMNS.min(columns.len()));
-    for top in (0..rows.len()).step_by(TILE_ROWS) {
-        let height = TILE_ROWS.min(rows.len() - top);
-        for (left, group) in (0..).step_by(TILE_COLUMNS).zip(columns.chunks(TILE_COLUMNS)) {
+    // Each thread has a tile, and the first fault that it met.
+    let mut desks = vec![(Vec::new(), None); team::threads()];
+    for (top, mut band) in
+        (0..).step_by(TILE_ROWS).zip(matrix.axis_chunks_iter_mut(Axis(0), TILE_ROWS))
+    {
+        let height = band.nrows();
+        let parts =
+            Vec::from_iter(band.axis_chunks_iter_mut(Axis(1), TILE_COLUMNS).map(Mutex::new));
+        team::run(parts.len(), &mut desks, |index, (tile, fault)| {
+            let (left, mut part) =
+                (index * TILE_COLUMNS, parts[index].lock().expect("it has one user"));
             tile.clear();
-            for (values, encoding) in group {
+            for (values, encoding) in &columns[left..left + part.ncols()] {
                 let (values, (offset, factor)) =
                     (rows.take(values, top..top + height), encoding.forward());
                 tile.extend(values.iter().map(|value| F::of((value - offset) * factor)));
             }
-            if let Some(at) = first_non_finite(&tile) {
-                return Err((rows.get(top + at % height), left + at / height));
-            }
-            let tile = as_matrix(&tile, group.len(), height);
-            copy(&tile.t(), &mut matrix.slice_mut(s![top..top + height, left..left + group.len()]));
+            let found = first_non_finite(tile).map(|at| (left + at / height, top + at % height));
+            *fault = fault.iter().copied().chain(found).min();
+            copy(&as_matrix(tile, part.ncols(), height).t(), &mut part);
+        });
+        if let Some((column, place)) = desks.iter().filter_map(|(_, fault)| *fault).min() {
+            return Err((rows.get(place), column));
         }
     }
     Ok(matrix)

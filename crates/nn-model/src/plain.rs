@@ -45,6 +45,11 @@ impl<'a> Plain<'a> {
         Ok(Self { settings, hidden, activations, loss, classes, output, outputs })
     }
 
+    /// The most threads to use.
+    pub fn threads(&self) -> usize {
+        self.settings.threads.unwrap_or(usize::MAX)
+    }
+
     pub fn fit<F: Float>(
         &self,
         rows: &dyn Source<F>,
@@ -81,7 +86,7 @@ impl<'a> Plain<'a> {
             .batch_size(batch_size)
             .epochs(settings.epochs.unwrap_or(usual_epochs(steps_per_epoch, self.classes)))
             .seed(seed)
-            .threads(settings.threads.unwrap_or(usize::MAX));
+            .threads(self.threads());
         if let Some(rows) = validation {
             trainer = trainer.validation(rows);
         }

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use nn_core::kernels::team;
 use nn_core::{Activation, Float, Network, Source};
 use nn_data::{Exact, Excerpt, Split, Table};
 
@@ -15,6 +16,8 @@ use crate::{
 
 /// The most classes in a target.
 const MOST_CLASSES: usize = 10_000;
+/// Fewer cells are encoded sooner than a thread starts.
+const CELLS_WORTH_THREADS: usize = 1 << 18;
 
 /// What will be learned from a table: its rows, columns and task, checked and ready to train on.
 ///
@@ -124,7 +127,10 @@ impl<'a> Plan<'a> {
 
     fn fit_as<F: Float>(&self) -> Result<(Network<F>, Training)> {
         let (schema, outputs) = (self.schema(), self.recipe.outputs);
-        let training = self.training.encode(schema, outputs)?;
+        let cells = self.training.rows.len() * self.inputs.len();
+        let threads =
+            if cells < CELLS_WORTH_THREADS { 1 } else { self.recipe.threads().min(team::cores()) };
+        let training = team::with_threads(threads, || self.training.encode(schema, outputs))?;
         let validation = self.validation.as_ref().map(|rows| rows.encode(schema, outputs));
         let validation = validation.transpose()?;
         self.recipe.fit(&training, validation.as_ref().map(|rows| rows as &dyn Source<F>))
