@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use ndarray::{Array2, ArrayRef2, Axis, Order};
 use nn_kernels::{Float, Tile, as_matrix, copy, team};
 
-use crate::tiling::{Tiling, work_per_row};
+use crate::tiling::{self, work_per_row};
 use crate::{Activation, ActivationFunction, Error, Network, Result};
 
 /// The least work, as [`work_per_row`] counts it, that pays for starting a thread.
@@ -49,7 +49,7 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         Error::require_count("outputs", self.outputs(), outputs.ncols())?;
         Error::require_count("rows of outputs", inputs.nrows(), outputs.nrows())?;
         let (rows, work) = (inputs.nrows(), work_per_row(self.widths()));
-        let Tiling { order, tile_rows, .. } = Tiling::new::<F>(self.widths(), rows);
+        let (order, tile_rows) = tiling::for_prediction::<F>(self.widths(), rows);
         let task_rows = WORK_PER_TASK.div_ceil(work).next_multiple_of(tile_rows);
         let threads = threads.min(team::cores()).min(rows.saturating_mul(work) / WORK_PER_THREAD);
         let mut scratch: Vec<_> = (0..threads.max(1)).map(|_| Scratch::new()).collect();

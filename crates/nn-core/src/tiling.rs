@@ -67,6 +67,15 @@ impl Tiling {
     }
 }
 
+/// The layout and the rows of a tile that only goes forward. It needs just one layer's `X`, `Z`
+/// and `A` at a time, and those should stay in the first-level cache.
+pub(crate) fn for_prediction<F: Float>(widths: &[usize], rows: usize) -> (Order, usize) {
+    const CACHE_BYTES: usize = 32 << 10;
+    let values = widths.windows(2).map(|pair| pair[0] + 2 * pair[1]).max().unwrap_or(1);
+    let panels = (CACHE_BYTES / (values * size_of::<F>() * PANEL)).max(1);
+    (order::<F>(widths, rows), panels * PANEL)
+}
+
 fn weights(widths: &[usize]) -> usize {
     widths.windows(2).map(|pair| pair[0] * pair[1]).sum()
 }

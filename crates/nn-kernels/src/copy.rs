@@ -150,9 +150,10 @@ unsafe fn transposing<S: Isa, F: Element, const PICKED: bool>(simd: S, job: Tran
                 let mut square = [zeros::<S, F>(simd); MAX_LANES];
                 for line in 0..lanes {
                     square[line] = simd.load_first(lines[line].add(column), columns);
-                    if PICKED {
-                        prefetch(later[line].add(column));
-                    }
+                    // A slice of a matrix is usually followed by the one to its right.
+                    let next =
+                        if PICKED { later[line] } else { lines[line].wrapping_add(job.columns) };
+                    prefetch(next.wrapping_add(column));
                 }
                 let square = transpose::<S, F>(square);
                 for line in 0..lanes {
