@@ -73,7 +73,7 @@ pub(crate) fn for_prediction<F: Float>(widths: &[usize], rows: usize) -> (Order,
     const CACHE_BYTES: usize = 32 << 10;
     let values = widths.windows(2).map(|pair| pair[0] + 2 * pair[1]).max().unwrap_or(1);
     let panels = (CACHE_BYTES / (values * size_of::<F>() * PANEL)).max(1);
-    (order::<F>(widths, rows), panels * PANEL)
+    (cheaper_order::<F>(widths, rows, 0.0), panels * PANEL)
 }
 
 fn weights(widths: &[usize]) -> usize {
@@ -85,18 +85,30 @@ pub(crate) fn work_per_row(widths: &[usize]) -> usize {
     3 * weights(widths) + 24 * widths.iter().sum::<usize>()
 }
 
-/// Whether samples go on the vector lanes (column-major) or units do (row-major): whichever
-/// wastes less of a layer's three products on empty lanes.
+/// Whether samples go on the vector lanes (column-major) or units do (row-major) in training.
 pub(crate) fn order<F: Float>(widths: &[usize], rows: usize) -> Order {
+    /// With samples on the lanes, each unit's sums over a tile end by adding lanes together.
+    const PER_UNIT: usize = 800;
+    let tiles = (rows as f64 / (2 * PANEL) as f64).max(1.0);
+    cheaper_order::<F>(widths, rows, tiles * (PER_UNIT * widths[1..].iter().sum::<usize>()) as f64)
+}
+
+/// Compares the two layouts in multiply-adds, empty lanes included, charging samples on the
+/// lanes `extra` more. The constants are fitted to timings of random shapes.
+fn cheaper_order<F: Float>(widths: &[usize], rows: usize, extra: f64) -> Order {
     /// A lone unit has its sum on the lanes instead, and adding them up costs about this much.
     const LONE_UNIT: usize = 32;
+    /// Turning an input or an output from a row into a column.
+    const TRANSPOSING: usize = 8;
+    /// Columns are always aligned, which makes their products a little faster.
+    const ALIGNED: f64 = 0.96;
     let padded = |len: usize| len.next_multiple_of(Buffer::<F>::LINE);
     let cost = |terms: usize, units: usize| {
         if units == 1 { padded(terms) + LONE_UNIT } else { terms * padded(units) }
     };
     let layer = |pair: &[usize]| 2 * cost(pair[0], pair[1]) + cost(pair[1], pair[0]);
     let by_units = rows as f64 * widths.windows(2).map(layer).sum::<usize>() as f64;
-    // Columns are always aligned, which is worth a few lanes.
-    let by_samples = 0.96 * padded(rows) as f64 * (3 * weights(widths)) as f64;
-    if rows > 4 && by_samples <= by_units { Order::ColumnMajor } else { Order::RowMajor }
+    let ends = TRANSPOSING * (widths[0] + widths[widths.len() - 1]);
+    let by_samples = padded(rows) as f64 * (ALIGNED * (3 * weights(widths)) as f64 + ends as f64);
+    if rows > 4 && by_samples + extra <= by_units { Order::ColumnMajor } else { Order::RowMajor }
 }

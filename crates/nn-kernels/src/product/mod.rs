@@ -166,7 +166,7 @@ impl<F: Float> Product<F> {
             self.choose_dot(kernels)
         } else if b.across != 1 {
             kernels.blocked
-        } else if k == 1 && (m == 1 || n > kernels.panel) {
+        } else if k == 1 && (m == 1 || n > 4 * kernels.panel) {
             kernels.one_term
         } else if m == 1 {
             kernels.one_row
