@@ -121,7 +121,18 @@ impl<'a, F: Float> Engine<'a, F> {
         } else {
             1.0
         };
-        let total = self.run(network, batch, Pass::Gradient(weight), sharing);
+        // The weight may go on the outputs' derivatives or on the gradient; the fewer take it.
+        let on_gradient = network.parameters().values().len() < batch.len() * network.outputs();
+        let total = self.run(
+            network,
+            batch,
+            Pass::Gradient(if on_gradient { 1.0 } else { weight }),
+            sharing,
+        );
+        if on_gradient {
+            let weight = F::of(weight);
+            zip_slices([total.gradient.values_mut()], [], move |[sum], []| [weight * sum]);
+        }
         (&total.gradient, total.loss)
     }
 
@@ -148,7 +159,7 @@ impl<'a, F: Float> Engine<'a, F> {
         batch: &[usize],
         pass: Pass,
         sharing: Sharing,
-    ) -> &Chunk<F> {
+    ) -> &mut Chunk<F> {
         let Self { feed, desks, chunks, half_done } = self;
         let chunk_rows = feed.tiling.chunk_rows;
         if batch.len() <= chunk_rows {

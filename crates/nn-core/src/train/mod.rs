@@ -185,7 +185,7 @@ impl<'a, F: Float, A: ActivationFunction<F>> Trainer<'a, F, A> {
     /// diverges. The network is never left with a parameter that training made non-finite.
     pub fn fit(&mut self, network: &mut Network<F, A>, rows: &dyn Source<F>) -> Result<History> {
         self.check(network, rows)?;
-        // Counting the cores takes as long as hundreds of small steps, so it is done only if needed.
+        // Counting the cores takes as long as hundreds of small steps, so it waits for a need.
         let batch = self.batch_size.min(rows.rows());
         let tiling = Tiling::new::<F>(network.widths(), batch);
         let is_scored = self.validation.is_some() || self.goal.is_some();
