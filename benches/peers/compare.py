@@ -120,7 +120,7 @@ def parts(_: argparse.Namespace) -> Iterator[Row]:
         "softmax",
     ]
     losses = ["summed-squared", "absolute", "huber", "binary-cross-entropy"]
-    optimizers = ["normalized", "sgd", "momentum", "nesterov", "adamw", "nadam"]
+    optimizers = ["normalized", "sgd", "momentum", "nesterov", "nadam"]
     variants = (
         {name: nn(replace(w, activation=name)) for name in activations}
         | {name: nn(replace(w, loss=name)) for name in losses}

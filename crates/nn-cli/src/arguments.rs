@@ -154,7 +154,7 @@ pub struct Training {
     /// For sgd, momentum and nesterov [default: 0.9 for the last two]
     #[arg(long, value_name = "SHARE")]
     pub momentum: Option<f64>,
-    /// For adamw [default: 0.01]
+    /// Shrinks the weights at each step; with adam, this is AdamW
     #[arg(long, value_name = "RATE")]
     pub weight_decay: Option<f64>,
     /// Rows for each step, or full [default: 32]

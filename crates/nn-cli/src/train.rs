@@ -97,6 +97,7 @@ fn settings(Train { columns, network, training, .. }: &Train) -> Result<Settings
         recipe: training.recipe,
         loss: training.loss,
         optimizer: optimizer(training)?,
+        weight_decay: training.weight_decay,
         learning_rate: training.learning_rate,
         batch_size: training.batch_size,
         epochs: training.epochs,
@@ -109,7 +110,7 @@ fn settings(Train { columns, network, training, .. }: &Train) -> Result<Settings
 }
 
 fn optimizer(training: &Training) -> Result<Option<Optimizer>> {
-    use Optimizer::{AdamW, Momentum, Nesterov, Sgd};
+    use Optimizer::{Momentum, Nesterov, Sgd};
     let refuse = |message: &str| Err(Error::Usage(message.into()));
     let optimizer = match (training.optimizer, training.momentum) {
         (optimizer, None) => optimizer,
@@ -117,11 +118,7 @@ fn optimizer(training: &Training) -> Result<Option<Optimizer>> {
         (Some(Nesterov(_)), Some(momentum)) => Some(Nesterov(momentum)),
         _ => return refuse("--momentum needs --optimizer sgd, momentum or nesterov"),
     };
-    match (optimizer, training.weight_decay) {
-        (optimizer, None) => Ok(optimizer),
-        (Some(AdamW(moments, _)), Some(decay)) => Ok(Some(AdamW(moments, decay))),
-        _ => refuse("--weight-decay needs --optimizer adamw"),
-    }
+    Ok(optimizer)
 }
 
 fn check_validation(file: &Path, data: &Path) -> Result<()> {

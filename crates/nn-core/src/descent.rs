@@ -40,9 +40,9 @@ impl<F: Float, R: UpdateRule<F>> Descent<F, R> {
 #[derive(Clone, Debug)]
 pub(crate) struct OwnedMemory<F: Float> {
     parameters: usize,
-    steps: u64,
-    shared: [f64; 2],
-    moments: Buffer<F>,
+    pub steps: u64,
+    pub shared: [f64; 2],
+    pub moments: Buffer<F>,
 }
 
 impl<F: Float> OwnedMemory<F> {

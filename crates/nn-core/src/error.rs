@@ -49,6 +49,17 @@ pub enum Error {
         /// Counted from 1.
         epoch: usize,
     },
+    /// A checkpoint comes from a run that differs from this one.
+    OtherRun {
+        /// What differs, in words.
+        setting: String,
+        /// Its value in the checkpoint.
+        saved: String,
+        /// Its value now.
+        given: String,
+    },
+    /// A training [`Method`](crate::Method) cannot do the job, for the reason given.
+    Method(String),
 }
 
 impl Error {
@@ -67,6 +78,10 @@ impl Error {
 
     pub(crate) fn require_positive(name: &'static str, value: f64) -> Result<()> {
         Self::require(value > 0.0 && value.is_finite(), name, value, "a positive number")
+    }
+
+    pub(crate) fn require_share(name: &'static str, value: f64) -> Result<()> {
+        Self::require((0.0..1.0).contains(&value), name, value, "at least 0 and below 1")
     }
 
     pub(crate) fn require_finite<F: Float>(
@@ -110,6 +125,13 @@ impl fmt::Display for Error {
             Self::Diverged { epoch } => {
                 write!(f, "training diverged in epoch {epoch}; try a lower learning rate")
             }
+            Self::OtherRun { setting, saved, given } => write!(
+                f,
+                "the checkpoint is of another run: its {setting} was {}, and is now {given}; \
+                 change that back, or train afresh",
+                saved.escape_debug()
+            ),
+            Self::Method(reason) => f.write_str(reason),
         }
     }
 }

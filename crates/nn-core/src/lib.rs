@@ -43,7 +43,9 @@
 
 mod activation;
 mod backprop;
+mod by_hand;
 mod descent;
+mod dropout;
 mod error;
 mod initializer;
 mod layer;
@@ -53,6 +55,7 @@ mod network;
 mod optimizer;
 mod parameters;
 mod predict;
+mod restraint;
 mod source;
 mod tiling;
 mod trace;
@@ -71,5 +74,8 @@ pub use parameters::{Gradient, Parameters};
 pub use predict::Scratch;
 pub use source::{Arrays, Source};
 pub use trace::Trace;
-pub use train::{Epoch, Goal, History, Stop, Trainer};
+pub use train::{
+    Checkpoint, Epoch, Goal, History, Job, Method, MiniBatch, Outcome, Run, RunState, Schedule,
+    Settings, Stop, Trainer, Watch,
+};
 pub use {ndarray, rand};

@@ -66,6 +66,11 @@ pub trait LossFunction<F>: Send + Sync {
         let _ = targets;
         Ok(())
     }
+
+    /// Which built-in loss this is, if any, for a method that has its own formulas.
+    fn built_in(&self) -> Option<Loss> {
+        None
+    }
 }
 
 /// The built-in losses. Unless said otherwise, each is a mean over outputs and over rows.
@@ -138,6 +143,10 @@ impl<F: Float> LossFunction<F> for Loss {
                 zip([terms, d_y], [t], |[log_p, p], [t]| [-t * log_p, flush(p - t)]);
             }
         }
+    }
+
+    fn built_in(&self) -> Option<Loss> {
+        Some(*self)
     }
 
     fn reads_logits(&self) -> bool {

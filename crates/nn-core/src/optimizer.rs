@@ -40,6 +40,11 @@ pub trait UpdateRule<F>: Send + Sync {
     fn check(&self) -> Result<()> {
         Ok(())
     }
+
+    /// Which built-in rule this is, if any, for a method that has its own formulas.
+    fn built_in(&self) -> Option<Optimizer> {
+        None
+    }
 }
 
 /// What an update rule remembers between steps. Everything starts at zero.
@@ -75,10 +80,9 @@ pub enum Optimizer {
     /// `v = momentum v + g`, then `p -= rate (g + momentum v)`.
     Nesterov(f64),
     /// `p -= rate m / (sqrt(v) + epsilon)`, where `m` and `v` are running means of `g` and `g²`,
-    /// corrected for having started at zero.
+    /// corrected for having started at zero. With
+    /// [`Trainer::weight_decay`](crate::Trainer::weight_decay), it is AdamW.
     Adam(Moments),
-    /// Adam, after `p *= 1 - rate decay`; biases decay too.
-    AdamW(Moments, f64),
     /// Adam with Nesterov's look ahead, and a momentum that warms up from half of `beta1`.
     NAdam(Moments),
 }
@@ -105,7 +109,6 @@ names! { Optimizer, "optimizer":
     "momentum" => Self::Momentum(0.9),
     "nesterov" => Self::Nesterov(0.9),
     "adam" => Self::ADAM,
-    "adamw" => Self::AdamW(Moments::USUAL, 0.01),
     "nadam" => Self::NAdam(Moments::USUAL),
 }
 
@@ -121,7 +124,7 @@ impl<F: Float> UpdateRule<F> for Optimizer {
         match self {
             Self::Normalized | Self::Sgd => 0,
             Self::Momentum(_) | Self::Nesterov(_) => 1,
-            Self::Adam(_) | Self::AdamW(..) | Self::NAdam(_) => 2,
+            Self::Adam(_) | Self::NAdam(_) => 2,
         }
     }
 
@@ -143,11 +146,9 @@ impl<F: Float> UpdateRule<F> for Optimizer {
                     [p - (of_g * g + of_v * v), v]
                 });
             }
-            Self::Adam(moments) | Self::AdamW(moments, _) => {
-                let decay = if let Self::AdamW(_, decay) = self { *decay } else { 0.0 };
+            Self::Adam(moments) => {
                 let correction = correct(&mut memory.shared[0], moments.beta1);
-                let step =
-                    AdamStep { keep: 1.0 - rate * decay, of_g: 0.0, of_m: rate / correction };
+                let step = AdamStep { of_g: 0.0, of_m: rate / correction };
                 step.take(moments, parameters, gradient, memory);
             }
             Self::NAdam(moments) => {
@@ -159,24 +160,24 @@ impl<F: Float> UpdateRule<F> for Optimizer {
                 let mut correction = correct(&mut memory.shared[0], now);
                 let of_g = rate * (1.0 - now) / correction;
                 let of_m = rate * next / correct(&mut correction, next);
-                AdamStep { keep: 1.0, of_g, of_m }.take(moments, parameters, gradient, memory);
+                AdamStep { of_g, of_m }.take(moments, parameters, gradient, memory);
             }
         }
     }
 
+    fn built_in(&self) -> Option<Optimizer> {
+        Some(*self)
+    }
+
     fn check(&self) -> Result<()> {
-        let share = |name, value: f64| {
-            Error::require((0.0..1.0).contains(&value), name, value, "at least 0 and below 1")
-        };
-        if let Self::AdamW(_, decay) = *self {
-            Error::require(decay >= 0.0 && decay.is_finite(), "weight decay", decay, "0 or more")?;
-        }
         match *self {
             Self::Normalized | Self::Sgd => Ok(()),
-            Self::Momentum(momentum) | Self::Nesterov(momentum) => share("momentum", momentum),
-            Self::Adam(moments) | Self::AdamW(moments, _) | Self::NAdam(moments) => {
-                share("beta1", moments.beta1)?;
-                share("beta2", moments.beta2)?;
+            Self::Momentum(momentum) | Self::Nesterov(momentum) => {
+                Error::require_share("momentum", momentum)
+            }
+            Self::Adam(moments) | Self::NAdam(moments) => {
+                Error::require_share("beta1", moments.beta1)?;
+                Error::require_share("beta2", moments.beta2)?;
                 Error::require_positive("epsilon", moments.epsilon)
             }
         }
@@ -201,10 +202,9 @@ fn correct(correction: &mut f64, beta: f64) -> f64 {
 /// ```text
 /// m = β1 m + (1 - β1) g
 /// v = β2 v + (1 - β2) g²
-/// p = keep p - (of_g g + of_m m) / (sqrt(v / (1 - β2^t)) + ε)
+/// p = p - (of_g g + of_m m) / (sqrt(v / (1 - β2^t)) + ε)
 /// ```
 struct AdamStep {
-    keep: f64,
     of_g: f64,
     of_m: f64,
 }
@@ -214,13 +214,13 @@ impl AdamStep {
     fn take<F: Float>(self, moments: Moments, p: &mut [F], g: &[F], memory: Memory<'_, F>) {
         let Moments { beta1, beta2, epsilon } = moments;
         let correction = F::of(1.0 / correct(&mut memory.shared[1], beta2));
-        let [keep, of_g, of_m, epsilon] = [self.keep, self.of_g, self.of_m, epsilon].map(F::of);
+        let [of_g, of_m, epsilon] = [self.of_g, self.of_m, epsilon].map(F::of);
         let [old1, new1, old2, new2] = [beta1, 1.0 - beta1, beta2, 1.0 - beta2].map(F::of);
         let [m, v] = memory.into_moments(p.len());
         zip_slices([p, m, v], [g], move |[p, m, v], [g]| {
             let m = flush(old1 * m + new1 * g);
             let v = flush(old2 * v + new2 * g * g);
-            [keep * p - (of_g * g + of_m * m) / ((correction * v).sqrt() + epsilon), m, v]
+            [p - (of_g * g + of_m * m) / ((correction * v).sqrt() + epsilon), m, v]
         });
     }
 }

@@ -6,6 +6,7 @@ use ndarray::{Array1, ArrayRef2, Axis, Order};
 use nn_kernels::{Float, Tile};
 
 use crate::backprop::End;
+use crate::dropout::Dropout;
 
 /// Every intermediate value of the last [`forward`](crate::Network::forward) and
 /// [`backward`](crate::Network::backward) pass. Layers count from 0, and the symbols are those of
@@ -25,6 +26,11 @@ pub struct Trace<F: Float> {
     /// The loss's terms, and their totals over the rows.
     pub(crate) terms: Tile<F>,
     pub(crate) term_totals: Array1<F>,
+    /// If rows have weights: each one's, repeated for every target.
+    pub(crate) row_weights: Option<Tile<F>>,
+    pub(crate) dropout: Option<Dropout>,
+    /// Under dropout, each layer's masked `X`. The `A` before it stays whole, for its derivative.
+    pub(crate) masked: Vec<Tile<F>>,
     /// Where the backward pass began, once it has run.
     pub(crate) backward_from: Option<End>,
 }
@@ -53,6 +59,9 @@ impl<F: Float> Trace<F> {
             targets: Tile::default(),
             terms: Tile::default(),
             term_totals: Array1::zeros(0),
+            row_weights: None,
+            dropout: None,
+            masked: Vec::new(),
             backward_from: None,
         }
     }
@@ -74,9 +83,14 @@ impl<F: Float> Trace<F> {
     /// Makes room for `rows` rows now, rather than in the first pass.
     pub(crate) fn reserve(&mut self, widths: &[usize], rows: usize) {
         let (outputs, widest) = (widths[widths.len() - 1], widths[1..].iter().max());
+        if self.dropout.is_some() {
+            self.masked.resize_with(widths.len() - 1, Tile::default);
+        }
         let derivatives = self.d_outputs.0.iter_mut().chain(&mut self.d_sums.0);
         let tiles = (self.values.iter_mut().zip(widths))
             .chain(self.sums.iter_mut().zip(&widths[1..]))
+            .chain(self.masked.iter_mut().zip(widths))
+            .chain(self.row_weights.iter_mut().zip([&outputs]))
             .chain(derivatives.zip(widest.into_iter().cycle()))
             .chain([(&mut self.targets, &outputs), (&mut self.terms, &outputs)]);
         for (tile, &width) in tiles {

@@ -42,7 +42,7 @@ impl Stepper {
     pub fn next<R: Runtime>(&mut self, row_weight: f64) -> StepLaunch<R> {
         self.steps += 1.0;
         let rate = self.rate;
-        let (mut m, mut v, mut keep, mut epsilon) = ([0.0; 2], [0.0; 2], 1.0, 1.0);
+        let (mut m, mut v, keep, mut epsilon) = ([0.0; 2], [0.0; 2], 1.0, 1.0);
         let [of_g, of_m] = match self.optimizer {
             Optimizer::Sgd => [rate, 0.0],
             Optimizer::Normalized => {
@@ -57,12 +57,9 @@ impl Stepper {
                 m = [momentum, 1.0];
                 [rate, rate * momentum]
             }
-            Optimizer::Adam(moments) | Optimizer::AdamW(moments, _) | Optimizer::NAdam(moments) => {
+            Optimizer::Adam(moments) | Optimizer::NAdam(moments) => {
                 let Moments { beta1, beta2, .. } = moments;
                 (m, v) = ([beta1, 1.0 - beta1], [beta2, 1.0 - beta2]);
-                if let Optimizer::AdamW(_, decay) = self.optimizer {
-                    keep -= rate * decay;
-                }
                 self.faded[1] *= beta2;
                 let root = (1.0 - self.faded[1]).sqrt();
                 epsilon = moments.epsilon * root;

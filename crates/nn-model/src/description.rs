@@ -106,7 +106,7 @@ pub struct Training {
     pub optimizer: String,
     /// Of the `momentum` and `nesterov` optimizers.
     pub momentum: Option<f64>,
-    /// Of the `adamw` optimizer.
+    /// Decoupled weight decay.
     pub weight_decay: Option<f64>,
     pub learning_rate: f64,
     pub batch_size: usize,

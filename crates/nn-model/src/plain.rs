@@ -68,13 +68,10 @@ impl<'a> Plain<'a> {
         }
 
         let optimizer = settings.optimizer.unwrap_or(Optimizer::ADAM);
-        let (usual_rate, momentum, weight_decay) = match optimizer {
-            Optimizer::Normalized | Optimizer::Sgd => (0.01, None, None),
-            Optimizer::Momentum(momentum) | Optimizer::Nesterov(momentum) => {
-                (0.01, Some(momentum), None)
-            }
-            Optimizer::Adam(_) | Optimizer::NAdam(_) => (0.001, None, None),
-            Optimizer::AdamW(_, decay) => (0.001, None, Some(decay)),
+        let (usual_rate, momentum) = match optimizer {
+            Optimizer::Normalized | Optimizer::Sgd => (0.01, None),
+            Optimizer::Momentum(momentum) | Optimizer::Nesterov(momentum) => (0.01, Some(momentum)),
+            Optimizer::Adam(_) | Optimizer::NAdam(_) => (0.001, None),
         };
         let learning_rate = settings.learning_rate.unwrap_or(usual_rate);
         let batch_size = settings.batch_size.unwrap_or(BATCH_SIZE).min(rows.rows());
@@ -83,6 +80,7 @@ impl<'a> Plain<'a> {
             .loss(self.loss)
             .optimizer(optimizer)
             .learning_rate(learning_rate)
+            .weight_decay(settings.weight_decay.unwrap_or(0.0))
             .batch_size(batch_size)
             .epochs(settings.epochs.unwrap_or(usual_epochs(steps_per_epoch, self.classes)))
             .seed(seed)
@@ -107,7 +105,7 @@ impl<'a> Plain<'a> {
             loss: self.loss.to_string(),
             optimizer: optimizer.to_string(),
             momentum,
-            weight_decay,
+            weight_decay: settings.weight_decay,
             learning_rate,
             batch_size,
             seed,

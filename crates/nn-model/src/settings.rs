@@ -45,6 +45,8 @@ pub struct Settings {
     pub loss: Option<Loss>,
     /// How parameters move.
     pub optimizer: Option<Optimizer>,
+    /// Decoupled weight decay.
+    pub weight_decay: Option<f64>,
     /// The size of the optimizer's steps.
     pub learning_rate: Option<f64>,
     /// Rows for each step; `usize::MAX` takes them all.

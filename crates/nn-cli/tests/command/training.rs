@@ -82,8 +82,7 @@ fn each_flag_changes_the_weights() {
         "--optimizer sgd",
         "--optimizer sgd --momentum 0.5",
         "--optimizer nesterov --momentum 0.5",
-        "--optimizer adamw",
-        "--optimizer adamw --weight-decay 0.5",
+        "--weight-decay 0.5",
     ];
     let answers = flags.map(|flags| {
         folder.train(&format!("--epochs 3 {flags}"));
@@ -188,7 +187,7 @@ fn flags_that_make_no_sense_are_usage_errors() {
         ("--hidden 4294967295", "number of parameters"),
         ("--momentum 0.5", "--momentum needs"),
         ("--optimizer sgd --momentum 1", "below 1"),
-        ("--weight-decay 0.1", "--optimizer adamw"),
+        ("--weight-decay 1e9", "weight decay"),
         ("--patience 3", "--validation"),
         ("--validation 1", "between 0 and 1"),
         ("--learning-rate -1", "positive"),

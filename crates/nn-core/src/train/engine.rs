@@ -4,11 +4,12 @@ use std::mem;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
-use ndarray::Zip;
+use ndarray::{Axis, Zip};
 use nn_kernels::{Float, Store, Tile, team, zip_slices};
 
 use super::governor::Sharing;
 use crate::backprop::{End, RowWeights};
+use crate::dropout::Dropout;
 use crate::tiling::Tiling;
 use crate::{Activation, ActivationFunction, Gradient, LossFunction, Network, Source, Trace};
 
@@ -16,7 +17,7 @@ use crate::{Activation, ActivationFunction, Gradient, LossFunction, Network, Sou
 const MOST_VALUES_KEPT: usize = 1 << 23;
 
 /// The scratch space for passes over one source. After the first, nothing here allocates.
-pub(super) struct Engine<'a, F: Float> {
+pub(crate) struct Engine<'a, F: Float> {
     feed: Feed<'a, F>,
     /// One for each thread.
     desks: Vec<Desk<F>>,
@@ -34,6 +35,11 @@ struct Feed<'a, F> {
     tiling: Tiling,
     /// Whether every pass takes the same rows, and they are few enough to keep.
     keeps_tiles: bool,
+    /// The rows' weights count relative to their mean, which is 1 if there are none.
+    weights: Option<&'a [f64]>,
+    mean_weight: f64,
+    averages_rows: bool,
+    dropout: Option<Dropout>,
 }
 
 /// Aligned, like [`Chunk`], so that no two threads write to one cache line.
@@ -71,6 +77,19 @@ impl<'a, F: Float> Engine<'a, F> {
         loss: &'a dyn LossFunction<F>,
         batch: usize,
     ) -> Self {
+        Self::with_dropout(network, source, loss, batch, None)
+    }
+
+    /// Likewise, where every pass drops units.
+    pub fn with_dropout<A: ActivationFunction<F>>(
+        network: &Network<F, A>,
+        source: &'a dyn Source<F>,
+        loss: &'a dyn LossFunction<F>,
+        batch: usize,
+        dropout: Option<Dropout>,
+    ) -> Self {
+        let (weights, averages_rows) = (source.weights(), loss.averages_rows());
+        let mean_weight = weights.map_or(1.0, |all| all.iter().sum::<f64>() / all.len() as f64);
         let tiling = Tiling::new::<F>(network.widths(), batch);
         let values = batch.saturating_mul(network.inputs() + network.outputs());
         let keeps_tiles = batch == source.rows() && values <= MOST_VALUES_KEPT;
@@ -78,6 +97,7 @@ impl<'a, F: Float> Engine<'a, F> {
         let end = if is_identity { End::Sums } else { End::of(loss) };
         let desk = |_| {
             let mut trace = Trace::new();
+            (trace.dropout, trace.row_weights) = (dropout, weights.map(|_| Tile::default()));
             trace.prepare(network.widths(), tiling.order, 1);
             trace.reserve(network.widths(), tiling.tile_rows);
             Desk { trace, padded_rows: Vec::with_capacity(tiling.tile_rows) }
@@ -88,7 +108,17 @@ impl<'a, F: Float> Engine<'a, F> {
         };
         let chunks = batch.div_ceil(tiling.chunk_rows);
         Self {
-            feed: Feed { source, loss, end, tiling, keeps_tiles },
+            feed: Feed {
+                source,
+                loss,
+                end,
+                tiling,
+                keeps_tiles,
+                weights,
+                mean_weight,
+                averages_rows,
+                dropout,
+            },
             desks: (0..team::threads().min(chunks)).map(desk).collect(),
             chunks: (0..chunks).map(chunk).collect(),
             half_done: (0..chunks).map(|_| AtomicBool::new(false)).collect(),
@@ -108,35 +138,42 @@ impl<'a, F: Float> Engine<'a, F> {
         by_chunks.into_iter().chain(others.into_iter().flatten()).collect()
     }
 
-    /// The gradient of a batch, and the sum of its rows' losses.
+    /// Chooses the masks of dropout.
+    #[inline]
+    pub fn set_step(&mut self, step: u64) {
+        if let Some(dropout) = &mut self.feed.dropout {
+            dropout.step = step;
+        }
+    }
+
+    /// How many rows of average weight these rows are worth.
+    pub fn weight_of(&self, rows: &[usize]) -> f64 {
+        let total = |weights: &[f64]| rows.iter().map(|&row| weights[row]).sum();
+        self.feed.weights.map_or(rows.len() as f64, total) / self.feed.mean_weight
+    }
+
+    /// The gradient of a batch, and the sum of its rows' losses, each times its relative weight.
+    ///
+    /// A mean is taken over the number of rows, not over their own weights. So a heavy row counts
+    /// for more even in a batch of one, and the batches' gradients average to that of all rows.
     #[inline]
     pub fn gradient<A: ActivationFunction<F>>(
         &mut self,
         network: &Network<F, A>,
         batch: &[usize],
         sharing: Sharing,
-    ) -> (&Gradient<F>, f64) {
-        let weight = if batch.len() > 1 && self.feed.loss.averages_rows() {
-            1.0 / batch.len() as f64
-        } else {
-            1.0
+    ) -> (&mut Gradient<F>, f64) {
+        let weight = match (self.feed.averages_rows, batch.len()) {
+            (true, 1) => 1.0,
+            (true, rows) => 1.0 / rows as f64,
+            (false, _) => self.feed.mean_weight,
         };
-        // The weight may go on the outputs' derivatives or on the gradient; the fewer take it.
-        let on_gradient = network.parameters().values().len() < batch.len() * network.outputs();
-        let total = self.run(
-            network,
-            batch,
-            Pass::Gradient(if on_gradient { 1.0 } else { weight }),
-            sharing,
-        );
-        if on_gradient {
-            let weight = F::of(weight);
-            zip_slices([total.gradient.values_mut()], [], move |[sum], []| [weight * sum]);
-        }
-        (&total.gradient, total.loss)
+        let total = self.run(network, batch, Pass::Gradient(weight), sharing);
+        (&mut total.gradient, total.loss)
     }
 
-    /// The mean of the rows' losses and, if wanted, the largest error of any output.
+    /// The weighted mean of the losses of all the source's `rows` and, if wanted, the largest
+    /// error of any output in a row that has weight.
     pub fn score<A: ActivationFunction<F>>(
         &mut self,
         network: &Network<F, A>,
@@ -163,7 +200,7 @@ impl<'a, F: Float> Engine<'a, F> {
         let Self { feed, desks, chunks, half_done } = self;
         let chunk_rows = feed.tiling.chunk_rows;
         if batch.len() <= chunk_rows {
-            desks[0].work(network, feed, batch, pass, exclusive(&mut chunks[0]));
+            desks[0].work(network, feed, (0, batch), pass, exclusive(&mut chunks[0]));
             return exclusive(&mut chunks[0]);
         }
         let used = batch.len().div_ceil(chunk_rows);
@@ -172,7 +209,7 @@ impl<'a, F: Float> Engine<'a, F> {
         let desks = if sharing == Sharing::Chunks { desks } else { &mut desks[..1] };
         team::run(used, desks, |index, desk| {
             let rows = batch.chunks(chunk_rows).nth(index).expect("a chunk for each task");
-            desk.work(network, feed, rows, pass, &mut lock(&chunks[index]));
+            desk.work(network, feed, (index * chunk_rows, rows), pass, &mut lock(&chunks[index]));
             for gap in (0..top).map(|level| 1 << level) {
                 let first = index / (2 * gap) * (2 * gap);
                 if first + gap < used {
@@ -209,13 +246,26 @@ fn exclusive<T>(mutex: &mut Mutex<T>) -> &mut T {
     mutex.get_mut().expect("no task has panicked")
 }
 
+fn largest_error<F: Float>(trace: &Trace<F>) -> f64 {
+    let pairs = Zip::from(trace.output(trace.sums.len() - 1)).and(&*trace.targets);
+    let larger = |largest: f64, &y: &F, &t: &F| largest.max((y - t).abs().as_f64());
+    let Some(weights) = &trace.row_weights else { return pairs.fold(0.0, larger) };
+    pairs.and(&**weights).fold(
+        0.0,
+        |largest, y, t, weight| {
+            if weight.is_zero() { largest } else { larger(largest, y, t) }
+        },
+    )
+}
+
 impl<F: Float> Desk<F> {
-    /// Takes a chunk's rows through the network, a tile at a time.
+    /// Takes a chunk's rows, which start at `place` in their batch, through the network a tile at
+    /// a time.
     fn work<A: ActivationFunction<F>>(
         &mut self,
         network: &Network<F, A>,
         feed: &Feed<'_, F>,
-        rows: &[usize],
+        (place, rows): (usize, &[usize]),
         pass: Pass,
         chunk: &mut Chunk<F>,
     ) {
@@ -225,7 +275,13 @@ impl<F: Float> Desk<F> {
                 Some(kept) => self.swap_rows(kept),
                 None => self.fetch(network, feed, rows),
             }
+            if let Some(weights) = feed.weights {
+                self.weigh(rows.iter().map(|&row| F::of(weights[row] / feed.mean_weight)));
+            }
             let trace = &mut self.trace;
+            if let Some(dropout) = feed.dropout {
+                trace.dropout.insert(dropout).first_row = place + index * feed.tiling.tile_rows;
+            }
             network.forward_pass(
                 trace,
                 if pass == Pass::LargestError { End::Outputs } else { feed.end },
@@ -238,9 +294,7 @@ impl<F: Float> Desk<F> {
                     network.backward_pass(trace, feed.end, weights, &mut chunk.gradient, store);
                 }
                 Pass::LargestError => {
-                    let pairs = Zip::from(trace.output(network.depth() - 1)).and(&*trace.targets);
-                    let larger = |largest: f64, &y: &F, &t: &F| largest.max((y - t).abs().as_f64());
-                    chunk.largest_error = pairs.fold(chunk.largest_error, larger);
+                    chunk.largest_error = chunk.largest_error.max(largest_error(trace));
                 }
                 Pass::LossOnly => {}
             }
@@ -267,6 +321,18 @@ impl<F: Float> Desk<F> {
             trace.values[0].reshape(len, network.inputs(), order),
             trace.targets.reshape(len, network.outputs(), order),
         );
+    }
+
+    /// Gives the tile's rows these weights, and any padding none.
+    fn weigh(&mut self, weights: impl Iterator<Item = F>) {
+        let Trace { row_weights, targets, order, .. } = &mut self.trace;
+        let tile = row_weights.get_or_insert_default();
+        let tile = tile.reshape(targets.nrows(), targets.ncols(), *order);
+        let (first, mut others) = tile.view_mut().split_at(Axis(1), 1);
+        let mut first = first.remove_axis(Axis(1));
+        let weights = weights.chain(std::iter::repeat(F::zero()));
+        first.iter_mut().zip(weights).for_each(|(slot, weight)| *slot = weight);
+        others.columns_mut().into_iter().for_each(|mut column| column.assign(&first));
     }
 
     fn swap_rows(&mut self, [inputs, targets]: &mut [Tile<F>; 2]) {

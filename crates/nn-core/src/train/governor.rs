@@ -7,7 +7,7 @@ use std::time::Duration;
 
 /// A way to run a step.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Sharing {
+pub(crate) enum Sharing {
     /// On the calling thread.
     Alone,
     /// Each thread takes whole chunks of the batch.
@@ -44,7 +44,7 @@ impl Tally {
     }
 }
 
-pub(super) struct Governor {
+pub(crate) struct Governor {
     /// The best so far comes first, and its next challenger second.
     ways: Vec<Sharing>,
     phase: Phase,

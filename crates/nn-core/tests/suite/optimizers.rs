@@ -33,7 +33,6 @@ fn follow_pytorch<F: Float>(most_steps: usize, tolerance: f64) {
         ("tuned momentum", Optimizer::Momentum(0.5)),
         ("tuned nesterov", Optimizer::Nesterov(0.5)),
         ("tuned adam", Optimizer::Adam(tuned)),
-        ("tuned adamw", Optimizer::AdamW(tuned, 0.2)),
         ("tuned nadam", Optimizer::NAdam(tuned)),
     ]) {
         for (&steps, expected) in torch.trajectories[name].range(..=most_steps) {

@@ -44,7 +44,7 @@ fn a_setting_out_of_range_is_named() {
         (new().optimizer(Optimizer::Adam(Moments { beta1: 1.0, ..usual })), "beta1"),
         (new().optimizer(Optimizer::NAdam(Moments { beta2: f64::NAN, ..usual })), "beta2"),
         (new().optimizer(Optimizer::Adam(Moments { epsilon: 0.0, ..usual })), "epsilon"),
-        (new().optimizer(Optimizer::AdamW(usual, -1.0)), "weight decay"),
+        (new().weight_decay(-1.0), "weight decay"),
     ] {
         assert_fit_refused(trainer, &data, cause);
     }

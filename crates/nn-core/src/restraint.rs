@@ -1,0 +1,51 @@
+//! Two restraints on a step: clipping the gradient and decaying the weights.
+
+use nn_kernels::{Float, Store, as_matrix, as_matrix_mut, largest_magnitude, matmul, zip_slices};
+
+use crate::Parameters;
+use crate::optimizer::flush;
+
+impl<F: Float> Parameters<F> {
+    /// Shortens a gradient, taken as one vector, to a Euclidean length of at most `longest`.
+    ///
+    /// ```
+    /// let mut gradient = nn_core::Gradient::<f64>::zeros(&[1, 1])?;
+    /// gradient.values_mut().copy_from_slice(&[3.0, -4.0]);
+    /// gradient.clip_norm(2.5);
+    /// assert_eq!(gradient.values(), [1.5, -2.0]);
+    /// # Ok::<(), nn_core::Error>(())
+    /// ```
+    pub fn clip_norm(&mut self, longest: f64) {
+        let values = self.values_mut();
+        let mut length = norm(values);
+        if length.is_infinite() {
+            // The squares overflowed, which is when clipping matters most.
+            let largest = largest_magnitude(values);
+            zip_slices([&mut *values], [], move |[value], []| [value / largest]);
+            length = norm(values);
+            scale(values, (longest / length).min(largest.as_f64()));
+        } else if length > longest {
+            scale(values, longest / length);
+        }
+    }
+
+    /// Multiplies the weights, but not the biases, by `factor`. Before a step, a factor of
+    /// `1 - rate decay` is decoupled weight decay.
+    pub fn scale_weights(&mut self, factor: f64) {
+        for index in 0..self.widths().len() - 1 {
+            let weights = self.layer_mut(index).weights.into_slice();
+            scale(weights.expect("weights have no gaps"), factor);
+        }
+    }
+}
+
+fn norm<F: Float>(values: &[F]) -> f64 {
+    let (row, mut square) = (as_matrix(values, 1, values.len()), [F::zero()]);
+    matmul(&row, &row.t(), &mut as_matrix_mut(&mut square, 1, 1), Store::Replace);
+    square[0].as_f64().sqrt()
+}
+
+fn scale<F: Float>(values: &mut [F], factor: f64) {
+    let factor = F::of(factor);
+    zip_slices([values], [], move |[value], []| [flush(factor * value)]);
+}
