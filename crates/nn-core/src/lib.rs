@@ -47,6 +47,8 @@ mod by_hand;
 mod descent;
 mod dropout;
 mod error;
+#[cfg(feature = "save")]
+pub mod file;
 mod initializer;
 mod layer;
 mod loss;

@@ -1,21 +1,15 @@
 //! Writing safely: files that are never left half written, and users' text that stays text.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
+use nn_core::file;
 
 use crate::{Error, Result};
 
-/// Replaces the file at `path` with what `write` writes, or leaves it as it was if anything fails.
-/// A symbolic link is followed; a device or a pipe is written to directly.
+/// [`file::replace`], with errors that name the file.
 pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let attempt = || match replacement(path)? {
-        Some(mut file) => write(&mut file).and_then(|()| Ok(file.commit()?)),
-        None => write(&mut File::options().write(true).open(path)?),
-    };
-    attempt().map_err(|error| match error {
+    file::replace(path, write).map_err(|error| match error {
         Error::Output(cause) => Error::Save { path: path.into(), cause },
         error => error,
     })
@@ -23,23 +17,7 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) ->
 
 /// Fails if [`replace`] could not start on `path`. It changes nothing.
 pub fn check_writable(path: &Path) -> Result<()> {
-    replacement(path).map(drop).map_err(|cause| Error::Save { path: path.into(), cause })
-}
-
-/// A temporary file that can take the place of `path`, unless that is a device or a pipe.
-fn replacement(path: &Path) -> io::Result<Option<AtomicWriteFile>> {
-    let names_folder = path.to_string_lossy().ends_with(std::path::is_separator);
-    let path = match fs::metadata(path) {
-        _ if names_folder || path.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
-        Ok(old) if !old.is_file() => return Ok(None),
-        Ok(old) if old.permissions().readonly() => {
-            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
-        }
-        Ok(_) => fs::canonicalize(path)?,
-        Err(error) if error.kind() == io::ErrorKind::NotFound => path.into(),
-        Err(error) => return Err(error),
-    };
-    AtomicWriteFile::open(path).map(Some)
+    file::check_writable(path).map_err(|cause| Error::Save { path: path.into(), cause })
 }
 
 /// `text` with its control characters spelled out, so that it cannot steer a terminal.

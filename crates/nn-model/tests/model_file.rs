@@ -45,16 +45,23 @@ fn description(members: usize) -> Value {
 
 /// A file whose members have these weights and biases, with a right checksum.
 fn build(version: u64, description: &Value, members: &[[f64; 2]]) -> Vec<u8> {
-    let text = description.to_string();
-    let data = Vec::from_iter(members.as_flattened().iter().flat_map(|value| value.to_le_bytes()));
+    let network =
+        |m| json!({ "name": format!("member{m}"), "widths": [1, 1], "activations": ["identity"] });
+    let networks = Vec::from_iter((0..members.len()).map(network));
+    let text = json!({ "networks": networks, "description": description }).to_string();
+    // By name, a bias comes before its weights.
+    let values = members.iter().flat_map(|&[weight, bias]| [bias, weight]);
+    let data = Vec::from_iter(values.flat_map(f64::to_le_bytes));
     let checksum = crc32fast::hash(&[text.as_bytes(), &data].concat());
     let tensors = data.chunks(8).enumerate().map(|(index, bytes)| {
         let (part, shape) =
-            if index % 2 == 0 { ("weights", vec![1, 1]) } else { ("bias", vec![1]) };
+            if index % 2 == 1 { ("weights", vec![1, 1]) } else { ("bias", vec![1]) };
         let name = format!("member{}.layer0.{part}", index / 2);
         (name, TensorView::new(Dtype::F64, shape, bytes).unwrap())
     });
-    let envelope = format!(r#"{{"version":{version},"checksum":{checksum},"model":{text}}}"#);
+    let envelope = format!(
+        r#"{{"kind":"model","version":{version},"checksum":{checksum},"contents":{text}}}"#
+    );
     safetensors::serialize(tensors, Some(HashMap::from([("nn".into(), envelope)]))).unwrap()
 }
 
@@ -113,7 +120,7 @@ fn an_absurd_file_is_refused_with_the_item_at_fault() {
         ("/members/0/0/activation", json!("gelu"), "gelu"),
         ("/members/0/0/outputs", json!(0), "widths 1 and 0"),
         ("/members/0/0/outputs", json!(u32::MAX), "4294967295"),
-        ("/members/0", json!([layer(1, u32::MAX), layer(u32::MAX, 1)]), "[1, 4294967295]"),
+        ("/members/0", json!([layer(1, u32::MAX), layer(u32::MAX, 1)]), "[4294967295, 1]"),
         ("/members", json!([]), "no layers"),
         ("/members", json!([[layer(1, 1)], []]), "member 1"),
         ("/inputs", json!([]), "layer 0"),

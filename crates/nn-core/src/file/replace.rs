@@ -1,0 +1,40 @@
+//! Files that are never left half written.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+
+/// Replaces the file at `path` with what `write` writes, or leaves it as it was if anything fails.
+/// A symbolic link is followed; a device or a pipe is written to directly.
+pub fn replace<E: From<io::Error>>(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), E>,
+) -> Result<(), E> {
+    match replacement(path)? {
+        Some(mut file) => write(&mut file).and_then(|()| Ok(file.commit()?)),
+        None => write(&mut File::options().write(true).open(path)?),
+    }
+}
+
+/// Fails if [`replace`] could not start on `path`. It changes nothing.
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    replacement(path).map(drop)
+}
+
+/// A temporary file that can take the place of `path`, unless that is a device or a pipe.
+fn replacement(path: &Path) -> io::Result<Option<AtomicWriteFile>> {
+    let names_folder = path.to_string_lossy().ends_with(std::path::is_separator);
+    let path = match fs::metadata(path) {
+        _ if names_folder || path.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+        Ok(old) if !old.is_file() => return Ok(None),
+        Ok(old) if old.permissions().readonly() => {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
+        }
+        Ok(_) => fs::canonicalize(path)?,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => path.into(),
+        Err(error) => return Err(error),
+    };
+    AtomicWriteFile::open(path).map(Some)
+}

@@ -1,0 +1,187 @@
+//! Saving and loading networks and checkpoints.
+
+use std::collections::HashMap;
+use std::fs;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ndarray::Array2;
+use nn_core::file::{self, Reader, Writer};
+use nn_core::{Activation, Arrays, Checkpoint, Float, Network, Schedule, Trainer};
+use safetensors::SafeTensors;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+fn place() -> (TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("saved.nn");
+    (folder, path)
+}
+
+fn network<F: Float>() -> Network<F> {
+    Network::new(&[2, 3, 1], Activation::Tanh, Activation::Identity).unwrap()
+}
+
+fn data(rows: usize) -> [Array2<f32>; 2] {
+    [2, 1]
+        .map(|width| Array2::from_shape_fn((rows, width), |(i, j)| ((i * width + j) as f32).sin()))
+}
+
+fn checkpoint() -> Checkpoint<f32> {
+    let ([x, t], mut taken) = (data(5), None);
+    let keep = |checkpoint| {
+        taken = Some(checkpoint);
+        ControlFlow::Continue(())
+    };
+    let rows = Arrays::new(&x, &t).unwrap();
+    Trainer::new().epochs(2).on_checkpoint(Duration::MAX, keep).fit(&mut network(), &rows).unwrap();
+    taken.unwrap()
+}
+
+fn message<T>(result: Result<T, file::Error>) -> String {
+    result.err().expect("it is refused").to_string()
+}
+
+/// Changes an item of a file's contents, and puts the checksum right.
+fn forge(path: &PathBuf, item: &str, value: Value) {
+    let bytes = fs::read(path).unwrap();
+    let header = SafeTensors::read_metadata(&bytes).unwrap().1;
+    let mut envelope: Value = header.metadata().as_ref().unwrap()["nn"].parse().unwrap();
+    *envelope.pointer_mut(item).unwrap() = value;
+    let mut tensors = SafeTensors::deserialize(&bytes).unwrap().tensors();
+    tensors.sort_by_key(|(name, _)| name.clone());
+    let mut covered = envelope["contents"].to_string().into_bytes();
+    tensors.iter().for_each(|(_, tensor)| covered.extend(tensor.data()));
+    envelope["checksum"] = crc32fast::hash(&covered).into();
+    let metadata = HashMap::from([("nn".into(), envelope.to_string())]);
+    fs::write(path, safetensors::serialize(tensors, Some(metadata)).unwrap()).unwrap();
+}
+
+#[test]
+fn a_network_keeps_its_bits() {
+    fn check<F: Float>() {
+        let ((_folder, path), mut saved) = (place(), network::<F>());
+        let awkward = [1.577_777_777_777_000_1, 1e-300, 1e-40, -0.0].map(F::of);
+        saved.parameters_mut().values_mut()[..4].copy_from_slice(&awkward);
+        saved.save(&path).unwrap();
+        assert_eq!(format!("{:?}", Network::<F>::load(&path).unwrap()), format!("{saved:?}"));
+    }
+    check::<f32>();
+    check::<f64>();
+}
+
+#[test]
+fn ten_epochs_a_file_and_ten_more_equal_twenty() {
+    let ((_folder, path), [x, t], [other_x, other_t]) = (place(), data(103), data(7));
+    let (rows, validation) =
+        (Arrays::new(&x, &t).unwrap(), Arrays::new(&other_x, &other_t).unwrap());
+    let trainer = || {
+        let trainer = Trainer::new().epochs(20).schedule(Schedule::Cosine { warm_up: 0.1 });
+        trainer.learning_rate(0.1).batch_size(8).dropout(0.2).validation(&validation)
+    };
+    let (mut whole, mut halves) = (network(), network());
+    let history = trainer().fit(&mut whole, &rows).unwrap();
+
+    let save = |checkpoint: Checkpoint<f32>| {
+        checkpoint.save(&path).unwrap();
+        if checkpoint.epochs().len() < 10 {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
+    };
+    trainer().on_checkpoint(Duration::ZERO, save).fit(&mut network(), &rows).unwrap();
+    let loaded = Checkpoint::load(&path).unwrap();
+    assert_eq!(loaded.epochs(), &history.epochs[..10]);
+    assert_eq!(trainer().resume(&loaded, &mut halves, &rows), Ok(history));
+    let [whole, halves] = [whole, halves].map(|network| {
+        network.save(&path).unwrap();
+        fs::read(&path).unwrap()
+    });
+    assert_eq!(whole, halves);
+}
+
+#[test]
+fn one_file_holds_a_description_networks_and_checkpoints() {
+    let ((_folder, path), checkpoint) = (place(), checkpoint());
+    let (first, second) =
+        (network::<f64>(), Network::new(&[1, 2], Activation::Relu, Activation::Softmax).unwrap());
+    let file =
+        Writer::new("team", &json!({ "fold": 3 })).network("z", &first).network("a", &second);
+    file.checkpoint("next", &checkpoint).save(&path).unwrap();
+    let file = Reader::open(&path, "team").unwrap();
+    assert_eq!(file.description::<Value>().unwrap(), json!({ "fold": 3 }));
+    assert_eq!(file.networks().unwrap(), [first, second]);
+    assert_eq!(file.checkpoint("next").unwrap(), checkpoint);
+    assert!(message(file.network::<f64>("b")).contains("no network b"));
+    assert!(file::starts_as(&path, "team") && !file::starts_as(&path, "tea"));
+}
+
+#[test]
+fn another_kind_or_precision_is_named() {
+    let (_folder, path) = place();
+    checkpoint().save(&path).unwrap();
+    let as_network = message(Network::<f32>::load(&path));
+    assert!(as_network.ends_with("saved.nn: this is an nn checkpoint, not an nn network"));
+    assert!(message(Checkpoint::<f64>::load(&path)).contains("saved as f32, not f64"));
+    network::<f64>().save(&path).unwrap();
+    assert!(message(Network::<f32>::load(&path)).contains("load it as f64"));
+    fs::write(&path, "x,y\n1,2\n3,4\n").unwrap();
+    assert!(message(Network::<f32>::load(&path)).contains("not an nn network"));
+}
+
+#[test]
+fn what_could_not_be_read_back_does_not_replace_a_file() {
+    let ((_folder, path), good, mut bad) = (place(), network::<f32>(), network::<f32>());
+    good.save(&path).unwrap();
+    bad.parameters_mut().values_mut()[3] = f32::NAN;
+    assert!(message(bad.save(&path)).contains("not finite"));
+    let twice = Writer::new("pair", &()).network("a", &good).network("a", &good);
+    assert!(message(twice.save(&path)).contains("used twice"));
+    assert_eq!(Network::load(&path).unwrap(), good);
+}
+
+#[test]
+fn any_cut_or_flipped_bit_of_a_checkpoint_is_detected() {
+    let (_folder, path) = place();
+    checkpoint().save(&path).unwrap();
+    let bytes = fs::read(&path).unwrap();
+    for at in 0..bytes.len() {
+        let mut flipped = bytes.clone();
+        flipped[at] ^= 1 << (at % 8);
+        for damaged in [&bytes[..at], &flipped] {
+            // Some file systems flush a file that is overwritten.
+            fs::remove_file(&path).unwrap();
+            fs::write(&path, damaged).unwrap();
+            assert!(Checkpoint::<f32>::load(&path).is_err(), "byte {at}");
+        }
+    }
+}
+
+#[test]
+fn an_absurd_file_is_refused_with_the_item_at_fault() {
+    let (_folder, path) = place();
+    let entry = json!({ "name": "network", "widths": [2, 3, 1], "activations": ["tanh", "tanh"] });
+    for (item, value, expected) in [
+        ("/version", json!(2), "format version 2"),
+        ("/kind", json!("\u{1b}[2J"), "an nn \u{fffd}[2J"),
+        ("/contents/networks/0/activations/0", json!("gelu"), "gelu"),
+        ("/contents/networks/0/activations", json!([]), "2 activations"),
+        ("/contents/networks/0/widths/1", json!(0), "[2, 0]"),
+        ("/contents/networks/0/widths/1", json!(u32::MAX), "[2, 4294967295]"),
+        ("/contents/networks/0/widths", json!([]), "widths"),
+        ("/contents/networks", json!([entry, entry]), "used twice"),
+    ] {
+        network::<f32>().save(&path).unwrap();
+        forge(&path, item, value);
+        let message = message(Network::<f32>::load(&path));
+        assert!(message.contains(expected), "{item}: {message}");
+    }
+    for (item, expected) in [("best_epoch", "epochs"), ("lengths/3", "checkpoint.values")] {
+        checkpoint().save(&path).unwrap();
+        forge(&path, &format!("/contents/checkpoints/checkpoint/{item}"), json!(u64::MAX));
+        let message = message(Checkpoint::<f32>::load(&path));
+        assert!(message.contains(expected), "{item}: {message}");
+    }
+}
