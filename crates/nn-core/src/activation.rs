@@ -102,8 +102,10 @@ impl Activation {
     pub const SELU_ALPHA: f64 = 1.673_263_242_354_377_2;
 }
 
-impl<F: Float> ActivationFunction<F> for Activation {
-    fn forward(&self, z: &ArrayRef2<F>, a: &mut ArrayRef2<F>) {
+// Always inlined, so that where the activation is a constant only its own arm is left.
+impl Activation {
+    #[inline(always)]
+    pub(crate) fn apply<F: Float>(self, z: &ArrayRef2<F>, a: &mut ArrayRef2<F>) {
         let (zero, leak) = (F::zero(), F::of(Self::LEAK));
         let (lambda, alpha) = (F::of(Self::SELU_LAMBDA), F::of(Self::SELU_ALPHA));
         match self {
@@ -126,8 +128,9 @@ impl<F: Float> ActivationFunction<F> for Activation {
         }
     }
 
-    fn backward(
-        &self,
+    #[inline(always)]
+    pub(crate) fn differentiate<F: Float>(
+        self,
         z: &ArrayRef2<F>,
         a: &ArrayRef2<F>,
         d_a: &ArrayRef2<F>,
@@ -161,6 +164,22 @@ impl<F: Float> ActivationFunction<F> for Activation {
                 zip([d_z], [a], |[centered], [a]| [a * centered]);
             }
         }
+    }
+}
+
+impl<F: Float> ActivationFunction<F> for Activation {
+    fn forward(&self, z: &ArrayRef2<F>, a: &mut ArrayRef2<F>) {
+        self.apply(z, a);
+    }
+
+    fn backward(
+        &self,
+        z: &ArrayRef2<F>,
+        a: &ArrayRef2<F>,
+        d_a: &ArrayRef2<F>,
+        d_z: &mut ArrayRef2<F>,
+    ) {
+        self.differentiate(z, a, d_a, d_z);
     }
 
     fn built_in(&self) -> Option<Activation> {

@@ -1,10 +1,8 @@
 //! Where parameters start.
 
-use ndarray::Array1;
-use ndarray_rand::RandomExt;
 use ndarray_rand::rand_distr::{StandardNormal, Uniform};
 use nn_kernels::Float;
-use rand::RngCore;
+use rand::{Rng, RngCore};
 
 use crate::LayerMut;
 use crate::names::names;
@@ -65,40 +63,41 @@ pub struct RandomBiases(pub Initializer);
 
 impl Initializer {
     /// Drawn in `f64`, so that a seed starts both precisions from the same network.
-    fn draw(
+    fn draw<'a, F: Float>(
         self,
-        count: usize,
+        values: impl IntoIterator<Item = &'a mut F>,
         (inputs, outputs): (usize, usize),
         rng: &mut dyn RngCore,
-    ) -> Array1<f64> {
+    ) {
         let (inputs, outputs) = (inputs as f64, outputs as f64);
         let unit = Uniform::new(-1.0, 1.0).expect("the range is not empty");
-        let uniform = |rng| Array1::<f64>::random_using(count, unit, rng);
-        let normal = |rng| Array1::<f64>::random_using(count, StandardNormal, rng);
-        match self {
-            Self::Uniform(limit) => uniform(rng) * limit,
-            Self::Normal(deviation) => normal(rng) * deviation,
-            Self::XavierUniform => uniform(rng) * (6.0 / (inputs + outputs)).sqrt(),
-            Self::XavierNormal => normal(rng) * (2.0 / (inputs + outputs)).sqrt(),
-            Self::HeUniform => uniform(rng) * (6.0 / inputs).sqrt(),
-            Self::HeNormal => normal(rng) * (2.0 / inputs).sqrt(),
+        let (is_uniform, scale) = match self {
+            Self::Uniform(limit) => (true, limit),
+            Self::Normal(deviation) => (false, deviation),
+            Self::XavierUniform => (true, (6.0 / (inputs + outputs)).sqrt()),
+            Self::XavierNormal => (false, (2.0 / (inputs + outputs)).sqrt()),
+            Self::HeUniform => (true, (6.0 / inputs).sqrt()),
+            Self::HeNormal => (false, (2.0 / inputs).sqrt()),
+        };
+        for value in values {
+            let drawn: f64 = if is_uniform { rng.sample(unit) } else { rng.sample(StandardNormal) };
+            *value = F::of(drawn * scale);
         }
     }
 }
 
 impl<F: Float> Initialize<F> for Initializer {
     fn fill(&self, mut layer: LayerMut<'_, F>, rng: &mut dyn RngCore) {
-        let drawn = self.draw(layer.weights.len(), layer.weights.dim(), rng);
-        layer.weights.iter_mut().zip(drawn).for_each(|(weight, drawn)| *weight = F::of(drawn));
+        let shape = layer.weights.dim();
+        self.draw(layer.weights, shape, rng);
         layer.bias.fill(F::zero());
     }
 }
 
 impl<F: Float> Initialize<F> for RandomBiases {
     fn fill(&self, layer: LayerMut<'_, F>, rng: &mut dyn RngCore) {
-        let LayerMut { mut weights, mut bias } = layer;
-        self.0.fill(LayerMut { weights: weights.view_mut(), bias: bias.view_mut() }, rng);
-        let drawn = self.0.draw(bias.len(), weights.dim(), rng);
-        bias.assign(&drawn.mapv(F::of));
+        let shape = layer.weights.dim();
+        self.0.draw(layer.weights, shape, rng);
+        self.0.draw(layer.bias, shape, rng);
     }
 }

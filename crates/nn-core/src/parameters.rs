@@ -1,9 +1,9 @@
 //! All of a network's weights and biases, in one block.
 
-use std::fmt;
+use std::{fmt, mem};
 
 use ndarray::{ArrayView1, ArrayView2};
-use nn_kernels::{Buffer, Float, as_matrix, as_matrix_mut};
+use nn_kernels::{Buffer, Float, as_matrix, as_matrix_mut, zip_slices};
 
 use crate::{Error, LayerMut, Result};
 
@@ -68,32 +68,70 @@ impl<F: Float> Parameters<F> {
     #[inline(always)]
     pub fn layer(&self, index: usize) -> (ArrayView2<'_, F>, ArrayView1<'_, F>) {
         let (inputs, outputs) = (self.widths[index], self.widths[index + 1]);
-        let (weights, rest) = self.values[self.starts[index]..].split_at(inputs * outputs);
-        (as_matrix(weights, inputs, outputs), ArrayView1::from(&rest[..outputs]))
+        take_layer(&mut &self.values[self.starts[index]..], inputs, outputs)
     }
 
     /// The weights and bias of a layer, to write to.
     #[inline(always)]
     pub fn layer_mut(&mut self, index: usize) -> LayerMut<'_, F> {
         let (inputs, outputs) = (self.widths[index], self.widths[index + 1]);
-        let (weights, rest) = self.values[self.starts[index]..].split_at_mut(inputs * outputs);
-        LayerMut {
-            weights: as_matrix_mut(weights, inputs, outputs),
-            bias: (&mut rest[..outputs]).into(),
-        }
+        take_layer_mut(&mut &mut self.values[self.starts[index]..], inputs, outputs)
     }
 }
 
 impl<F: Float> fmt::Display for Parameters<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for index in 0..self.starts.len() {
-            let (weights, bias) = self.layer(index);
-            writeln!(f, "layer {} weights, {} x {}", index + 1, weights.nrows(), weights.ncols())?;
-            weights.fmt(f)?;
-            writeln!(f, "\nlayer {} bias", index + 1)?;
-            bias.fmt(f)?;
-            writeln!(f)?;
-        }
-        Ok(())
+        print_layers(&self.values, self.widths.windows(2).map(|pair| (pair[0], pair[1])), f)
     }
+}
+
+/// Takes a layer's weights and bias off the front of a block.
+#[inline(always)]
+pub(crate) fn take_layer<'a, F>(
+    block: &mut &'a [F],
+    inputs: usize,
+    outputs: usize,
+) -> (ArrayView2<'a, F>, ArrayView1<'a, F>) {
+    let (weights, rest) = block.split_at(inputs * outputs);
+    let (bias, rest) = rest.split_at(outputs);
+    *block = rest;
+    (as_matrix(weights, inputs, outputs), bias.into())
+}
+
+/// [`take_layer`], to write to.
+#[inline(always)]
+pub(crate) fn take_layer_mut<'a, F>(
+    block: &mut &'a mut [F],
+    inputs: usize,
+    outputs: usize,
+) -> LayerMut<'a, F> {
+    let (weights, rest) = mem::take(block).split_at_mut(inputs * outputs);
+    let (bias, rest) = rest.split_at_mut(outputs);
+    *block = rest;
+    LayerMut { weights: as_matrix_mut(weights, inputs, outputs), bias: bias.into() }
+}
+
+/// Prints a block whose layers have these numbers of inputs and outputs.
+pub(crate) fn print_layers<F: Float>(
+    mut block: &[F],
+    shapes: impl Iterator<Item = (usize, usize)>,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    for (number, (inputs, outputs)) in (1..).zip(shapes) {
+        let (weights, bias) = take_layer(&mut block, inputs, outputs);
+        writeln!(f, "layer {number} weights, {inputs} x {outputs}")?;
+        fmt::Display::fmt(&weights, f)?;
+        writeln!(f, "\nlayer {number} bias")?;
+        fmt::Display::fmt(&bias, f)?;
+        writeln!(f)?;
+    }
+    Ok(())
+}
+
+/// `values = (1 - share) values + share others`
+pub(crate) fn blend<F: Float>(values: &mut [F], others: &[F], share: f64) -> Result<()> {
+    Error::require((0.0..=1.0).contains(&share), "share to blend in", share, "from 0 to 1")?;
+    let (kept, share) = (F::of(1.0 - share), F::of(share));
+    zip_slices([values], [others], move |[value], [other]| [kept * value + share * other]);
+    Ok(())
 }
