@@ -63,6 +63,7 @@ mod optimizer;
 mod parameters;
 mod predict;
 mod restraint;
+mod second_order;
 mod source;
 mod tiling;
 mod trace;
@@ -82,6 +83,7 @@ pub use nn_kernels::{self as kernels, Float};
 pub use optimizer::{Memory, Moments, Optimizer, UpdateRule};
 pub use parameters::{Gradient, Parameters};
 pub use predict::Scratch;
+pub use second_order::{Estimate, Lbfgs, LevenbergMarquardt};
 pub use source::{Arrays, Source};
 pub use trace::Trace;
 pub use train::{

@@ -1,0 +1,178 @@
+//! Symmetric matrices and their Cholesky factors, on the product kernel.
+//!
+//! Nearly all the work of a factorisation is products, so these few lines keep up with LAPACK at
+//! the sizes that Levenberg-Marquardt meets. Unlike a library's, they also run on the trainer's
+//! own threads, give the same bits at any thread count, and add nothing to the build.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use ndarray::{ArrayRef2, ArrayView2, ArrayViewMut2, Axis, Order, s};
+use nn_kernels::{Buffer, Float, Store, Tile, as_matrix, as_matrix_mut, matmul, team, zip_slices};
+
+/// The rows or columns taken at a time: as many as the widest product kernel holds in registers.
+const BLOCK: usize = 32;
+
+/// `Σ a b`, for slices that are not empty.
+pub(super) fn dot<F: Float>(a: &[F], b: &[F]) -> f64 {
+    let mut sum = [F::zero()];
+    let (a, b) = (as_matrix(a, 1, a.len()), as_matrix(b, 1, b.len()));
+    matmul(&a, &b.t(), &mut as_matrix_mut(&mut sum, 1, 1), Store::Replace);
+    sum[0].as_f64()
+}
+
+/// `y += factor x`
+pub(super) fn add_scaled<F: Float>(y: &mut [F], factor: f64, x: &[F]) {
+    let factor = F::of(factor);
+    zip_slices([y], [x], move |[y], [x]| [y + factor * x]);
+}
+
+/// Shares `parts` among the team, in order. Each thread has one element of `scratch`.
+pub(super) fn share<P, S: Send>(
+    parts: impl ExactSizeIterator<Item = P> + Send,
+    scratch: &mut [S],
+    task: impl Fn(P, &mut S) + Sync,
+) {
+    let (count, parts) = (parts.len(), Mutex::new(parts));
+    team::run(count, scratch, |_, scratch| {
+        let part = parts.lock().expect("nothing panics under this lock").next();
+        task(part.expect("there is a part for each task"), scratch);
+    });
+}
+
+/// A row-major matrix whose rows each start on a cache line.
+pub(super) struct Matrix {
+    values: Buffer<f64>,
+    shape: (usize, usize),
+    stride: usize,
+}
+
+impl Matrix {
+    pub fn zeros(rows: usize, columns: usize) -> Self {
+        // An odd number of lines apart, the rows spread over all the sets of the cache.
+        let stride = (columns.div_ceil(Buffer::<f64>::LINE) | 1) * Buffer::<f64>::LINE;
+        Self { values: Buffer::zeros(rows * stride), shape: (rows, columns), stride }
+    }
+
+    pub fn view(&self) -> ArrayView2<'_, f64> {
+        as_matrix(&self.values, self.shape.0, self.stride).slice_move(s![.., ..self.shape.1])
+    }
+
+    pub fn view_mut(&mut self) -> ArrayViewMut2<'_, f64> {
+        let (rows, columns) = self.shape;
+        as_matrix_mut(&mut self.values, rows, self.stride).slice_move(s![.., ..columns])
+    }
+
+    pub fn row(&self, row: usize) -> &[f64] {
+        &self.values[row * self.stride..][..self.shape.1]
+    }
+
+    fn row_mut(&mut self, row: usize) -> &mut [f64] {
+        &mut self.values[row * self.stride..][..self.shape.1]
+    }
+
+    /// The upper triangle of `Jᵀ J`. What lies below the diagonal means nothing.
+    pub fn gram(&mut self, j: &ArrayRef2<f64>, store: Store) {
+        let mut all = self.view_mut();
+        // The tallest strips go first, so that the threads finish together.
+        let strips = all.axis_chunks_iter_mut(Axis(1), BLOCK).enumerate().rev();
+        share(strips, &mut vec![(); team::threads()], |(index, mut strip), ()| {
+            let (first, end) = (index * BLOCK, index * BLOCK + strip.ncols());
+            let (left, right) = (j.slice(s![.., ..end]), j.slice(s![.., first..end]));
+            matmul(&left.t(), &right, &mut strip.slice_mut(s![..end, ..]), store);
+        });
+    }
+}
+
+/// `C[rows, columns] += U[earlier, rows]ᵀ C[earlier, columns]`, where `C` is `U` itself.
+fn add_earlier_rows(u: &mut ArrayRef2<f64>, from: usize, rows: Range<usize>, first_column: usize) {
+    let (earlier, mut later) = u.slice_mut(s![from.., ..]).split_at(Axis(0), rows.start - from);
+    let mut result = later.slice_mut(s![..rows.len(), first_column..]);
+    let (left, right) = (earlier.slice(s![.., rows]), earlier.slice(s![.., first_column..]));
+    matmul(&left.t(), &right, &mut result, Store::Add);
+}
+
+/// The upper triangular `U` with `Uᵀ U = A`.
+pub(super) struct Cholesky(Matrix);
+
+impl Cholesky {
+    pub fn new(size: usize) -> Self {
+        Self(Matrix::zeros(size, size))
+    }
+
+    /// Factors `A = H + diag(shifts)`, from the upper triangle of `H`, which may be larger.
+    /// Returns whether `A` is positive definite; if not, the factor is of no use.
+    ///
+    /// ```text
+    /// U[i, i] U[i, j] = A[i, j] - Σ U[k, i] U[k, j]    over k < i
+    /// ```
+    pub fn factor(&mut self, h: &Matrix, shifts: &[f64]) -> bool {
+        let (u, size) = (&mut self.0, shifts.len());
+        for first in (0..size).step_by(BLOCK) {
+            let block = first..size.min(first + BLOCK);
+            // The kernel only adds, so a row holds the negative of that difference until it is done.
+            for i in block.clone() {
+                zip_slices([&mut u.row_mut(i)[first..]], [&h.row(i)[first..size]], |_, [h]| [-h]);
+                u.row_mut(i)[i] -= shifts[i];
+            }
+            if first > 0 {
+                add_earlier_rows(&mut u.view_mut(), 0, block.clone(), first);
+            }
+            for i in block {
+                if i > first {
+                    add_earlier_rows(&mut u.view_mut(), first, i..i + 1, first);
+                }
+                let row = u.row_mut(i);
+                let scale = -1.0 / (-row[i]).sqrt();
+                if !scale.is_normal() {
+                    return false;
+                }
+                row[first..i].fill(0.0);
+                zip_slices([&mut row[first..]], [], move |[u], []| [scale * u]);
+            }
+        }
+        true
+    }
+
+    /// Replaces `b` with `A⁻¹ b`.
+    pub fn solve(&self, b: &mut [f64]) {
+        for i in 0..b.len() {
+            let (row, (done, rest)) = (self.0.row(i), b.split_at_mut(i + 1));
+            done[i] /= row[i];
+            add_scaled(rest, -done[i], &row[i + 1..]);
+        }
+        for i in (0..b.len()).rev() {
+            let row = self.0.row(i);
+            let known = if i + 1 < b.len() { dot(&row[i + 1..], &b[i + 1..]) } else { 0.0 };
+            b[i] = (b[i] - known) / row[i];
+        }
+    }
+
+    /// The diagonal of `A⁻¹`: the squared length of each column of `Y`, where `Uᵀ Y = I`.
+    pub fn inverse_diagonal(&self, diagonal: &mut [f64]) {
+        let mut scratch = Vec::from_iter((0..team::threads()).map(|_| Tile::default()));
+        share(diagonal.chunks_mut(BLOCK).enumerate(), &mut scratch, |(index, lengths), tile| {
+            // These columns of `Y` are zero above their own rows.
+            let u = self.0.view().slice_move(s![index * BLOCK.., index * BLOCK..]);
+            let y = tile.reshape(u.nrows(), lengths.len(), Order::RowMajor);
+            y.fill(0.0);
+            y.diag_mut().fill(-1.0);
+            lengths.fill(0.0);
+            for i in 0..u.nrows() {
+                let first = i - i % BLOCK;
+                let (from, end) = if i == first { (0, i + BLOCK) } else { (first, i + 1) };
+                let end = end.min(u.nrows());
+                let (earlier, mut rows) =
+                    y.slice_mut(s![from..end, ..]).split_at(Axis(0), i - from);
+                if i > 0 {
+                    matmul(&u.slice(s![from..i, i..end]).t(), &earlier, &mut rows, Store::Add);
+                }
+                let row = &mut rows.into_slice().expect("a tile has no gaps")[..lengths.len()];
+                let scale = -1.0 / u[[i, i]];
+                zip_slices([row, lengths], [], move |[y, sum], []| {
+                    [scale * y, sum + (scale * y) * (scale * y)]
+                });
+            }
+        });
+    }
+}

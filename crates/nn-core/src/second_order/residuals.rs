@@ -1,0 +1,227 @@
+//! The passes over the rows that Levenberg-Marquardt makes, a tile at a time.
+//!
+//! The residuals `r` are each output less its target, times the square root of the row's weight.
+//! `J` is their derivative by the parameters: a row for each residual.
+
+use std::ops::{ControlFlow, Range};
+
+use ndarray::{ArrayRef2, Axis, Order, Slice, s};
+use nn_kernels::{Float, Store, team, zip};
+
+use super::algebra::{Matrix, add_scaled, share};
+use crate::backprop::{End, RowWeights};
+use crate::tiling;
+use crate::{ActivationFunction, Gradient, Network, Parameters, Source, Trace, Watch};
+
+/// The rows of `J` that exist at a time, and those that a thread takes at a time.
+const JACOBIAN_ROWS: (usize, usize) = (256, 32);
+const TILE_ROWS: usize = 128;
+/// Rows are summed in this many chunks at most, whatever the number of threads.
+const MOST_CHUNKS: usize = 32;
+
+pub(super) struct Residuals<'a, F: Float> {
+    rows: Rows<'a, F>,
+    /// One for each thread.
+    desks: Vec<Desk<F>>,
+    /// Each chunk's share of `Jᵀ r` and of `rᵀ r`.
+    chunks: Vec<(Gradient<F>, f64)>,
+    /// Some rows of `[J r]`.
+    jacobian: Matrix,
+}
+
+#[derive(Clone, Copy)]
+struct Rows<'a, F> {
+    source: &'a dyn Source<F>,
+    /// Weights count relative to this, as they do in the loss.
+    mean_weight: f64,
+    /// How many rows have weight.
+    counted: usize,
+}
+
+/// Aligned, so that no two threads write to one cache line.
+#[repr(align(128))]
+struct Desk<F: Float> {
+    trace: Trace<F>,
+    rows: Vec<usize>,
+    weights: Vec<f64>,
+    gradient: Gradient<F>,
+}
+
+impl<'a, F: Float> Residuals<'a, F> {
+    pub fn new<A>(network: &Network<F, A>, source: &'a dyn Source<F>) -> Self {
+        let desk = |_| Desk {
+            trace: Trace::new(),
+            rows: Vec::new(),
+            weights: Vec::new(),
+            gradient: network.zero_gradient(),
+        };
+        let chunks = source.rows().div_ceil(TILE_ROWS).min(MOST_CHUNKS);
+        let (mean_weight, counted) = source.weights().map_or((1.0, source.rows()), |all| {
+            let counted = all.iter().filter(|&&weight| weight > 0.0).count();
+            (all.iter().sum::<f64>() / all.len() as f64, counted)
+        });
+        let block_rows = JACOBIAN_ROWS.0.min(source.rows());
+        Self {
+            rows: Rows { source, mean_weight, counted },
+            desks: (0..team::threads()).map(desk).collect(),
+            chunks: vec![(network.zero_gradient(), 0.0); chunks],
+            jacobian: Matrix::zeros(block_rows, network.parameters().values().len() + 1),
+        }
+    }
+
+    /// How many residuals have weight.
+    pub fn count(&self) -> usize {
+        self.rows.counted * self.rows.source.targets()
+    }
+
+    /// Their mean relative weight.
+    pub fn mean_weight(&self) -> f64 {
+        self.rows.source.rows() as f64 / self.rows.counted as f64
+    }
+
+    /// Fills the upper triangle of `[J r]ᵀ [J r]`, which holds `Jᵀ J`, `Jᵀ r` and `rᵀ r`.
+    pub fn linearize<A: ActivationFunction<F>>(
+        &mut self,
+        network: &Network<F, A>,
+        normal: &mut Matrix,
+        watch: &Watch<'_>,
+    ) -> ControlFlow<()> {
+        let (Self { rows: all, desks, jacobian, .. }, mut store) = (self, Store::Replace);
+        for block in pieces(0..all.source.rows(), JACOBIAN_ROWS.0) {
+            for output in 0..network.outputs() {
+                if watch.stop().is_some() {
+                    return ControlFlow::Break(());
+                }
+                let mut j = jacobian.view_mut().slice_move(s![..block.len(), ..]);
+                let tiles = j.axis_chunks_iter_mut(Axis(0), JACOBIAN_ROWS.1);
+                let tiles = tiles.zip(pieces(block.clone(), JACOBIAN_ROWS.1));
+                share(tiles, desks, |(mut j, rows), desk| {
+                    let fetched = desk.fetch(network, *all, rows, Order::RowMajor);
+                    j.slice_mut(s![fetched.., ..]).fill(0.0);
+                    if fetched > 0 {
+                        desk.differentiate(network, output, &mut j.slice_mut(s![..fetched, ..]));
+                    }
+                });
+                normal.gram(&j, store);
+                store = Store::Add;
+            }
+            watch.advance(block.len());
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// `Jᵀ r` and `rᵀ r`, with the `r` of the `moved` parameters but the `J` of the network's own.
+    pub fn pull_back<A: ActivationFunction<F>>(
+        &mut self,
+        network: &Network<F, A>,
+        moved: &Parameters<F>,
+    ) -> (Vec<f64>, f64) {
+        let Self { rows: all @ Rows { source, .. }, .. } = *self;
+        let Self { desks, chunks, .. } = self;
+        let moved = Network::from_parts(moved.clone(), Vec::from_iter(network.activations()));
+        let moved = moved.expect("the parameters fit the network");
+        let chunk_rows = source.rows().div_ceil(chunks.len()).next_multiple_of(TILE_ROWS);
+        let chunks = &mut chunks[..source.rows().div_ceil(chunk_rows)];
+        let order = tiling::order::<F>(network.widths(), TILE_ROWS.min(source.rows()));
+        let parts = chunks.iter_mut().zip(pieces(0..source.rows(), chunk_rows));
+        share(parts, desks, |((gradient, squares), rows), desk| {
+            gradient.clear();
+            *squares = 0.0;
+            for rows in pieces(rows, TILE_ROWS) {
+                if desk.fetch(network, all, rows, order) > 0 {
+                    *squares += desk.pull_back(network, &moved, gradient);
+                }
+            }
+        });
+        let ((total, _), others) = chunks.split_first_mut().expect("there are rows");
+        others.iter().for_each(|(part, _)| add_scaled(total.values_mut(), 1.0, part.values()));
+        let pulled = total.values().iter().map(|value| value.as_f64()).collect();
+        (pulled, chunks.iter().map(|(_, squares)| squares).sum())
+    }
+}
+
+fn pieces(rows: Range<usize>, len: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
+    let end = rows.end;
+    rows.step_by(len).map(move |first| first..end.min(first + len))
+}
+
+impl<F: Float> Desk<F> {
+    /// Fetches those of `rows` that have weight, and returns their number.
+    fn fetch<A>(
+        &mut self,
+        network: &Network<F, A>,
+        Rows { source, mean_weight, .. }: Rows<'_, F>,
+        rows: Range<usize>,
+        order: Order,
+    ) -> usize {
+        let weights = source.weights();
+        let weight = |row: usize| weights.map_or(1.0, |all| all[row] / mean_weight);
+        self.rows.clear();
+        self.rows.extend(rows.filter(|&row| weight(row) > 0.0));
+        self.weights.clear();
+        self.weights.extend(self.rows.iter().map(|&row| weight(row)));
+        let (trace, len) = (&mut self.trace, self.rows.len());
+        trace.prepare(network.widths(), order, network.depth());
+        source.fill(
+            &self.rows,
+            trace.values[0].reshape(len, network.inputs(), order),
+            trace.targets.reshape(len, network.outputs(), order),
+        );
+        len
+    }
+
+    /// Fills the tile's rows of `[J r]` for one output. A row of `J` is the gradient that
+    /// backpropagation gives for that row alone, if `dA` starts as 1 at that output.
+    fn differentiate<A: ActivationFunction<F>>(
+        &mut self,
+        network: &Network<F, A>,
+        output: usize,
+        j: &mut ArrayRef2<f64>,
+    ) {
+        let (Self { trace, weights, gradient, .. }, last) = (self, network.depth() - 1);
+        network.forward_pass(trace, End::Outputs);
+        let d_y = trace.d_outputs.of(last).reshape(j.nrows(), network.outputs(), trace.order);
+        d_y.fill(F::zero());
+        d_y.column_mut(output).fill(F::one());
+        let all = RowWeights { rows: j.nrows(), weight: 1.0 };
+        network.backward_pass(trace, End::Outputs, all, gradient, Store::Replace);
+
+        for (row, mut j) in j.rows_mut().into_iter().enumerate() {
+            for index in 0..=last {
+                let this = Slice::from(row..=row);
+                let x = trace.values[index].slice_axis(Axis(0), this);
+                let d_z = trace.d_sums.of(index).slice_axis(Axis(0), this);
+                let into = &mut gradient.layer_mut(index);
+                network.layer(index).backward_to_parameters(&x, &d_z, into, Store::Replace);
+            }
+            let (root, at) = (weights[row].sqrt(), [row, output]);
+            let j = j.as_slice_mut().expect("a row is contiguous");
+            j.iter_mut().zip(gradient.values()).for_each(|(j, slope)| *j = root * slope.as_f64());
+            j[j.len() - 1] = root * (trace.output(last)[at] - trace.targets[at]).as_f64();
+        }
+    }
+
+    /// Adds the tile's share to `gradient`, and returns its share of `rᵀ r`.
+    fn pull_back<A: ActivationFunction<F>>(
+        &mut self,
+        network: &Network<F, A>,
+        moved: &Network<F, &A>,
+        gradient: &mut Gradient<F>,
+    ) -> f64 {
+        let (Self { trace, weights, .. }, last) = (self, network.depth() - 1);
+        moved.forward_pass(trace, End::Outputs);
+        let d_y = trace.d_outputs.of(last).reshape(weights.len(), network.outputs(), trace.order);
+        zip([d_y], [&trace.values[last + 1], &trace.targets], |_, [y, t]| [y - t]);
+        let mut squares = 0.0;
+        for mut errors in d_y.columns_mut() {
+            for (error, &weight) in errors.iter_mut().zip(&*weights) {
+                squares += weight * error.as_f64() * error.as_f64();
+                *error *= F::of(weight);
+            }
+        }
+        network.forward_pass(trace, End::Outputs);
+        let all = RowWeights { rows: weights.len(), weight: 1.0 };
+        network.backward_pass(trace, End::Outputs, all, gradient, Store::Add);
+        squares
+    }
+}
