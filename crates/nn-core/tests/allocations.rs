@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 
 use ndarray::Array2;
 use nn_core::{
-    Activation, Arrays, Descent, Goal, Loss, Network, Optimizer, Scratch, Trace, Trainer,
+    Activation, Arrays, Descent, Goal, Loss, Network, Optimizer, Schedule, Scratch, Trace, Trainer,
 };
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
@@ -36,14 +36,17 @@ fn allocating_epochs(
     rows: usize,
     batch: usize,
     threads: usize,
-    validate: bool,
+    everything: bool,
 ) -> usize {
     const EPOCHS: usize = 8;
     let (mut network, x, t) = start(widths, rows);
-    let (rows, mut counts) = (Arrays::new(&x, &t).unwrap(), [0; EPOCHS]);
+    let (mut rows, mut counts) = (Arrays::new(&x, &t).unwrap(), [0; EPOCHS]);
     let mut trainer = Trainer::new().batch_size(batch).threads(threads).epochs(EPOCHS);
-    if validate {
+    if everything {
+        rows = rows.weighted(vec![2.0; x.nrows()]).unwrap();
         trainer = trainer.validation(&rows).goal(Goal::LargestError(1e-30));
+        trainer = trainer.dropout(0.1).input_dropout(0.1).weight_decay(0.1).clip_norm(0.01);
+        trainer = trainer.schedule(Schedule::Cosine { warm_up: 0.1 });
     }
     let count = |epoch: &nn_core::Epoch, _: &Network<f32>| {
         counts[epoch.number - 1] = allocations();
@@ -64,10 +67,10 @@ fn the_trainer_allocates_nothing_on_several_threads() {
 
 fn the_trainer_allocates_nothing_on_one_thread() {
     for (widths, rows) in SHAPES {
-        for (rows, batch, validate) in
+        for (rows, batch, everything) in
             [(20, 1, false), (rows, 32, false), (rows, rows, false), (rows, 100, true)]
         {
-            let epochs = allocating_epochs(widths, rows, batch, 1, validate);
+            let epochs = allocating_epochs(widths, rows, batch, 1, everything);
             assert_eq!(epochs, 0, "{widths:?} in batches of {batch}");
         }
     }
@@ -75,7 +78,7 @@ fn the_trainer_allocates_nothing_on_one_thread() {
 
 fn steps_by_hand_allocate_nothing_after_the_first() {
     for ((widths, _), rows) in SHAPES.into_iter().flat_map(|shape| [(shape, 1), (shape, 37)]) {
-        // There are more optimizers than losses, so this meets all of both.
+        // There are as many optimizers as losses, so this meets all of both.
         for (&optimizer, loss) in Optimizer::ALL.iter().zip(Loss::ALL.iter().cycle()) {
             let (_, x, t) = start(widths, rows);
             let t = t.mapv(|_| 1.0 / t.ncols() as f32);

@@ -1,5 +1,6 @@
 //! nn-core as its users see it. The tests share one program, so generic code is compiled once.
 
+mod dropout;
 mod fixed;
 mod fixtures;
 mod formulas;
@@ -7,11 +8,14 @@ mod gradient_check;
 mod gradients;
 mod initializers;
 mod jacobian;
+mod methods;
 mod naive;
 mod online;
 mod optimizers;
 mod own_parts;
 mod refusals;
 mod repeatability;
+mod resume;
 mod trainer;
 mod transfer;
+mod weights;

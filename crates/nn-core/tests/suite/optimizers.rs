@@ -1,10 +1,13 @@
-//! Update rules, against PyTorch and by hand.
+//! Update rules, weight decay, schedules and clipping, against PyTorch and by hand.
 
 use std::collections::BTreeMap;
 use std::hint::black_box;
+use std::ops::RangeInclusive;
 
 use ndarray::Array2;
-use nn_core::{Arrays, Float, Memory, Moments, Optimizer, Trainer, UpdateRule};
+use nn_core::{
+    Arrays, Float, Gradient, Loss, Memory, Moments, Optimizer, Schedule, Trainer, UpdateRule,
+};
 use serde::Deserialize;
 
 use crate::fixtures::{assert_close, doubles, tanh_network};
@@ -20,13 +23,24 @@ struct Torch {
     trajectories: BTreeMap<String, BTreeMap<usize, Vec<f64>>>,
 }
 
-fn follow_pytorch<F: Float>(most_steps: usize, tolerance: f64) {
+/// Checks where `trainer` has gone after each number of steps in `steps` that PyTorch recorded.
+fn follow<F: Float>(name: &str, trainer: Trainer<F>, steps: RangeInclusive<usize>, tolerance: f64) {
     let torch: Torch = serde_json::from_str(include_str!("data/torch_trajectories.json")).unwrap();
     let [x, t] = [torch.inputs, torch.targets].map(|rows| Array2::from(rows).mapv(F::of));
     let (rows, start) = (Arrays::new(&x, &t).unwrap(), torch.start.into_iter().map(F::of));
     let mut first = tanh_network(&[2, 3, 2]);
     first.parameters_mut().values_mut().copy_from_slice(&Vec::from_iter(start));
+    let mut trainer = trainer.learning_rate(torch.rate).full_batch();
+    for (&steps, expected) in torch.trajectories[name].range(steps) {
+        let mut network = first.clone();
+        trainer = trainer.epochs(steps);
+        trainer.fit(&mut network, &rows).unwrap();
+        let found = doubles(network.parameters().values());
+        assert_close(&found, expected, tolerance, &format!("{name}, step {steps}"));
+    }
+}
 
+fn follow_pytorch<F: Float>(most_steps: usize, tolerance: f64) {
     let tuned = Moments { beta1: 0.7, beta2: 0.9, epsilon: 1e-3 };
     let usual = Optimizer::ALL.iter().filter(|&&one| one != Optimizer::Normalized);
     for (name, optimizer) in usual.map(|&one| (one.name(), one)).chain([
@@ -35,14 +49,47 @@ fn follow_pytorch<F: Float>(most_steps: usize, tolerance: f64) {
         ("tuned adam", Optimizer::Adam(tuned)),
         ("tuned nadam", Optimizer::NAdam(tuned)),
     ]) {
-        for (&steps, expected) in torch.trajectories[name].range(..=most_steps) {
-            let mut network = first.clone();
-            let trainer = Trainer::new().optimizer(optimizer).learning_rate(torch.rate);
-            trainer.full_batch().epochs(steps).fit(&mut network, &rows).unwrap();
-            let found = doubles(network.parameters().values());
-            assert_close(&found, expected, tolerance, &format!("{name}, step {steps}"));
-        }
+        follow::<F>(name, Trainer::new().optimizer(optimizer), 1..=most_steps, tolerance);
     }
+    follow::<F>("decay", Trainer::new().weight_decay(0.2), 1..=most_steps, tolerance);
+}
+
+#[test]
+fn schedules_and_clipping_follow_pytorch() {
+    let sgd = || Trainer::<f64>::new().optimizer(Optimizer::Sgd);
+    let cosine =
+        Trainer::<f64>::new().weight_decay(0.2).schedule(Schedule::Cosine { warm_up: 0.1 });
+    follow("decay and cosine", cosine, 100..=100, 1e-10);
+    follow("stairs", sgd().schedule(Schedule::Step { epochs: 30, factor: 0.5 }), 1..=100, 1e-10);
+    // PyTorch adds 1e-6 to the norm.
+    follow("clipped", sgd().clip_norm(1.0), 1..=100, 1e-6);
+}
+
+#[test]
+fn a_schedule_counts_short_last_batches_and_changes_within_an_epoch() {
+    // Every batch moves the bias by exactly its rate, and an epoch has three.
+    let (x, t) = (Array2::zeros((5, 1)), Array2::from_elem((5, 1), 100.0));
+    for (schedule, moved) in [
+        (Schedule::Step { epochs: 1, factor: 0.5 }, 3.0 + 1.5),
+        // 1/3, 2/3 and 1 up; 1, 3/4 and 1/4 down.
+        (Schedule::Cosine { warm_up: 0.5 }, 2.0 + 2.0),
+    ] {
+        let mut network = tanh_network::<f64>(&[1, 1]);
+        network.parameters_mut().clear();
+        let trainer =
+            Trainer::new().optimizer(Optimizer::Sgd).loss(Loss::Absolute).learning_rate(1.0);
+        let mut trainer = trainer.schedule(schedule).batch_size(2).epochs(2);
+        trainer.fit(&mut network, &Arrays::new(&x, &t).unwrap()).unwrap();
+        assert_close(&[network.layer(0).bias[0]], &[moved], 1e-14, &format!("{schedule:?}"));
+    }
+}
+
+#[test]
+fn clipping_keeps_the_direction_of_a_gradient_whose_squares_overflow() {
+    let mut gradient = Gradient::<f32>::zeros(&[1, 1]).unwrap();
+    gradient.values_mut().copy_from_slice(&[3e30, -4e30]);
+    gradient.clip_norm(5.0);
+    assert_close(&doubles(gradient.values()), &[3.0, -4.0], 1e-6, "a few roundings");
 }
 
 #[test]

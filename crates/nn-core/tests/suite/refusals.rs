@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use ndarray::{Array2, array};
 use nn_core::{Activation, Arrays, Descent, Goal, Initializer, Loss, Moments, Network, Optimizer};
-use nn_core::{Parameters, Result, Scratch, Trace, Trainer};
+use nn_core::{Parameters, Result, Schedule, Scratch, Trace, Trainer};
 
 use crate::fixtures::{bits, rows, tanh_network};
 
@@ -45,6 +45,13 @@ fn a_setting_out_of_range_is_named() {
         (new().optimizer(Optimizer::NAdam(Moments { beta2: f64::NAN, ..usual })), "beta2"),
         (new().optimizer(Optimizer::Adam(Moments { epsilon: 0.0, ..usual })), "epsilon"),
         (new().weight_decay(-1.0), "weight decay"),
+        (new().weight_decay(2.0).learning_rate(0.5), "weight decay"),
+        (new().dropout(1.0), "dropout"),
+        (new().input_dropout(f64::NAN), "input dropout"),
+        (new().clip_norm(0.0), "clipping norm"),
+        (new().schedule(Schedule::Step { epochs: 0, factor: 0.5 }), "schedule's number of epochs"),
+        (new().schedule(Schedule::Step { epochs: 1, factor: 2.0 }), "factor"),
+        (new().schedule(Schedule::Cosine { warm_up: 1.0 }), "warm-up"),
     ] {
         assert_fit_refused(trainer, &data, cause);
     }

@@ -30,6 +30,22 @@ fn the_trainer_gives_the_same_bytes_on_1_2_and_7_threads() {
     }
 }
 
+#[test]
+fn dropout_weights_decay_and_clipping_give_the_same_bytes_on_1_2_and_7_threads() {
+    for (widths, count, batch) in THREADED {
+        let (x, t) = rows::<f32>(widths, count);
+        let weights = Vec::from_iter((0..count).map(|row| (row % 5) as f64));
+        let rows = Arrays::new(&x, &t).unwrap().weighted(weights).unwrap();
+        let [one, two, seven] = [1, 2, 7].map(|threads| {
+            let mut network = tanh_network(widths);
+            let trainer = Trainer::new().dropout(0.3).input_dropout(0.1).weight_decay(0.1);
+            let mut trainer = trainer.clip_norm(0.01).batch_size(batch).epochs(2).threads(threads);
+            (trainer.fit(&mut network, &rows).unwrap(), bits(&network))
+        });
+        assert!(one == two && one == seven, "{widths:?}");
+    }
+}
+
 /// A team of the caller's own has all its threads, however few cores there are.
 #[test]
 fn steps_by_hand_give_the_same_bytes_in_a_team_of_1_2_and_7() {

@@ -1,6 +1,8 @@
 //! Batches, validation and the ways in which training ends.
 
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use ndarray::{Array2, array};
 use nn_core::{Activation, Arrays, Error, Goal, History, Loss, Network, Optimizer, Stop, Trainer};
@@ -67,6 +69,31 @@ fn a_callback_stops_the_run_and_the_best_weights_still_return() {
         })
     });
     assert_eq!(outcome(stopped), (Stop::Callback, 6, 4, 0.5));
+}
+
+#[test]
+fn the_stop_flag_ends_the_run_and_the_best_weights_still_return() {
+    static FLAG: AtomicBool = AtomicBool::new(false);
+    let stopped = climb(0.5, |trainer| {
+        trainer.stop_flag(&FLAG).on_epoch(|epoch, _| {
+            FLAG.store(epoch.number == 6, Ordering::Relaxed);
+            ControlFlow::Continue(())
+        })
+    });
+    assert_eq!(outcome(stopped), (Stop::Interrupted, 6, 4, 0.5));
+}
+
+#[test]
+fn the_time_budget_ends_the_run_and_the_best_weights_still_return() {
+    const BUDGET: Duration = Duration::from_millis(50);
+    let (history, bias) = climb(-1.0, |trainer| {
+        trainer.time_budget(BUDGET).on_epoch(|epoch, _| {
+            std::thread::sleep(if epoch.number == 3 { BUDGET } else { Duration::ZERO });
+            ControlFlow::Continue(())
+        })
+    });
+    assert_eq!((history.stop, history.kept_epoch, bias), (Stop::Time, 1, 0.125));
+    assert!(history.epochs.len() <= 3);
 }
 
 #[test]
