@@ -50,10 +50,7 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         let d_y = d_y.reshape(all_rows, outputs, trace.order);
         loss.evaluate(y, &trace.targets, terms, d_y);
         if let Some(weights) = &trace.row_weights {
-            // A row of no weight counts for nothing, even if its loss has overflowed.
-            zip([&mut *terms, d_y], [weights], |[term, d_y], [weight]| {
-                if weight == F::zero() { [weight; 2] } else { [weight * term, weight * d_y] }
-            });
+            weigh(weights, terms, d_y);
         }
 
         if all_rows == 1 {
@@ -99,6 +96,15 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
             }
         }
     }
+}
+
+/// Multiplies each row's loss and derivative by its weight. A row of no weight counts for
+/// nothing, even if its loss has overflowed.
+#[inline(never)]
+fn weigh<F: Float>(weights: &ArrayRef2<F>, terms: &mut ArrayRef2<F>, d_y: &mut ArrayRef2<F>) {
+    zip([terms, d_y], [weights], |[term, d_y], [weight]| {
+        if weight == F::zero() { [weight; 2] } else { [weight * term, weight * d_y] }
+    });
 }
 
 /// Where the last layer meets the loss.

@@ -32,6 +32,7 @@ pub struct Mask {
 
 impl Mask {
     /// `y = mask * x`, element by element.
+    #[inline(never)]
     #[track_caller]
     pub fn apply<F: Float>(self, x: &ArrayRef2<F>, y: &mut ArrayRef2<F>) {
         check_shape("the result of a mask", y.dim(), x.dim());
@@ -40,6 +41,7 @@ impl Mask {
     }
 
     /// `x *= mask`, element by element.
+    #[inline(never)]
     pub fn apply_in_place<F: Float>(self, x: &mut ArrayRef2<F>) {
         let (shape, x) = (x.dim(), Strided::writing(x));
         // SAFETY: it has this shape, and is borrowed exclusively.

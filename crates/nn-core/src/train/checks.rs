@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use ndarray::Array2;
 use nn_kernels::Float;
 
 use super::checkpoint::{Checkpoint, Fact};
@@ -81,6 +82,8 @@ impl<F: Float, A: ActivationFunction<F>> Plan<'_, F, A> {
             ("total row weight", or_none(total_weight(job.source))),
             ("number of validation rows", or_none(self.validation.map(Source::rows))),
             ("total validation weight", or_none(self.validation.and_then(total_weight))),
+            ("digest of sampled rows", digest(job.source)),
+            ("digest of sampled validation rows", or_none(self.validation.map(digest))),
             ("loss", or_own(job.loss.built_in())),
             ("optimizer", or_own(job.optimizer.built_in())),
             ("learning rate", settings.learning_rate.to_string()),
@@ -94,4 +97,18 @@ impl<F: Float, A: ActivationFunction<F>> Plan<'_, F, A> {
         ];
         facts.map(|(name, value)| (name.into(), value)).into()
     }
+}
+
+/// A hash of some evenly spaced rows, which tells another table of the same size at little cost.
+fn digest<F: Float>(source: &dyn Source<F>) -> String {
+    const SAMPLE: usize = 64;
+    let rows = Vec::from_iter((0..source.rows()).step_by(source.rows().div_ceil(SAMPLE)));
+    let [mut inputs, mut targets] =
+        [source.inputs(), source.targets()].map(|width| Array2::zeros((rows.len(), width)));
+    source.fill(&rows, &mut inputs, &mut targets);
+    // Written out, since the standard library's hashers may change between its releases.
+    let mix = |hash: u64, value: &F| {
+        (hash ^ value.as_f64().to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
+    };
+    format!("{:016x}", inputs.iter().chain(&targets).fold(0, mix))
 }

@@ -168,7 +168,14 @@ impl<'a, F: Float> Engine<'a, F> {
             (true, rows) => 1.0 / rows as f64,
             (false, _) => self.feed.mean_weight,
         };
-        let total = self.run(network, batch, Pass::Gradient(weight), sharing);
+        // The weight may go on the outputs' derivatives or on the gradient; the fewer take it.
+        let on_gradient = network.parameters().values().len() < batch.len() * network.outputs();
+        let pass = Pass::Gradient(if on_gradient { 1.0 } else { weight });
+        let total = self.run(network, batch, pass, sharing);
+        if on_gradient {
+            let weight = F::of(weight);
+            zip_slices([total.gradient.values_mut()], [], move |[sum], []| [weight * sum]);
+        }
         (&mut total.gradient, total.loss)
     }
 
@@ -246,6 +253,7 @@ fn exclusive<T>(mutex: &mut Mutex<T>) -> &mut T {
     mutex.get_mut().expect("no task has panicked")
 }
 
+#[inline(never)]
 fn largest_error<F: Float>(trace: &Trace<F>) -> f64 {
     let pairs = Zip::from(trace.output(trace.sums.len() - 1)).and(&*trace.targets);
     let larger = |largest: f64, &y: &F, &t: &F| largest.max((y - t).abs().as_f64());
@@ -324,6 +332,7 @@ impl<F: Float> Desk<F> {
     }
 
     /// Gives the tile's rows these weights, and any padding none.
+    #[inline(never)]
     fn weigh(&mut self, weights: impl Iterator<Item = F>) {
         let Trace { row_weights, targets, order, .. } = &mut self.trace;
         let tile = row_weights.get_or_insert_default();

@@ -261,7 +261,8 @@ impl<'a, F: Float, A: ActivationFunction<F>> Trainer<'a, F, A> {
     ///
     /// What decides when a run ends may differ from before: patience, goal, time budget, and the
     /// epochs unless a cosine schedule spans them. So may threads and callbacks. Any other change
-    /// to the settings, the shape or the number of rows is an error. The rows must be the same.
+    /// to the settings, the shape or the number of rows is an error. The rows must be the same,
+    /// which is checked on a sample of them.
     pub fn resume(
         &mut self,
         checkpoint: &Checkpoint<F>,

@@ -146,6 +146,7 @@ fn another_run_is_refused_with_what_differs() {
     }
     refused(cosine().epochs(4), 1, tanh_network(WIDTHS), &all, "over 3 epochs");
     refused(new(), 0, tanh_network(WIDTHS), &fewer, "number of rows was 50, and is now 49");
+    refused(new(), 0, tanh_network(WIDTHS), &Arrays::new(&x, &-&t).unwrap(), "sampled rows");
     refused(new(), 0, tanh_network(WIDTHS), &weighted, "row weight");
     refused(new(), 0, tanh_network(&[3, 9, 2]), &all, "[3, 8, 2]");
     refused(new(), 0, network(WIDTHS, Activation::Relu, Activation::Identity), &all, "Relu");
