@@ -7,7 +7,7 @@ use clap::Parser;
 use ndarray::{Array1, Array2, Axis, aview1, s};
 use nn_core::{Activation, Initializer, Loss, Network, Optimizer, RandomBiases};
 use nn_core::{Descent, Parameters, Scratch, Trace};
-use nn_data::{Format, Reader, Samples, generate};
+use nn_data::{Format, Kind, Reader, Samples, Want, generate};
 use nn_stats::Summary;
 
 const STEPS: usize = 2000;
@@ -90,10 +90,11 @@ fn unseen() -> Samples {
 
 fn answer(network: &Network<f64>, questions: impl Read, mut out: impl Write) -> Result<()> {
     let format = Format::Text { inputs: 1, outputs: Some(0) };
-    let mut reader = Reader::new(questions, "standard input", format)?;
+    let reader = Reader::new(questions, "standard input", format)?;
+    let mut stream = reader.stream([(0, Want::Values(Kind::Number.into()))]);
     let mut scratch = Scratch::new();
-    while let Some(row) = reader.next_row()? {
-        let outputs = network.predict_row(&[row.number(0)?], &mut scratch)?;
+    while let Some(row) = stream.next_block(1)? {
+        let outputs = network.predict_row(&row.values(0).values, &mut scratch)?;
         writeln!(out, "{:9.6}", aview1(outputs))?;
     }
     Ok(())

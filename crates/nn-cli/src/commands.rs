@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use nn_data::{ErrorKind, Reader, Table, generate};
+use nn_data::{ErrorKind, Options, Reader, Table, generate};
 use nn_model::{Answers, Error, Model, Result};
 use serde_json::json;
 
@@ -33,11 +33,16 @@ pub fn predict(arguments: &Predict) -> Result<()> {
     let model = Model::load(&arguments.model)?;
     let at_once = output.is_none() && !data.is_some_and(Path::is_file);
     paths::write_to(output, |file| {
-        let rows = match data {
-            Some(path) => Reader::open(path, model.input_format()),
-            None => Reader::new(io::stdin().lock(), "standard input", model.input_format()),
+        let options = Options {
+            decimal: arguments.reading.decimal,
+            keep_empty_rows: true,
+            ..model.input_format().into()
         };
-        let rows = rows.map_err(needs_header)?.decimal_mark(arguments.reading.decimal);
+        let rows = match data {
+            Some(path) => Reader::open(path, options),
+            None => Reader::new(io::stdin().lock(), "standard input", options),
+        };
+        let rows = rows.map_err(needs_header)?;
         model.answer(rows, file, Answers { probabilities: arguments.probabilities, at_once })
     })
 }
@@ -45,8 +50,9 @@ pub fn predict(arguments: &Predict) -> Result<()> {
 pub fn evaluate(arguments: &Evaluate) -> Result<()> {
     paths::check_distinct(None, &[Some(&arguments.model), Some(&arguments.data)])?;
     let model = Model::load(&arguments.model)?;
-    let rows = Reader::open(&arguments.data, model.training_format()).map_err(needs_header)?;
-    let table = Table::read(rows.decimal_mark(arguments.reading.decimal))?;
+    let options = Options { decimal: arguments.reading.decimal, ..model.training_format().into() };
+    let rows = Reader::open(&arguments.data, options).map_err(needs_header)?;
+    let table = Table::read(rows)?;
     let evaluation = model.evaluate(&table)?;
     evaluation.notes.iter().for_each(show::aside);
     if arguments.json { show::json(&json!(evaluation)) } else { show::evaluation(&evaluation) }

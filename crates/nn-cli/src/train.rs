@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use nn_core::Optimizer;
-use nn_data::{ErrorKind, Excerpt, Format, Reader, Table};
+use nn_data::{ErrorKind, Excerpt, Format, Options, Reader, Table};
 use nn_model::{Error, Plan, Result, Settings, Stop, Validation};
 use serde_json::json;
 
@@ -36,7 +36,7 @@ pub fn run(arguments: Train) -> Result<()> {
     paths::check_distinct(Some(&model_path()), &inputs)?;
     paths::check_model_path(&model_path())?;
 
-    let read = |path| Table::read(Reader::open(path, format)?.decimal_mark(reading.decimal));
+    let read = |path| Table::open(path, Options { decimal: reading.decimal, ..format.into() });
     let table = read(data.as_path())?;
     settings.validation = match validation_file {
         Some(file) => Some(Validation::Table(read(file)?.into())),

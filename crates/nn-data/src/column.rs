@@ -1,194 +1,207 @@
-//! The storage of one column: numbers until a cell is not one, and interned text from then on.
+//! The storage of one column, before anything is decided about it.
+//!
+//! A cell takes one `f64`: its value if it is a number, or else a NaN whose low bits hold the code
+//! of its text. So a column of numbers with gaps is already the slice that callers want, and any
+//! column can still be read as any kind.
 
-use std::collections::HashMap;
+use crate::number::{self, HUGE, Number};
+use crate::reading::Evidence;
+use crate::words::{Texts, Words};
+use crate::{Mark, record};
 
-use indexmap::IndexSet;
-use unicode_normalization::UnicodeNormalization;
-
-use crate::Exact;
-use crate::number::{self, Mark};
-
-/// What programs and spreadsheets write for a value that they lack. `NA` and `Nan` are also names.
-const MISSING: [&str; 14] = [
-    "", "nan", "-nan", "NaN", "NAN", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!",
-    "#NULL!", "#SPILL!", "#CALC!",
-];
-
-/// The cells of a column as classes.
-///
-/// Labels that are numbers compare by value and are spelled as [`Exact`] does: `1`, `01` and `1.0`
-/// are all `1`. Text is in Unicode's composed form (NFC).
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Labels {
-    /// The different labels: numbers by value, then text by code point, whatever the row order.
-    pub names: Vec<String>,
-    /// For each row, an index into `names`, or `None` where the cell is blank.
-    pub classes: Vec<Option<usize>>,
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Column {
+    pub cells: Vec<f64>,
+    words: Words,
+    /// The cells that read both ways; it ends at the last of them.
+    pub doubts: Vec<Option<Doubt>>,
+    /// For each [`Mark`], whether the cells in doubt over it are now stored as thousands.
+    pub as_thousands: [bool; 2],
+    pub evidence: Evidence,
+    /// The first two currencies, each with its first row.
+    pub currencies: Vec<(usize, String)>,
 }
 
-impl Labels {
-    /// Two labels that differ only in letter case, in width or by a final full stop, and so may be
-    /// one label typed in two ways.
-    pub fn lookalikes(&self) -> Option<[&str; 2]> {
-        let mut seen = HashMap::new();
-        self.names.iter().find_map(|name| {
-            let folded = name.strip_suffix('.').unwrap_or(name).nfkc().collect::<String>();
-            Some([seen.insert(folded.to_lowercase(), name.as_str())?, name])
+/// How a number that reads both ways was written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Doubt {
+    Point,
+    Comma,
+    PointPercent,
+    CommaPercent,
+}
+
+impl Doubt {
+    pub fn of(number: &Number) -> Option<Self> {
+        Some(match (number.doubt?, number.percent) {
+            (Mark::Point, false) => Self::Point,
+            (Mark::Comma, false) => Self::Comma,
+            (Mark::Point, true) => Self::PointPercent,
+            (Mark::Comma, true) => Self::CommaPercent,
         })
+    }
+
+    pub fn mark(self) -> Mark {
+        if matches!(self, Self::Point | Self::PointPercent) { Mark::Point } else { Mark::Comma }
+    }
+
+    fn is_percent(self) -> bool {
+        matches!(self, Self::PointPercent | Self::CommaPercent)
+    }
+
+    /// What the digits are divided by.
+    fn divisor(self, as_thousands: bool) -> f64 {
+        (if as_thousands { 1.0 } else { 1e3 }) * if self.is_percent() { 1e2 } else { 1.0 }
+    }
+
+    /// The value under the other reading. It has six digits at most, so nothing is lost.
+    pub fn flip(self, value: f64, was_thousands: bool) -> f64 {
+        (value * self.divisor(was_thousands)).round() / self.divisor(!was_thousands)
+    }
+
+    /// The text of the cell whose value as a decimal is `value`.
+    pub fn spell(self, value: f64) -> String {
+        let text = format!("{:.3}", (value * self.divisor(false)).round() / 1e3);
+        let text = if self.mark() == Mark::Comma { text.replace('.', ",") } else { text };
+        if self.is_percent() { text + "%" } else { text }
     }
 }
 
-/// A cell kept for an error message.
-#[derive(Clone, Debug)]
-pub(crate) struct Cell {
-    pub row: usize,
-    pub text: Box<str>,
+/// The code of the text in a cell that is not stored as a number.
+#[inline]
+pub(crate) fn code(cell: f64) -> Option<usize> {
+    cell.is_nan().then_some(cell.to_bits() as u32 as usize)
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Column {
-    Numbers(Numbers),
-    Text { first_text: Cell, words: Words },
+fn coded(code: u32) -> f64 {
+    f64::from_bits(0x7ff8 << 48 | u64::from(code))
 }
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Numbers {
-    /// NaN where the cell is blank or not finite.
-    pub values: Vec<f64>,
-    /// The cells such as `inf` and `Nan`, which may yet turn out to be labels.
-    pub non_finite: Vec<Cell>,
-    /// For each [`Mark`], the first cell where it could be a thousands separator.
-    pub ambiguous: [Option<Cell>; 2],
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Words {
-    distinct: IndexSet<Box<str>>,
-    codes: Vec<u32>,
+/// Whether the value of `cell` can stand for it. Long runs of digits keep their text, which as
+/// labels they need.
+#[inline]
+pub(crate) fn value_suffices(cell: &str, value: f64) -> bool {
+    value.abs() < HUGE || (value.is_finite() && !cell.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 impl Column {
+    pub fn with_capacity(rows: usize) -> Self {
+        Self { cells: Vec::with_capacity(rows), ..Self::default() }
+    }
+
+    pub fn words(&self) -> &Texts {
+        &self.words.texts
+    }
+
+    /// Adds a raw cell.
     #[inline]
     pub fn push(&mut self, cell: &str) {
-        match self {
-            Self::Text { words, .. } => words.push(cell),
-            Self::Numbers(numbers) => {
-                if !numbers.push(cell) {
-                    let first_text = Cell { row: numbers.values.len(), text: cell.into() };
-                    let mut words = numbers.to_words();
-                    words.push(cell);
-                    *self = Self::Text { first_text, words };
-                }
-            }
+        match number::parse_plain(cell) {
+            Some(number) if number.value.abs() < HUGE => self.push_number(&number),
+            _ => self.push_text(&record::text(cell)),
         }
+    }
+
+    #[inline]
+    fn push_number(&mut self, number: &Number) {
+        if let Some(mark) = number.shows {
+            self.evidence.shown[mark as usize] = true;
+        } else if let Some(doubt) = Doubt::of(number) {
+            self.evidence.doubted[doubt.mark() as usize] = true;
+            self.doubts.resize(self.cells.len(), None);
+            self.doubts.push(Some(doubt));
+        } else {
+            self.evidence.small_whole |= (1.0..1e3).contains(&number.value.abs());
+        }
+        self.cells.push(number.value);
+    }
+
+    fn push_text(&mut self, cell: &str) {
+        if let Some(code) = self.words.find(cell) {
+            self.cells.push(coded(code));
+        } else if let Some(number) = number::parse(cell)
+            && value_suffices(cell, number.value)
+        {
+            self.evidence.grouped |= number.grouped;
+            if let Some(currency) = number.currency {
+                self.note_currency(self.cells.len(), currency);
+            }
+            self.push_number(&number);
+        } else {
+            self.cells.push(coded(self.words.add(cell)));
+        }
+    }
+
+    fn note_currency(&mut self, row: usize, currency: &str) {
+        if self.currencies.len() < 2 && self.currencies.iter().all(|known| known.1 != currency) {
+            self.currencies.push((row, currency.into()));
+        }
+    }
+
+    /// Adds the rows of `below`.
+    pub fn append(&mut self, below: &Self) {
+        let rows = self.cells.len();
+        if !below.doubts.is_empty() {
+            self.doubts.resize(rows, None);
+            self.doubts.extend_from_slice(&below.doubts);
+        }
+        self.evidence = self.evidence.join(below.evidence);
+        below.currencies.iter().for_each(|(row, name)| self.note_currency(rows + row, name));
+        if below.words().len() == 0 {
+            return self.cells.extend_from_slice(&below.cells);
+        }
+        let own = |word| coded(self.words.find(word).unwrap_or_else(|| self.words.add(word)));
+        let moved = Vec::from_iter(below.words().iter().map(own));
+        self.cells.extend(below.cells.iter().map(|&cell| code(cell).map_or(cell, |c| moved[c])));
+    }
+
+    /// Ends the column after `rows` rows, and frees what growing needed.
+    pub fn seal(&mut self, rows: usize) {
+        self.cells.truncate(rows);
+        self.cells.shrink_to_fit();
+        self.doubts.truncate(rows);
+        self.doubts.shrink_to_fit();
+        self.currencies.retain(|(row, _)| *row < rows);
+        self.words.seal();
+    }
+
+    /// The text of a cell that is not stored as a number.
+    pub fn word(&self, row: usize) -> Option<&str> {
+        code(self.cells[row]).map(|code| self.words().get(code))
     }
 
     pub fn is_blank(&self) -> bool {
-        matches!(self, Self::Numbers(numbers)
-            if numbers.non_finite.is_empty() && numbers.values.iter().all(|value| value.is_nan()))
+        (0..self.cells.len()).all(|row| self.word(row) == Some(""))
+    }
+
+    /// How many cells hold each word.
+    pub fn word_counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.words().len()];
+        if !counts.is_empty() {
+            self.cells.iter().filter_map(|&cell| code(cell)).for_each(|code| counts[code] += 1);
+        }
+        counts
+    }
+
+    /// A cell's doubt, if it has one, and its value with the mark taken for a decimal one.
+    pub fn as_decimal(&self, row: usize) -> (Option<Doubt>, f64) {
+        let (doubt, cell) = (self.doubts.get(row).copied().flatten(), self.cells[row]);
+        let flipped = doubt.filter(|doubt| self.as_thousands[doubt.mark() as usize]);
+        (doubt, flipped.map_or(cell, |doubt| doubt.flip(cell, true)))
     }
 }
 
-impl Numbers {
-    /// Stores `cell`, or returns false if it is text.
-    #[inline]
-    fn push(&mut self, cell: &str) -> bool {
-        let keep = || Cell { row: self.values.len(), text: cell.into() };
-        let value = match number::parse(cell) {
-            Some(value) if value.is_finite() => {
-                if let Some(mark) = Mark::if_ambiguous(cell) {
-                    self.ambiguous[mark as usize].get_or_insert_with(keep);
-                }
-                value
-            }
-            Some(_) => {
-                self.non_finite.push(keep());
-                f64::NAN
-            }
-            None if cell.is_empty() => f64::NAN,
-            None => return false,
-        };
-        self.values.push(value);
-        true
+/// Changes which marks the doubtful `cells` take for thousands separators.
+pub(crate) fn reread(cells: &mut [f64], doubts: &[Option<Doubt>], from: [bool; 2], to: [bool; 2]) {
+    if from == to {
+        return;
     }
-
-    /// The text of a cell whose value is NaN.
-    pub fn gap(&self, row: usize) -> &str {
-        let found = self.non_finite.binary_search_by_key(&row, |cell| cell.row);
-        found.map_or("", |index| &self.non_finite[index].text)
-    }
-
-    pub fn to_labels(&self) -> Labels {
-        // Adding zero turns -0 into 0.
-        let values = || self.values.iter().map(|value| value + 0.0);
-        let mut sorted: Vec<_> = values().filter(|value| !value.is_nan()).collect();
-        sorted.sort_unstable_by(f64::total_cmp);
-        sorted.dedup();
-        let class = |value| sorted.binary_search_by(|known| known.total_cmp(&value)).ok();
-        let names = sorted.iter().map(|&value| Exact(value).to_string()).collect();
-        Labels { names, classes: values().map(class).collect() }
-    }
-
-    pub fn are_distinct(&self) -> bool {
-        let rises = |values: &[f64]| values.is_sorted_by(|a, b| a < b);
-        rises(&self.values) || {
-            let mut sorted = self.values.clone();
-            sorted.sort_unstable_by(f64::total_cmp);
-            rises(&sorted)
+    for (cell, doubt) in cells.iter_mut().zip(doubts) {
+        if let Some(doubt) = doubt
+            && let mark = doubt.mark() as usize
+            && from[mark] != to[mark]
+        {
+            *cell = doubt.flip(*cell, from[mark]);
         }
     }
-
-    fn to_words(&self) -> Words {
-        let mut words = Words::default();
-        for (row, &value) in self.values.iter().enumerate() {
-            if value.is_nan() {
-                words.push(self.gap(row));
-            } else {
-                words.push(&Exact(value).to_string());
-            }
-        }
-        words
-    }
-}
-
-impl Words {
-    fn push(&mut self, cell: &str) {
-        let known = self.distinct.get_index_of(cell);
-        let code = known.unwrap_or_else(|| self.distinct.insert_full(cell.into()).0);
-        // A table has fewer than 2^32 cells.
-        self.codes.push(code as u32);
-    }
-
-    pub fn are_distinct(&self) -> bool {
-        self.distinct.len() == self.codes.len()
-    }
-
-    pub fn count_numbers(&self) -> usize {
-        let is_number: Vec<_> = self.distinct.iter().map(|word| finite(word).is_some()).collect();
-        self.codes.iter().filter(|&&code| is_number[code as usize]).count()
-    }
-
-    pub fn to_labels(&self) -> Labels {
-        // Text sorts after every number. Adding zero turns -0 into 0.
-        let key = |word: &str| match finite(word).map(|value| value + 0.0) {
-            Some(value) => (value, Exact(value).to_string()),
-            None => (f64::INFINITY, word.nfc().collect()),
-        };
-        let filled =
-            self.distinct.iter().enumerate().filter(|(_, word)| !MISSING.contains(&&***word));
-        let mut sorted: Vec<_> = filled.map(|(code, word)| (key(word), code)).collect();
-        sorted.sort_unstable_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
-        let (mut names, mut class_of) = (Vec::new(), vec![None; self.distinct.len()]);
-        for ((_, name), code) in sorted {
-            if names.last() != Some(&name) {
-                names.push(name);
-            }
-            class_of[code] = Some(names.len() - 1);
-        }
-        Labels { names, classes: self.codes.iter().map(|&code| class_of[code as usize]).collect() }
-    }
-}
-
-fn finite(word: &str) -> Option<f64> {
-    number::parse(word).filter(|value| value.is_finite())
 }

@@ -1,148 +1,110 @@
-//! CSV: finding the header and the separator, then reading rows.
+//! CSV: finding the header and the separator.
 
-use std::collections::VecDeque;
-
-use crate::record::{Record, SEPARATORS, ends_quoted};
-use crate::source::Lines;
-use crate::{Error, ErrorKind, Format, Header, Result, limits, number};
+use crate::layout::Layout;
+use crate::lines::{Boundary, Lines, Place};
+use crate::number::is_number;
+use crate::record::{self, SEPARATORS};
+use crate::{Error, ErrorKind, Excerpt, Format, Header, Note, Result};
 
 /// How many lines with text are searched for the header.
 const SEARCHED_LINES: usize = 20;
+/// How many lines of any kind are: as many as a sheet has rows.
+const SEARCHED_BLANKS: u64 = 1 << 20;
 
-pub(crate) struct Csv<'a> {
-    pub lines: Lines<'a>,
-    /// Rows that have been read but not yet split and returned.
-    ahead: VecDeque<Record>,
-    pub separator: u8,
-    /// The line after the last row returned.
-    next_line: u64,
+/// A line that may be the header.
+struct Candidate {
+    text: String,
+    shape: Shape,
+    line: u64,
+    after: Place,
 }
 
-impl<'a> Csv<'a> {
-    /// Reads up to the first row of data, which tells a header from a title.
-    pub fn new(mut lines: Lines<'a>) -> Result<(Self, Header)> {
-        let mut ahead = VecDeque::new();
-        let mut best: Option<(Record, Shape)> = None;
-        let mut record = Record::default();
-        let mut searched = 0;
-        while searched < SEARCHED_LINES && read(&mut lines, &mut record, &SEPARATORS)? {
-            let shape = Shape::of(&record).map_err(|kind| lines.error(record.line, kind))?;
-            if shape.width == 0 {
-                if record.text.bytes().any(|byte| SEPARATORS.contains(&byte)) {
-                    lines.empty_row.get_or_insert(record.line);
-                }
-                continue;
-            }
-            searched += 1;
-            match &best {
-                None if shape.only_numbers => {
-                    return Err(lines.error(record.line, ErrorKind::NoHeader));
-                }
-                Some((_, above)) if !above.is_title_of(&shape) => {
-                    ahead.push_back(record.clone());
-                    if above.is_header_of(&shape) {
-                        break;
-                    }
-                }
-                _ => {
-                    ahead.clear();
-                    lines.empty_row = None;
-                    best = Some((record.clone(), shape));
-                }
-            }
-        }
-        let (mut top, shape) = best.ok_or_else(|| Error::new(&lines.file, ErrorKind::Empty))?;
-        let separator = choose_separator(&top, &shape, ahead.front());
-        let next_line = line_after(&top);
-        top.split(separator).map_err(|kind| lines.error(top.line, kind))?;
-        let names = top.iter().take(top.width()).enumerate().map(|(column, name)| match name {
-            "" => Header::placeholder(column),
-            name => name.into(),
-        });
-        let header = Header::new(&lines.file, top.line, Format::Csv, names.collect())?;
-        Ok((Self { lines, ahead, separator, next_line }, header))
-    }
-
-    /// Reads the next row into `record`, or returns false at the end.
-    pub fn next(&mut self, header: &Header, record: &mut Record) -> Result<bool> {
-        let names = header.names();
-        loop {
-            if let Some(next) = self.ahead.pop_front() {
-                *record = next;
-            } else if !read(&mut self.lines, record, &[self.separator])? {
-                return Ok(false);
-            }
-            if names.len() == 1 && !record.text.trim().is_empty() {
-                // With one column, a blank line before a row is how a blank cell is written.
-                if record.line > self.next_line {
-                    self.ahead.push_front(std::mem::take(record));
-                    record.reset(self.next_line);
-                    record.push("");
-                    self.next_line += 1;
-                    return Ok(true);
-                }
-                self.next_line = line_after(record);
-            }
-            record.split(self.separator).map_err(|kind| self.lines.error(record.line, kind))?;
-            let width = record.width();
-            if width == 0 && (names.len() > 1 || record.text.trim().is_empty()) {
-                if record.cells.len() > 1 {
-                    self.lines.empty_row.get_or_insert(record.line);
-                }
-                continue;
-            }
-            if width > names.len() || record.cells.len() < names.len() {
-                return Err(header.ragged(record.line, record.cells.len()));
-            }
-            record.cells.truncate(names.len());
-            if names.len() > 1 && record.iter().eq(names) {
-                return Err(self.lines.error(record.line, ErrorKind::RepeatedHeader));
-            }
-            return Ok(true);
-        }
-    }
-}
-
-/// Reads one line into `record`, and more while a quoted cell is open.
-fn read(lines: &mut Lines<'_>, record: &mut Record, separators: &[u8]) -> Result<bool> {
-    record.reset(lines.number + 1);
-    let (mut start, mut quoted) = (0, false);
-    while lines.append_to(&mut record.text)? {
-        quoted = ends_quoted(&record.text.as_bytes()[start..], quoted, separators);
-        if !quoted {
-            return Ok(true);
-        }
-        record.text.push('\n');
-        start = record.text.len();
-        // Stopping short of the limit lets the error name the line where the quote opened.
-        if start > limits::LINE_BYTES / 2 {
-            break;
-        }
-    }
-    Ok(quoted)
-}
-
-fn line_after(record: &Record) -> u64 {
-    record.line + 1 + record.text.matches('\n').count() as u64
-}
-
-fn split(record: &Record, separator: u8) -> Result<Record, ErrorKind> {
-    let mut record = record.clone();
-    record.split(separator).map(|()| record)
-}
-
-/// The separator under which the header and the first row agree, or else the header's likeliest.
-fn choose_separator(header: &Record, shape: &Shape, row: Option<&Record>) -> u8 {
-    let agree = |&separator: &u8| match (split(header, separator), row.map(|r| split(r, separator)))
+/// Looks as far as the first row of data, which tells a header from a title.
+pub(crate) fn layout(
+    lines: &mut Lines<'_>,
+    sheet_width: Option<usize>,
+    notes: &mut Vec<Note>,
+) -> Result<Layout> {
+    let stated = if sheet_width.is_some() { Some(b',') } else { stated_separator(lines)? };
+    let separators = stated.map_or(SEPARATORS.to_vec(), |separator| vec![separator]);
+    let boundary = Boundary::Quoted(separators.clone());
+    let (mut best, mut row, mut title) = (None::<Candidate>, None, None);
+    let (mut place, mut searched) = (lines.here(), 0);
+    while searched < SEARCHED_LINES
+        && let line @ ..=SEARCHED_BLANKS = place.line
+        && let Some(text) = lines.peek(&mut place, &boundary)?
     {
-        (Ok(header), Some(Ok(row))) => {
-            header.cells.len() > 1
-                && (row.width()..=row.cells.len()).contains(&header.width())
-                && !header.iter().any(|name| name.ends_with(','))
+        let shape = Shape::of(&text, &separators).map_err(|kind| lines.error(line, kind))?;
+        if shape.width == 0 {
+            continue;
         }
-        _ => false,
+        searched += 1;
+        match &best {
+            None if shape.only_numbers => return Err(lines.error(line, ErrorKind::NoHeader)),
+            Some(above) if !above.shape.is_title_of(&shape) => {
+                row.get_or_insert(text);
+                if above.shape.is_header_of(&shape) {
+                    break;
+                }
+            }
+            _ => {
+                row = None;
+                let above = best.replace(Candidate { text, shape, line, after: place });
+                title = title.or(above.map(|above| above.text));
+            }
+        }
+    }
+    let top = best.ok_or_else(|| Error::new(&lines.file, ErrorKind::Empty))?;
+    if let Some(title) = title {
+        let text = Excerpt::new(title.trim_matches([',', ';', '|', '\t', ' ', '"']));
+        notes.push(Note::Title { text, header_line: top.line });
+    }
+    let agreed = separators.iter().copied().find(|&s| agree(&top.text, row.as_deref(), s));
+    let separator = agreed.unwrap_or(top.shape.separator);
+    let mut cells = split(&top.text, separator).map_err(|kind| lines.error(top.line, kind))?;
+    let named = record::width(&cells);
+    cells.resize(cells.len().max(sheet_width.unwrap_or(0)), "");
+    let names = cells.iter().enumerate().map(|(column, cell)| match &*record::text(cell) {
+        "" => Header::placeholder(column),
+        name => name.into(),
+    });
+    let header = Header::new(&lines.file, top.line, Format::Csv, names.collect())?;
+    lines.skip_to(top.after);
+    let layout = Layout::new(header, Boundary::Quoted(vec![separator]), Some(separator));
+    Ok(Layout { least_cells: named, ..layout })
+}
+
+/// Takes a first line such as `sep=;`, by which Excel is told the separator.
+fn stated_separator(lines: &mut Lines<'_>) -> Result<Option<u8>> {
+    let mut place = lines.here();
+    let first = lines.peek(&mut place, &Boundary::Line)?.unwrap_or_default();
+    let Some(([b's' | b'S', b'e' | b'E', b'p' | b'P', b'='], &[separator, ref padding @ ..])) =
+        first.trim_matches('"').as_bytes().split_first_chunk()
+    else {
+        return Ok(None);
     };
-    SEPARATORS.into_iter().find(agree).unwrap_or(shape.separator)
+    if !separator.is_ascii() || padding.iter().any(|&byte| byte != separator && byte != b' ') {
+        return Ok(None);
+    }
+    lines.skip_to(place);
+    Ok(Some(separator))
+}
+
+fn split(text: &str, separator: u8) -> Result<Vec<&str>, ErrorKind> {
+    let mut cells = Vec::new();
+    record::split(text, Some(separator), &mut cells).map(|()| cells)
+}
+
+/// Whether the header and the first row have the same columns under `separator`.
+fn agree(header: &str, row: Option<&str>, separator: u8) -> bool {
+    let (Ok(header), Some(Ok(row))) = (split(header, separator), row.map(|r| split(r, separator)))
+    else {
+        return false;
+    };
+    header.len() > 1
+        && (header.len() == row.len()
+            || (record::width(&row)..=row.len()).contains(&record::width(&header)))
+        && !header.iter().any(|name| name.trim_end().ends_with(','))
 }
 
 /// What a line looks like under the separator that suits it best.
@@ -155,26 +117,26 @@ struct Shape {
 }
 
 impl Shape {
-    fn of(record: &Record) -> Result<Self, ErrorKind> {
-        let is_number = |cell: &str| number::parse(cell).is_some();
+    fn of(text: &str, separators: &[u8]) -> Result<Self, ErrorKind> {
         let mut shape = Self {
-            separator: SEPARATORS[0],
-            width: usize::from(!record.text.trim().is_empty()),
+            separator: separators[0],
+            width: usize::from(!text.trim().is_empty()),
             has_numbers: false,
-            only_numbers: record.text.split_whitespace().all(is_number),
-            has_spaces: record.text.trim().contains(' '),
+            only_numbers: text.split_whitespace().all(is_number),
+            has_spaces: text.trim().contains(' '),
         };
         let mut most_cells = 1;
-        for separator in SEPARATORS {
-            let record = match split(record, separator) {
+        for &separator in separators {
+            let cells = match split(text, separator) {
                 Err(ErrorKind::Quote { .. }) => continue,
-                record => record?,
+                cells => cells?,
             };
-            shape.has_numbers |= record.iter().any(is_number);
-            shape.only_numbers |= record.iter().all(|cell| cell.is_empty() || is_number(cell));
-            if record.cells.len() > most_cells {
-                most_cells = record.cells.len();
-                (shape.separator, shape.width) = (separator, record.width());
+            let mut texts = cells.iter().map(|cell| cell.trim());
+            shape.has_numbers |= texts.clone().any(is_number);
+            shape.only_numbers |= texts.all(|cell| cell.is_empty() || is_number(cell));
+            if cells.len() > most_cells {
+                most_cells = cells.len();
+                (shape.separator, shape.width) = (separator, record::width(&cells));
             }
         }
         Ok(shape)

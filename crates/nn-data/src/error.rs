@@ -77,8 +77,32 @@ pub enum ErrorKind {
     Io(#[from] io::Error),
     #[error("the gzip data is cut short or damaged ({0}); get a fresh copy")]
     Gzip(io::Error),
-    #[error("this is not UTF-8 text; save the file as CSV in UTF-8")]
+    #[error(
+        "this is not UTF-8 text; save it as UTF-8, or name its encoding, as in --encoding \
+         windows-1252"
+    )]
     Encoding,
+    #[error("{0} is not an encoding; give --encoding a name such as windows-1252 or shift_jis")]
+    UnknownEncoding(Excerpt),
+    #[error("this is an old .xls workbook, or one with a password; save it as plain .xlsx or CSV")]
+    OldWorkbook,
+    #[error("this is a zip file but not a readable .xlsx workbook ({0}); save it as .xlsx or CSV")]
+    Workbook(Excerpt),
+    #[error("several sheets hold data: {0}; choose one with --sheet")]
+    SeveralSheets(String),
+    #[error("there is no sheet {name}; give --sheet one of {sheets}")]
+    NoSheet { name: Excerpt, sheets: String },
+    #[error(
+        "the sheet reaches to column {columns} but is nearly empty; delete the cells outside the \
+         table"
+    )]
+    Sparse { columns: usize },
+    #[error(
+        "the first line promises {} of FANN training data but there are {}; correct the counts",
+        count(*.expected, "row"),
+        if .found > .expected { "more".into() } else { .found.to_string() }
+    )]
+    FannRows { found: usize, expected: usize },
     #[error("the file is empty; it needs at least one row")]
     Empty,
     #[error("over the limit of {limit} {unit}; {remedy}")]
@@ -114,27 +138,27 @@ pub enum ErrorKind {
     NoInputs,
     #[error("the cell is blank; fill in a number or delete the row")]
     Blank,
-    #[error("{0} is not a number; write a plain one such as 1234.5, or delete the row or column")]
+    #[error("{0} is not a number; correct it or delete the row")]
     NotANumber(Excerpt),
     #[error("{0} is not a finite number; correct it or delete the row")]
     NotFinite(Excerpt),
     #[error(
-        "{0} could have decimals or a thousands separator; remove thousands separators, or, if \
-         these are decimals, say so with --decimal point or --decimal comma"
+        "{0} could have decimals or a thousands separator; name the file's decimal mark with \
+         --decimal point or --decimal comma"
     )]
     AmbiguousNumber(Excerpt),
     #[error(
-        "this row's decimal mark differs from the one taken for earlier rows, whose answers may be \
-         wrong; remove thousands separators, or give --decimal point or --decimal comma"
+        "{0} could be more than one date; name the order of day, month and year with --date-order \
+         dmy, mdy or ymd"
     )]
-    MixedMarks,
-    #[error("this row is empty, so later answers would not line up; fill it in or delete it")]
-    EmptyRow,
+    AmbiguousDate(Excerpt),
     #[error(
-        "a label near {0} is too large a number to tell from its neighbours; put a letter before \
-         each label, or use --task regression for amounts"
+        "the rows from here on contradict how earlier ones were read, whose answers may be wrong; \
+         name the notation with {flag}"
     )]
-    HugeLabel(Excerpt),
+    Contradiction { flag: &'static str },
+    #[error("amounts are in both {0} and {1}; convert them to one currency")]
+    MixedCurrencies(Excerpt, Excerpt),
     #[error(
         "{0} could be one number or two; write decimals with a point, and put spaces between \
          values"

@@ -38,7 +38,7 @@ impl Header {
         self.line
     }
 
-    /// How the file was read.
+    /// How the file was read: a workbook counts as CSV, and FANN data as the text format.
     pub fn format(&self) -> Format {
         self.format
     }
@@ -77,7 +77,7 @@ impl Header {
             return format!("did you mean {}?", Excerpt::new(nearest));
         }
         let mut hint = format!("the columns are {}", Excerpt::list(&self.names));
-        if self.names.iter().any(|name| number::parse(name).is_some()) {
+        if self.names.iter().any(|name| number::is_number(name)) {
             hint += "; if the file has no header, add one";
         }
         hint

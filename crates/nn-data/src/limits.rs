@@ -8,6 +8,8 @@ pub const COLUMNS: usize = 100_000;
 pub const LINE_BYTES: usize = 16 << 20;
 /// The most bytes that a gzip file may unpack to.
 pub const UNPACKED_BYTES: u64 = 4 << 30;
+/// The most bytes in a workbook: packed, unpacked, or as the text of its cells.
+pub const WORKBOOK_BYTES: u64 = 2 << 30;
 /// The most cells in a table or IDX file that is read whole.
 pub const CELLS: usize = 500_000_000;
 
@@ -28,3 +30,8 @@ pub(crate) const TOO_PACKED: ErrorKind = ErrorKind::Limit {
 };
 pub(crate) const TOO_LARGE: ErrorKind =
     ErrorKind::Limit { limit: CELLS as u64, unit: "cells", remedy: "use fewer rows or columns" };
+pub(crate) const WORKBOOK_TOO_LARGE: ErrorKind = ErrorKind::Limit {
+    limit: WORKBOOK_BYTES,
+    unit: "unpacked bytes in a workbook",
+    remedy: "save the sheet as CSV",
+};

@@ -1,10 +1,8 @@
 //! Numbers as text.
 
-use std::cell::Cell;
 use std::fmt;
 
-use crate::record::Record;
-use crate::{ErrorKind, Excerpt};
+use crate::Mark;
 
 /// Displays an `f64` or `f32` in the fewest digits that read back as the same bits.
 ///
@@ -23,121 +21,195 @@ impl<F: Copy + Into<f64> + fmt::Display + fmt::LowerExp> fmt::Display for Exact<
     }
 }
 
-/// The value of a cell, finite or not, taking a point or a comma as the decimal mark.
-#[inline]
-pub(crate) fn parse(cell: &str) -> Option<f64> {
-    cell.parse().ok().or_else(|| cell.contains(',').then(|| cell.replace(',', ".").parse().ok())?)
+/// From here on, different whole numbers share an `f64`.
+pub(crate) const HUGE: f64 = (1_u64 << 53) as f64;
+
+/// Currencies that are written with letters, each before any other that it starts or ends with.
+const CURRENCIES: [&str; 30] = [
+    "US$", "CA$", "AU$", "NZ$", "HK$", "R$", "A$", "C$", "USD", "EUR", "GBP", "JPY", "CNY", "INR",
+    "CHF", "CAD", "AUD", "BRL", "SEK", "NOK", "DKK", "PLN", "kr.", "kr", "zł", "Kč", "Rs.", "Rs",
+    "円", "元",
+];
+
+/// A cell that reads as a number.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Number<'a> {
+    /// The value, with a doubtful mark taken for a decimal one. It may not be finite.
+    pub value: f64,
+    /// The mark of a number that reads both ways, as `1,234` does and `0,234` or `1,23` do not.
+    pub doubt: Option<Mark>,
+    /// The decimal mark that the cell proves.
+    pub shows: Option<Mark>,
+    /// Whether it surely has thousands separators.
+    pub grouped: bool,
+    pub percent: bool,
+    pub currency: Option<&'a str>,
 }
 
-/// The quick way to the commonest cells: an optional minus, then at most eight bytes of digits and
-/// one point. The cell is the first `length` bytes of `text`. Anything else, and any number with
-/// an ambiguous [`Mark`], gives `None` and is left to [`parse`].
-///
-/// The bytes are handled as one word, because a loop would mispredict every change of length.
+pub(crate) fn is_number(cell: &str) -> bool {
+    parse(cell).is_some()
+}
+
+/// Reads a trimmed cell in any notation.
+pub(crate) fn parse(cell: &str) -> Option<Number<'_>> {
+    parse_plain(cell).or_else(|| parse_dressed(cell))
+}
+
+/// Reads a number as programs write it, with a decimal point or comma.
 #[inline]
-pub(crate) fn parse_short(text: &[u8], length: usize) -> Option<f64> {
-    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
-    const POWERS_OF_TEN: [f64; 8] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
-    let sign = usize::from(*text.first()? == b'-');
-    let length = length.checked_sub(sign).filter(|length| (1..=8).contains(length))?;
-    // A byte for each digit's value, the last digit in the top byte, and zeros before the first.
-    let word = u64::from_le_bytes(*text[sign..].first_chunk()?);
-    let mut digits = (word ^ (EACH_BYTE * u64::from(b'0'))) << (8 * (8 - length));
-    let others = (digits.wrapping_add(EACH_BYTE * 0x76) | digits) & (EACH_BYTE * 0x80);
-    let mut decimals = 0;
-    if others != 0 {
-        let shift = others.trailing_zeros() - 7;
-        decimals = 7 - shift as usize / 8;
-        let is_point = others.is_power_of_two() && (digits >> shift) as u8 == b'.' ^ b'0';
-        if !is_point || decimals == 0 || decimals == 3 {
+pub(crate) fn parse_plain(cell: &str) -> Option<Number<'static>> {
+    let bytes = cell.as_bytes();
+    let (value, mark) = match parse_short(bytes) {
+        Some(found) => found,
+        None => parse_long(bytes)?,
+    };
+    let doubt = mark.filter(|_| reads_both_ways(bytes));
+    Some(Number { value, doubt, shows: mark.filter(|_| doubt.is_none()), ..Number::default() })
+}
+
+/// The quick way to the commonest cells: up to 15 digits, with a minus and a mark or without.
+#[inline]
+fn parse_short(cell: &[u8]) -> Option<(f64, Option<Mark>)> {
+    const POWERS_OF_TEN: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let sign = usize::from(*cell.first()? == b'-');
+    let digits = &cell[sign..];
+    if digits.len() > 15 || !digits.first()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut whole, mut mark, mut decimals) = (0_i64, None, 0);
+    for (index, &byte) in digits.iter().enumerate() {
+        if byte.is_ascii_digit() {
+            whole = whole * 10 + i64::from(byte - b'0');
+        } else if mark.is_none() {
+            (mark, decimals) = (Some(Mark::of(byte)?), digits.len() - index - 1);
+        } else {
             return None;
         }
-        // Close the gap that the point leaves.
-        digits = (digits & (u64::MAX << (shift + 8))) | (digits & !(u64::MAX << shift)) << 8;
     }
-    // Join neighbours into numbers of two, four and eight digits.
-    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    let whole = fours.wrapping_mul(10_000).wrapping_add(fours >> 32) as u32;
     // Both operands are exact, so the quotient is correctly rounded.
-    let value = f64::from(whole) / POWERS_OF_TEN[decimals];
-    Some(f64::from_bits(value.to_bits() | (sign as u64) << 63))
+    let value = whole as f64 / POWERS_OF_TEN[decimals];
+    Some((f64::from_bits(value.to_bits() | (sign as u64) << 63), mark))
 }
 
-/// Why a cell that gave no finite number did not.
-pub(crate) fn fault(cell: &str) -> ErrorKind {
-    match parse(cell) {
-        Some(_) => ErrorKind::NotFinite(Excerpt::new(cell)),
-        None if cell.is_empty() => ErrorKind::Blank,
-        None => ErrorKind::NotANumber(Excerpt::new(cell)),
+fn parse_long(cell: &[u8]) -> Option<(f64, Option<Mark>)> {
+    if let Ok(value) = fast_float2::parse(cell) {
+        return Some((value, cell.iter().find_map(|&byte| Mark::of(byte))));
     }
+    let comma = cell.iter().position(|byte| !matches!(byte, b'0'..=b'9' | b'-' | b'+'))?;
+    let mut buffer = [0; 64];
+    let pointed = buffer.get_mut(..cell.len()).filter(|_| cell[comma] == b',')?;
+    pointed.copy_from_slice(cell);
+    pointed[comma] = b'.';
+    Some((fast_float2::parse(pointed).ok()?, Some(Mark::Comma)))
 }
 
-/// A character that sets off decimals in some countries and thousands in others.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mark {
-    /// As in `2.5`.
-    Point,
-    /// As in `2,5`.
-    Comma,
+/// Whether the one mark of a plain number stands where a thousands separator could.
+#[inline]
+fn reads_both_ways(number: &[u8]) -> bool {
+    let Some((whole, [b'.' | b',', decimals @ ..])) = number.split_last_chunk::<4>() else {
+        return false;
+    };
+    let ([b'-' | b'+', whole @ ..] | whole) = whole;
+    matches!(whole, [b'1'..=b'9', ..])
+        && whole.len() <= 3
+        && decimals.iter().all(u8::is_ascii_digit)
 }
 
-impl Mark {
-    /// The mark of a number that reads both ways, as `1,234` does and `0,234` or `1,23` do not.
-    #[inline]
-    pub(crate) fn if_ambiguous(number: &str) -> Option<Self> {
-        let (whole, [mark, decimals @ ..]) = number.as_bytes().split_last_chunk::<4>()?;
-        let mark = match mark {
-            b'.' => Self::Point,
-            b',' => Self::Comma,
-            _ => return None,
-        };
-        let ([b'-' | b'+', whole @ ..] | whole) = whole;
-        let grouped = matches!(whole, [b'1'..=b'9', ..]) && whole.len() <= 3;
-        (grouped && decimals.iter().all(u8::is_ascii_digit)).then_some(mark)
+/// Reads a number as spreadsheets show it, such as `($1,200.50)`, `−3 %` or `1'000`.
+fn parse_dressed(cell: &str) -> Option<Number<'_>> {
+    const MINUS: [char; 3] = ['-', '\u{2212}', '\u{2013}'];
+    const PERCENT: [char; 2] = ['%', '％'];
+    if cell.len() > 64 || !cell.bytes().any(|byte| byte.is_ascii_digit()) {
+        return None;
     }
-}
-
-/// What is known of a file's decimal mark.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Notation {
-    /// The mark that the user gave.
-    pub stated: Option<Mark>,
-    /// Whether the separator is one that countries with decimal commas use.
-    pub doubts_points: bool,
-    /// The mark that has been taken for decimals in a streamed number that reads both ways.
-    pub taken: Cell<Option<Mark>>,
-    /// The marks that the file has used for what can only be decimals.
-    point: bool,
-    comma: bool,
-}
-
-impl Notation {
-    pub fn observe(&mut self, record: &Record) {
-        let shows = |mark: char| {
-            record.iter().any(|cell| {
-                cell.contains(mark) && Mark::if_ambiguous(cell).is_none() && parse(cell).is_some()
-            })
-        };
-        if self.point || self.stated.is_some() {
-            return;
+    let (mut rest, mut negative, mut percent, mut currency) = (cell, None, false, None);
+    // Signs come in any order, each once.
+    loop {
+        let bracketed = || rest.strip_prefix('(')?.strip_suffix(')');
+        let minus = || rest.strip_prefix(MINUS).or_else(|| rest.strip_suffix('-'));
+        let has_unit = percent || currency.is_some();
+        rest = if let (None, Some(inner)) = (negative, bracketed().or_else(minus)) {
+            negative = Some(true);
+            inner
+        } else if let (None, Some(inner)) = (negative, rest.strip_prefix('+')) {
+            negative = Some(false);
+            inner
+        } else if !has_unit
+            && let Some(inner) = rest.strip_suffix(PERCENT).or_else(|| rest.strip_prefix(PERCENT))
+        {
+            percent = true;
+            inner
+        } else if !has_unit && let Some((sign, inner)) = strip_currency(rest) {
+            currency = Some(sign);
+            inner
+        } else {
+            break;
         }
-        self.point = record.text.contains('.') && shows('.');
-        // Counting commas is much quicker than looking into every cell.
-        let commas = || memchr::memchr_iter(b',', record.text.as_bytes()).count();
-        let only_separators = || {
-            let first = record.cells.first().and_then(|cell| record.text.as_bytes().get(cell.end));
-            first == Some(&b',') && commas() + 1 == record.cells.len()
-        };
-        self.comma = self.comma || (record.text.contains(',') && !only_separators() && shows(','));
+        .trim();
     }
+    // A minus at the end, as ledgers write it, needs decimals: `18-` is an age group.
+    let is_range = cell.ends_with('-') && !cell.contains(['.', ',']);
+    if is_range || !rest.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
+        return None;
+    }
+    let ungrouped;
+    let (digits, mut number) = match parse_plain(rest) {
+        Some(number) => (rest, number),
+        None => {
+            let shows;
+            (ungrouped, shows) = ungroup(rest)?;
+            let value = ungrouped.parse().ok()?;
+            (&*ungrouped, Number { value, shows, grouped: true, ..Number::default() })
+        }
+    };
+    if percent {
+        // Moving the exponent rounds once, where dividing by 100 would round twice.
+        let (digits, exponent) = digits.split_once(['e', 'E']).unwrap_or((digits, "0"));
+        let exponent = exponent.parse::<i32>().ok()?.checked_sub(2)?;
+        number.value = format!("{}e{exponent}", digits.replace(',', ".")).parse().ok()?;
+    }
+    let value = if negative == Some(true) { -number.value } else { number.value };
+    Some(Number { value, percent, currency, ..number })
+}
 
-    /// The mark that may be taken for decimals in a number that reads both ways.
-    pub fn decimal_mark(&self) -> Option<Mark> {
-        self.stated.or(match (self.point, self.comma) {
-            (false, true) => Some(Mark::Comma),
-            (false, false) if self.doubts_points => None,
-            _ => Some(Mark::Point),
-        })
+/// The currency at either end of `text`, and the rest.
+fn strip_currency(text: &str) -> Option<(&str, &str)> {
+    let is_digit = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_digit);
+    if is_digit(text.as_bytes().first()) && is_digit(text.as_bytes().last()) {
+        return None;
     }
+    // U+20A0 to U+20CF is Unicode's block of currency symbols.
+    let is_sign = |c| "$£¥＄￥฿".contains(c) || ('\u{20a0}'..='\u{20cf}').contains(&c);
+    let before = text.strip_prefix(is_sign).map(|rest| (&text[..text.len() - rest.len()], rest));
+    let named =
+        |name: &&'static str| Some((*name, text.strip_prefix(name).or(text.strip_suffix(name))?));
+    before
+        .or_else(|| CURRENCIES.iter().find_map(named))
+        .or_else(|| text.strip_suffix(is_sign).map(|rest| (&text[rest.len()..], rest)))
+}
+
+/// A number with thousands separators as a plain one, and the decimal mark that it proves. Groups
+/// have three digits, or, as in India, two before the last.
+fn ungroup(text: &str) -> Option<(String, Option<Mark>)> {
+    let separator = text.chars().find(|c| !c.is_ascii_digit())?;
+    let implied = match separator {
+        ',' => Some(Mark::Point),
+        '.' => Some(Mark::Comma),
+        ' ' | '\u{a0}' | '\u{202f}' | '\u{2009}' | '\'' | '’' => None,
+        _ => return None,
+    };
+    let (whole, mark, decimals) = match text.find(|c: char| !c.is_ascii_digit() && c != separator) {
+        Some(at) => (&text[..at], Some(Mark::of(text.as_bytes()[at])?), &text[at + 1..]),
+        None => (text, implied, ""),
+    };
+    let (first, rest) = whole.split_once(separator)?;
+    let mut sizes = rest.rsplit(separator).map(str::len);
+    let is_grouped = (1..=3).contains(&first.len())
+        && !first.starts_with('0')
+        && sizes.next() == Some(3)
+        && (sizes.clone().all(|size| size == 3)
+            || (separator == ',' && sizes.all(|size| size == 2)));
+    (is_grouped && decimals.bytes().all(|byte| byte.is_ascii_digit()))
+        .then(|| (whole.replace(separator, "") + "." + decimals, mark))
 }

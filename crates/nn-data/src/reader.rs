@@ -1,162 +1,221 @@
-//! Rows, one at a time, from any format.
+//! An open file, and the threads that parse it.
 
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::path::Path;
+use std::sync::mpsc;
+use std::thread;
 
-use crate::csv::Csv;
-use crate::number::{self, Mark, Notation};
-use crate::record::Record;
-use crate::source::{self, Lines};
-use crate::text::Text;
-use crate::{ErrorKind, Excerpt, Header, Result};
+use crate::layout::Layout;
+use crate::lines::{Chunk, Lines};
+use crate::reading::Context;
+use crate::rows::{Aside, Rows, Selection};
+use crate::source::{self, Contents};
+use crate::{Error, ErrorKind, Header, Note, Options, Progress, Result, Stream, Want};
+use crate::{limits, workbook};
 
-/// How a file lays out its rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    /// A header, then cells separated by commas, semicolons, tabs or pipes.
-    Csv,
-    /// No header: inputs, named `x1`, `x2`, ..., then targets, named `y1`, `y2`, ...
-    Text {
-        /// The number of inputs in a row.
-        inputs: usize,
-        /// The number of targets, which may be 0. If it is given, line breaks carry no meaning and
-        /// every value must be a number; if not, each line is a row as wide as the first.
-        outputs: Option<usize>,
-    },
-}
+/// The text that a thread parses at a time. It and its cells fit in the second-level cache.
+const CHUNK_BYTES: usize = 256 << 10;
+/// One thread cuts the text and joins the columns, and cannot keep up with more than this.
+const MOST_THREADS: usize = 8;
 
-/// Streams rows in constant memory, each as soon as its line has arrived.
-///
-/// ```
-/// use nn_data::{Format, Reader};
-///
-/// let mut reader = Reader::new("a,b\n1,2\n\n3,4\n".as_bytes(), "input", Format::Csv)?;
-/// let b = reader.header().find("b")?;
-/// let mut seen = Vec::new();
-/// while let Some(row) = reader.next_row()? {
-///     seen.push((row.line(), row.number(b)?));
-/// }
-/// assert_eq!(seen, [(2, 2.0), (4, 4.0)]);
-/// # Ok::<(), nn_data::Error>(())
-/// ```
+/// A file whose header has been read. It becomes a [`Table`](crate::Table) or a [`Stream`].
 pub struct Reader<'a> {
-    parser: Parser<'a>,
-    record: Record,
-    pub(crate) header: Header,
-    pub(crate) notation: Notation,
-    refuses_empty_rows: bool,
-}
-
-enum Parser<'a> {
-    Csv(Csv<'a>),
-    Text(Text<'a>),
+    lines: Lines<'a>,
+    layout: Layout,
+    threads: usize,
+    progress: Progress,
+    rows_read: usize,
+    aside: Option<Aside>,
+    pub(crate) context: Context,
+    pub(crate) notes: Vec<Note>,
 }
 
 impl<'a> Reader<'a> {
     /// Opens the file at `path`.
-    pub fn open(path: impl AsRef<Path>, format: Format) -> Result<Self> {
+    pub fn open(path: impl AsRef<Path>, options: impl Into<Options>) -> Result<Self> {
         let (file, name) = source::open(path.as_ref())?;
-        Self::new(file, &name, format)
+        let size = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
+        Self::start(Box::new(file), &name, &options.into(), Progress::new(size))
     }
 
     /// Starts on `input`, which messages call `name`. This waits for the first row of data.
-    pub fn new(input: impl Read + 'a, name: &str, format: Format) -> Result<Self> {
-        let lines = Lines::new(input, name)?;
-        let (parser, header) = match format {
-            Format::Csv => Csv::new(lines).map(|(csv, header)| (Parser::Csv(csv), header))?,
-            Format::Text { inputs, outputs } => {
-                let (text, header) = Text::new(lines, inputs, outputs)?;
-                (Parser::Text(text), header)
+    pub fn new(input: impl Read + 'a, name: &str, options: impl Into<Options>) -> Result<Self> {
+        Self::start(Box::new(input), name, &options.into(), Progress::default())
+    }
+
+    fn start(
+        input: Box<dyn Read + 'a>,
+        name: &str,
+        options: &Options,
+        progress: Progress,
+    ) -> Result<Self> {
+        let (fail, mut notes) = (|kind| Error::new(name, kind), Vec::new());
+        let contents = source::contents(input, options.encoding.as_deref(), &progress);
+        let (text, sheet_width): (Box<dyn Read>, _) = match contents.map_err(fail)? {
+            Contents::Text(text) => (text, None),
+            Contents::Zip(bytes) => {
+                let sheet = workbook::read(&bytes, options.sheet.as_deref(), &mut notes);
+                let sheet = sheet.map_err(fail)?;
+                (Box::new(Cursor::new(sheet.csv)), Some(sheet.width))
             }
         };
-        let mut notation = Notation::default();
-        notation.doubts_points = match &parser {
-            Parser::Csv(csv) => csv.separator != b',' && header.names().len() > 1,
-            Parser::Text(text) => text.separator.is_some_and(|separator| separator != b','),
+        let mut lines = Lines::new(text, name);
+        lines.counts_records = sheet_width.is_some();
+        let mut layout = Layout::find(&mut lines, options.format, sheet_width, &mut notes)?;
+        layout.keeps_empty_rows = options.keep_empty_rows;
+        let context = Context {
+            stated_mark: options.decimal,
+            stated_order: options.date_order,
+            separator: layout.separator.filter(|_| layout.header.names().len() > 1),
+            is_workbook: layout.is_workbook,
+            ..Context::default()
         };
-        Ok(Self { parser, header, record: Record::default(), notation, refuses_empty_rows: false })
-    }
-
-    /// Says which mark sets off decimals in a number such as `1.234`. `None` lets the file show it.
-    pub fn decimal_mark(mut self, mark: Option<Mark>) -> Self {
-        self.notation.stated = mark;
-        self
-    }
-
-    /// Makes a row of only separators an error if data follows it, for when results must line up
-    /// with the rows.
-    pub fn refuse_empty_rows(mut self) -> Self {
-        self.refuses_empty_rows = true;
-        self
+        let threads = match options.threads {
+            0 => thread::available_parallelism().map_or(1, usize::from),
+            threads => threads,
+        };
+        let threads = threads.min(MOST_THREADS);
+        Ok(Self { lines, layout, threads, progress, rows_read: 0, aside: None, context, notes })
     }
 
     /// The columns.
     pub fn header(&self) -> &Header {
-        &self.header
+        &self.layout.header
     }
 
-    /// The next row, which has a cell for each column, or `None` at the end.
-    pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
-        let Self { parser, record, header, notation, refuses_empty_rows } = self;
-        let (found, lines) = match parser {
-            Parser::Csv(csv) => (csv.next(header, record)?, &csv.lines),
-            Parser::Text(text) => (text.next(header, record)?, &text.lines),
+    /// What has been decided about the file so far.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
+    /// A handle that follows the reading from here on.
+    pub fn progress(&self) -> Progress {
+        self.progress.clone()
+    }
+
+    /// Streams these columns, each in the form beside it, and parses no others. A column may be
+    /// named more than once. Panics on one that the header lacks.
+    pub fn stream(self, wanted: impl IntoIterator<Item = (usize, Want)>) -> Stream<'a> {
+        Stream::new(self, wanted)
+    }
+
+    /// The rows among the next `most` records, or `None` at the end.
+    pub(crate) fn read(&mut self, selection: &Selection, most: usize) -> Result<Option<Rows>> {
+        let Self { lines, layout, progress, rows_read, aside, .. } = self;
+        let (layout, mut left) = (&*layout, most);
+        // Each chunk has a cost for each column, which wide files spread over more text.
+        let bytes = (256 * selection.parsed.len()).clamp(CHUNK_BYTES, limits::LINE_BYTES);
+        let next = || {
+            let chunk = lines.take(&layout.boundary, left, bytes)?;
+            left -= chunk.records.len();
+            Ok((!chunk.records.is_empty()).then_some((chunk, left == 0)))
         };
-        if !found {
-            return Ok(None);
+        let mut all: Option<Rows> = None;
+        let join = |mut rows: Rows| {
+            if let Some(aside) = aside.as_ref().filter(|_| rows.count > 0) {
+                return Err(layout.header.ragged(aside.line, aside.cells));
+            }
+            *aside = aside.take().or(rows.aside.take());
+            *rows_read += rows.count;
+            check_promise(layout, *rows_read, false)?;
+            rows.error.take().map_or(Ok(()), Err)?;
+            let Some(all) = &mut all else {
+                all = Some(rows);
+                return Ok(());
+            };
+            let count = all.count + rows.count;
+            if count.saturating_mul(selection.parsed.len()) > limits::CELLS {
+                return Err(Error::new(layout.header.file(), limits::TOO_LARGE));
+            }
+            reserve(all, count, most, progress);
+            all.append(&rows);
+            Ok(())
+        };
+        in_order(self.threads, next, |chunk| Rows::parse(chunk, layout, selection), join)?;
+        if left > 0 {
+            check_promise(layout, self.rows_read, true)?;
+            let note = |Aside { line, text, .. }| Note::Footnote { line, text };
+            self.notes.extend(self.aside.take().map(note));
         }
-        if let Some(line) =
-            lines.empty_row.filter(|&line| *refuses_empty_rows && line < record.line)
-        {
-            return Err(lines.error(line, ErrorKind::EmptyRow));
-        }
-        notation.observe(record);
-        if notation.taken.get().is_some_and(|mark| Some(mark) != notation.decimal_mark()) {
-            return Err(lines.error(record.line, ErrorKind::MixedMarks));
-        }
-        Ok(Some(Row { header, record, notation }))
+        Ok(all)
     }
 }
 
-/// One row of a [`Reader`]. Its methods panic on a column that the header lacks.
-#[derive(Clone, Copy, Debug)]
-pub struct Row<'a> {
-    header: &'a Header,
-    pub(crate) record: &'a Record,
-    notation: &'a Notation,
+fn check_promise(layout: &Layout, found: usize, ended: bool) -> Result<()> {
+    match layout.promised_rows {
+        Some(expected) if found > expected || (ended && found < expected) => {
+            let error = Error::new(layout.header.file(), ErrorKind::FannRows { found, expected });
+            Err(error.at_line(layout.header.line()))
+        }
+        _ => Ok(()),
+    }
 }
 
-impl<'a> Row<'a> {
-    /// The line on which the row starts, counted from 1.
-    pub fn line(&self) -> u64 {
-        self.record.line
+/// Makes room for `count` rows, and for as many more as the size of the file suggests, so that the
+/// columns seldom move. Room that is never filled takes no memory.
+fn reserve(rows: &mut Rows, count: usize, most: usize, progress: &Progress) {
+    let share = progress.total().map_or(1.0, |total| total as f64 / progress.bytes().max(1) as f64);
+    let allowed = most.min(limits::CELLS / rows.parsed.len().max(1));
+    let expected = ((count as f64 * share * 1.5) as usize).clamp(count, allowed.max(count));
+    for column in rows.parsed.iter_mut().filter(|column| column.cells.capacity() < count) {
+        // If the guess is refused, the column grows as it must.
+        column.cells.try_reserve_exact(expected - column.cells.len()).ok();
     }
+}
 
-    /// A cell as typed, without its quotes and the spaces around it.
-    #[inline]
-    pub fn text(&self, column: usize) -> &'a str {
-        self.record.cell(column)
-    }
-
-    /// A cell as a finite number. `1,234` is read only once this row or an earlier one has shown
-    /// that the file has decimal commas, and likewise `1.234` between semicolons, tabs or pipes.
-    #[inline]
-    pub fn number(&self, column: usize) -> Result<f64> {
-        if let Some(value) = self.record.short_number(column) {
-            return Ok(value);
+/// Parses chunks on `threads` threads, and joins them in order on this one. Each chunk comes with
+/// whether it is known to be the last. Faults come in the order of the file.
+fn in_order(
+    threads: usize,
+    mut next: impl FnMut() -> Result<Option<(Chunk, bool)>>,
+    parse: impl Fn(&Chunk) -> Rows + Sync,
+    mut join: impl FnMut(Rows) -> Result<()>,
+) -> Result<()> {
+    let mut ahead = next();
+    // The first chunk may be all that there is, and then no thread is started.
+    while let Some((chunk, is_last)) = ahead? {
+        if threads > 1 && !is_last && chunk.bytes.len() >= CHUNK_BYTES {
+            return in_parallel(threads, chunk, next, parse, join);
         }
-        let cell = self.text(column);
-        let kind = match number::parse(cell).filter(|value| value.is_finite()) {
-            Some(value) => match Mark::if_ambiguous(cell) {
-                None => return Ok(value),
-                mark if mark == self.notation.decimal_mark() => {
-                    self.notation.taken.set(mark);
-                    return Ok(value);
-                }
-                _ => ErrorKind::AmbiguousNumber(Excerpt::new(cell)),
-            },
-            None => number::fault(cell),
-        };
-        Err(self.header.cell_error(self.line(), column, kind))
+        join(parse(&chunk))?;
+        ahead = next();
     }
+    Ok(())
+}
+
+fn in_parallel(
+    threads: usize,
+    first: Chunk,
+    mut next: impl FnMut() -> Result<Option<(Chunk, bool)>>,
+    parse: impl Fn(&Chunk) -> Rows + Sync,
+    mut join: impl FnMut(Rows) -> Result<()>,
+) -> Result<()> {
+    const LIVES: &str = "a worker lives until its channel closes";
+    thread::scope(|scope| {
+        let start = |_| {
+            let ((send_chunk, chunks), (send_rows, rows)) = (mpsc::channel(), mpsc::channel());
+            let parse = &parse;
+            scope.spawn(move || {
+                chunks.iter().try_for_each(|c: Chunk| send_rows.send(parse(&c)).ok())
+            });
+            (send_chunk, rows)
+        };
+        let workers = Vec::from_iter((0..threads).map(start));
+        let (mut ahead, mut sent, mut joined) = (Ok(Some(first)), 0, 0);
+        loop {
+            while sent < joined + 4 * threads
+                && let Ok(waiting) = &mut ahead
+                && let Some(chunk) = waiting.take()
+            {
+                workers[sent % threads].0.send(chunk).expect(LIVES);
+                sent += 1;
+                ahead = next().map(|found| found.map(|(chunk, _)| chunk));
+            }
+            if joined == sent {
+                return ahead.map(drop);
+            }
+            join(workers[joined % threads].1.recv().expect(LIVES))?;
+            joined += 1;
+        }
+    })
 }

@@ -4,115 +4,99 @@
 //! swallow the rows below it unnoticed, and they take a quote after a space (`a, "b, c"`) as text.
 //! Catching both needs the quote scanner in this file, which is most of it.
 
-use std::ops::Range;
+use std::borrow::Cow;
 
-use crate::{ErrorKind, limits, number};
+use crate::{ErrorKind, limits};
 
 /// The separators that a file may use, the least likely to occur inside a cell first.
 pub(crate) const SEPARATORS: [u8; 4] = *b"\t;|,";
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Record {
-    /// The row as read, followed by any cells that had to be unescaped.
-    pub text: String,
-    pub cells: Vec<Range<usize>>,
-    /// The line on which the row starts.
-    pub line: u64,
+/// Cuts `record` into `cells` at each `separator` outside quotes, or at white space if there is
+/// none. The cells are raw: [`text`] finishes them.
+pub(crate) fn split<'a>(
+    record: &'a str,
+    separator: Option<u8>,
+    cells: &mut Vec<&'a str>,
+) -> Result<(), ErrorKind> {
+    cells.clear();
+    match separator {
+        None => cells.extend(record.split_ascii_whitespace().take(limits::COLUMNS + 1)),
+        Some(separator) if memchr::memchr(b'"', record.as_bytes()).is_none() => {
+            split_unquoted(record, separator, cells);
+        }
+        Some(separator) => split_quoted(record, separator, cells)?,
+    }
+    if cells.len() > limits::COLUMNS { Err(limits::TOO_WIDE) } else { Ok(()) }
 }
 
-impl Record {
-    pub fn reset(&mut self, line: u64) {
-        self.text.clear();
-        self.cells.clear();
-        self.line = line;
+/// A raw cell without the spaces around it. Only one with doubled quotes still has its own.
+#[inline]
+pub(crate) fn text(cell: &str) -> Cow<'_, str> {
+    match cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')) {
+        Some(quoted) => quoted.trim().replace("\"\"", "\"").into(),
+        None => trim(cell).into(),
     }
+}
 
-    #[inline]
-    pub fn cell(&self, index: usize) -> &str {
-        trim(&self.text[self.cells[index].clone()])
-    }
+/// The number of cells up to the last that is not blank.
+#[inline]
+pub(crate) fn width(cells: &[&str]) -> usize {
+    cells.iter().rposition(|cell| !trim(cell).is_empty()).map_or(0, |last| last + 1)
+}
 
-    /// The value of a cell that is a short plain number; see [`number::parse_short`].
-    #[inline]
-    pub fn short_number(&self, index: usize) -> Option<f64> {
-        let cell = &self.cells[index];
-        number::parse_short(&self.text.as_bytes()[cell.start..], cell.end - cell.start)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        (0..self.cells.len()).map(|index| self.cell(index))
-    }
-
-    /// The number of cells up to the last that is not blank.
-    pub fn width(&self) -> usize {
-        (0..self.cells.len()).rfind(|&index| !self.cell(index).is_empty()).map_or(0, |i| i + 1)
-    }
-
-    pub fn push(&mut self, cell: &str) {
-        self.cells.push(self.text.len()..self.text.len() + cell.len());
-        self.text.push_str(cell);
-    }
-
-    /// Cuts the text at each `separator` outside quotes.
-    pub fn split(&mut self, separator: u8) -> Result<(), ErrorKind> {
-        let end = self.text.len();
-        if end < limits::COLUMNS && memchr::memchr(b'"', self.text.as_bytes()).is_none() {
-            self.split_unquoted(separator);
-            return Ok(());
+/// Finds separators 64 bytes at a time, so that the length of a cell costs no branch.
+fn split_unquoted<'a>(record: &'a str, separator: u8, cells: &mut Vec<&'a str>) {
+    let mut start = 0;
+    for (index, chunk) in record.as_bytes().chunks(64).enumerate() {
+        let mut hits = [0; 64];
+        hits.iter_mut().zip(chunk).for_each(|(hit, &byte)| *hit = u8::from(byte == separator));
+        // The product gathers the low bits of eight bytes in the top byte.
+        let gather = |word| u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        let mut mask = hits.as_chunks().0.iter().rfold(0, |mask, &word| mask << 8 | gather(word));
+        while mask != 0 {
+            let end = 64 * index + mask.trailing_zeros() as usize;
+            cells.push(&record[start..end]);
+            start = end + 1;
+            mask &= mask - 1;
         }
-        let mut start = 0;
-        while start <= end {
-            if self.cells.len() == limits::COLUMNS {
-                return Err(limits::TOO_WIDE);
-            }
-            let rest = &self.text.as_bytes()[start..end];
-            let mut length = rest.iter().position(|&b| b == separator).unwrap_or(rest.len());
-            if rest[..length].trim_ascii_start().starts_with(b"\"") {
-                let cell = self.cells.len() + 1;
-                length =
-                    self.push_quoted(start..end, separator).ok_or(ErrorKind::Quote { cell })?;
-            } else {
-                self.cells.push(start..start + length);
-            }
-            start += length + 1;
+        if cells.len() > limits::COLUMNS {
+            return;
         }
-        Ok(())
     }
+    cells.push(&record[start..]);
+}
 
-    /// Finds separators 64 bytes at a time, so that the length of a cell costs no branch.
-    fn split_unquoted(&mut self, separator: u8) {
-        let mut start = 0;
-        for (index, chunk) in self.text.as_bytes().chunks(64).enumerate() {
-            let mut hits = [0; 64];
-            hits.iter_mut().zip(chunk).for_each(|(hit, &byte)| *hit = u8::from(byte == separator));
-            // The product gathers the low bits of eight bytes in the top byte.
-            let gather = |word| u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-            let mut mask =
-                hits.as_chunks().0.iter().rfold(0, |mask, &word| mask << 8 | gather(word));
-            while mask != 0 {
-                let end = 64 * index + mask.trailing_zeros() as usize;
-                self.cells.push(start..end);
-                start = end + 1;
-                mask &= mask - 1;
+fn split_quoted<'a>(
+    record: &'a str,
+    separator: u8,
+    cells: &mut Vec<&'a str>,
+) -> Result<(), ErrorKind> {
+    let bytes = record.as_bytes();
+    let find = |from: usize, stop: &dyn Fn(u8) -> bool| {
+        let mut rest = bytes[from..].iter();
+        rest.position(|&byte| byte == separator || stop(byte)).map_or(bytes.len(), |at| from + at)
+    };
+    let mut start = 0;
+    while start <= bytes.len() && cells.len() <= limits::COLUMNS {
+        let first = find(start, &|byte| !byte.is_ascii_whitespace());
+        let end;
+        if bytes.get(first) == Some(&b'"') {
+            let fault = || ErrorKind::Quote { cell: cells.len() + 1 };
+            let close = first + 1 + closing_quote(&bytes[first + 1..]).ok_or_else(fault)?;
+            end = find(close + 1, &|_| false);
+            if end > close + 1 && !record[close + 1..end].trim().is_empty() {
+                return Err(fault());
             }
-        }
-        self.cells.push(start..self.text.len());
-    }
-
-    /// Takes the quoted cell at the start of `rest`, and returns the distance to its separator.
-    fn push_quoted(&mut self, rest: Range<usize>, separator: u8) -> Option<usize> {
-        let text = &self.text[rest.clone()];
-        let open = text.find('"')? + 1;
-        let close = open + closing_quote(&text.as_bytes()[open..])?;
-        let after = text[close + 1..].split(char::from(separator)).next()?;
-        let length = trim(after).is_empty().then_some(close + 1 + after.len())?;
-        if text[open..close].contains('"') {
-            self.push(&text[open..close].replace("\"\"", "\""));
+            let inner = &record[first + 1..close];
+            let is_escaped = inner.bytes().any(|byte| byte == b'"');
+            cells.push(if is_escaped { &record[first..=close] } else { inner });
         } else {
-            self.cells.push(rest.start + open..rest.start + close);
+            end = find(first, &|_| false);
+            cells.push(&record[first..end]);
         }
-        Some(length)
+        start = end + 1;
     }
+    Ok(())
 }
 
 /// [`str::trim`], quick for the usual cell that has nothing to trim.

@@ -1,13 +1,16 @@
-//! From a file to its bytes, and from bytes to numbered lines.
+//! From a file to its contents: counted, unpacked and decoded.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
-use crate::{Error, ErrorKind, Result, limits};
+use crate::{Error, ErrorKind, Excerpt, Result, limits};
 
 type Bytes<'a> = BufReader<Box<dyn Read + 'a>>;
 
@@ -48,81 +51,84 @@ impl Read for Gzip<'_> {
     }
 }
 
-/// Lines ending in LF, CRLF or CR. Each is returned without reading past its end.
-pub(crate) struct Lines<'a> {
-    bytes: Bytes<'a>,
-    line: Vec<u8>,
-    after_cr: bool,
-    ended: bool,
-    pub file: String,
-    /// The number of the last line returned.
-    pub number: u64,
-    /// The first line of only separators that was skipped among the rows.
-    pub empty_row: Option<u64>,
+/// How far a [`Reader`](crate::Reader) has got. Another thread may watch it.
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    bytes: Arc<AtomicU64>,
+    total: Option<u64>,
 }
 
-impl<'a> Lines<'a> {
-    pub fn new(input: impl Read + 'a, file: &str) -> Result<Self> {
-        let failed = |error| Error::new(file, cause(error));
-        let mut bytes = unpack(input).map_err(failed)?;
-        // The decoder waits for three bytes, which would hold back a first line such as "1\n".
-        // It leaves ASCII as it is, so such a start does without it.
-        if !bytes.fill_buf().map_err(failed)?.first().is_none_or(u8::is_ascii) {
-            let mut decoder = DecodeReaderBytesBuilder::new();
-            bytes = buffered(decoder.utf8_passthru(true).strip_bom(true).build(bytes));
-        }
-        let file = file.into();
-        Ok(Self {
-            bytes,
-            line: Vec::new(),
-            after_cr: false,
-            ended: false,
-            file,
-            number: 0,
-            empty_row: None,
-        })
+impl Progress {
+    pub(crate) fn new(total: Option<u64>) -> Self {
+        Self { bytes: Arc::default(), total }
     }
 
-    /// Appends the next line to `text`, or returns false at the end.
-    pub fn append_to(&mut self, text: &mut String) -> Result<bool> {
-        let found = self.read_line(text).map_err(|kind| self.error(self.number + 1, kind))?;
-        self.number += u64::from(found);
-        Ok(found)
+    /// The bytes taken from the input so far, before any unpacking.
+    pub fn bytes(&self) -> u64 {
+        self.bytes.load(Ordering::Relaxed)
     }
 
-    pub fn error(&self, line: u64, kind: ErrorKind) -> Error {
-        Error::new(&self.file, kind).at_line(line)
+    /// The size of the input, if it is a regular file.
+    pub fn total(&self) -> Option<u64> {
+        self.total
     }
+}
 
-    fn read_line(&mut self, text: &mut String) -> Result<bool, ErrorKind> {
-        self.line.clear();
-        while !self.ended {
-            let buffer = match self.bytes.fill_buf() {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                buffer => buffer.map_err(cause)?,
-            };
-            if std::mem::take(&mut self.after_cr) && buffer.starts_with(b"\n") {
-                self.bytes.consume(1);
-                continue;
-            }
-            let end = memchr::memchr3(b'\n', b'\r', 0, buffer);
-            let length = end.unwrap_or(buffer.len());
-            if text.len() + self.line.len() + length > limits::LINE_BYTES {
-                return Err(limits::TOO_LONG);
-            }
-            self.line.extend_from_slice(&buffer[..length]);
-            self.ended = buffer.is_empty();
-            match end.map(|end| buffer[end]) {
-                None => self.bytes.consume(length),
-                Some(0) => return Err(ErrorKind::Encoding),
-                Some(byte) => {
-                    self.after_cr = byte == b'\r';
-                    self.bytes.consume(length + 1);
-                    break;
-                }
-            }
-        }
-        text.push_str(str::from_utf8(&self.line).map_err(|_| ErrorKind::Encoding)?);
-        Ok(!(self.ended && self.line.is_empty()))
+struct Counted<R>(R, Progress);
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1.bytes.fetch_add(count as u64, Ordering::Relaxed);
+        Ok(count)
     }
+}
+
+/// What a file turns out to hold.
+pub(crate) enum Contents<'a> {
+    /// Text, which should now be UTF-8.
+    Text(Box<dyn Read + 'a>),
+    Zip(Vec<u8>),
+}
+
+const ZIP: &[u8] = b"PK\x03\x04";
+/// The start of a compound file, which holds an .xls workbook or an encrypted .xlsx one.
+const COMPOUND: &[u8] = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1";
+
+pub(crate) fn contents<'a>(
+    input: impl Read + 'a,
+    encoding: Option<&str>,
+    progress: &Progress,
+) -> Result<Contents<'a>, ErrorKind> {
+    let known = |name: &str| {
+        Encoding::for_label_no_replacement(name.as_bytes())
+            .ok_or_else(|| ErrorKind::UnknownEncoding(Excerpt::new(name)))
+    };
+    let encoding = encoding.map(known).transpose()?.filter(|&encoding| encoding != UTF_8);
+    let mut rest = unpack(Counted(input, progress.clone())).map_err(cause)?;
+    let mut head = Vec::new();
+    while [ZIP, COMPOUND].iter().any(|magic| magic.starts_with(&head))
+        && let more @ [_, ..] = rest.fill_buf().map_err(cause)?
+    {
+        let count = more.len();
+        head.extend_from_slice(more);
+        rest.consume(count);
+    }
+    if head.starts_with(COMPOUND) {
+        return Err(ErrorKind::OldWorkbook);
+    }
+    if head.starts_with(ZIP) {
+        rest.take(limits::WORKBOOK_BYTES).read_to_end(&mut head).map_err(cause)?;
+        let fits = head.len() as u64 <= limits::WORKBOOK_BYTES;
+        return if fits { Ok(Contents::Zip(head)) } else { Err(limits::WORKBOOK_TOO_LARGE) };
+    }
+    // The decoder waits for three bytes, which would hold back a first line such as "1\n".
+    let is_plain = encoding.is_none() && head.first().is_none_or(u8::is_ascii);
+    let bytes = io::Cursor::new(head).chain(rest);
+    if is_plain {
+        return Ok(Contents::Text(Box::new(bytes)));
+    }
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
+    Ok(Contents::Text(Box::new(decoder.build(bytes))))
 }

@@ -1,56 +1,65 @@
 //! A file read whole, by column.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use ndarray::{Array2, ArrayView1};
 
-use crate::column::{Column, Numbers};
-use crate::number::{self, Mark};
-use crate::{Error, ErrorKind, Excerpt, Format, Header, Labels, Reader, Result, limits};
+use crate::column::{self, Column};
+use crate::reading::Context;
+use crate::rows::{LineNumbers, Rows, Selection};
+use crate::spelling::Gap;
+use crate::values::Notation;
+use crate::{ErrorKind, Excerpt, Format, Header, Kind, Labels, Note, Options, Profile, Reader};
+use crate::{Reading, Result, Values, foot, infer};
 
-/// The rows of a file, stored by column: 8 bytes a number, 4 bytes a cell of text.
+/// The rows of a file, stored by column: 8 bytes a cell, and one copy of each different text.
 ///
-/// Reading accepts any cell. Asking for a column in a form that it does not have gives an error
-/// that names the cell in the way. Methods panic on a row or column index out of range.
+/// Reading accepts any cell, and any column can be asked for in any form. A column that is
+/// ambiguous gives its error only then. Methods panic on a row or column index out of range.
 #[derive(Clone, Debug)]
 pub struct Table {
     header: Header,
+    rows: usize,
+    lines: LineNumbers,
     columns: Vec<Column>,
-    lines: Vec<u64>,
-    decimal_mark: Option<Mark>,
+    readings: Vec<Reading>,
+    context: Context,
+    notes: Vec<Note>,
 }
 
 impl Table {
     /// Reads the file at `path`.
-    pub fn open(path: impl AsRef<Path>, format: Format) -> Result<Self> {
-        Self::read(Reader::open(path, format)?)
+    pub fn open(path: impl AsRef<Path>, options: impl Into<Options>) -> Result<Self> {
+        Self::read(Reader::open(path, options)?)
     }
 
-    /// Reads the remaining rows, of which there may be none. A column with neither a name nor a
-    /// value is left out.
+    /// Reads all rows, of which there may be none. Totals and footnotes at the foot are left out,
+    /// and so is a column with neither a name nor a value.
     pub fn read(mut reader: Reader<'_>) -> Result<Self> {
-        let mut columns = vec![Column::Numbers(Numbers::default()); reader.header.names().len()];
-        let mut lines = Vec::new();
-        while let Some(row) = reader.next_row()? {
-            lines.push(row.line());
-            if lines.len() * columns.len() > limits::CELLS {
-                return Err(Error::new(reader.header.file(), limits::TOO_LARGE));
-            }
-            for (index, column) in columns.iter_mut().enumerate() {
-                if let Column::Numbers(numbers) = column
-                    && let Some(value) = row.record.short_number(index)
-                {
-                    numbers.values.push(value);
-                } else {
-                    column.push(row.text(index));
-                }
-            }
-        }
-        let (kept, columns): (Vec<_>, _) = (columns.into_iter().enumerate())
-            .filter(|(index, column)| !(reader.header.is_unnamed(*index) && column.is_blank()))
+        let parsed = Vec::from_iter(0..reader.header().names().len());
+        let selection = Selection { parsed, verbatim: Vec::new() };
+        let mut all =
+            reader.read(&selection, usize::MAX)?.unwrap_or_else(|| Rows::new(&selection, 0));
+        let has_foot = reader.header().format() == Format::Csv;
+        let (rows, foot_notes) = if has_foot { foot::trim(&all) } else { (all.count, Vec::new()) };
+        all.parsed.iter_mut().for_each(|column| column.seal(rows));
+        let (kept, mut columns): (Vec<_>, Vec<_>) = (all.parsed.into_iter().enumerate())
+            .filter(|(index, column)| !(reader.header().is_unnamed(*index) && column.is_blank()))
             .unzip();
-        let header = reader.header.select(&kept)?;
-        Ok(Self { header, columns, lines, decimal_mark: reader.notation.decimal_mark() })
+        let header = reader.header().select(&kept)?;
+
+        let kinds = Vec::from_iter(columns.iter().map(infer::kind));
+        let mut context = reader.context;
+        for (column, _) in columns.iter().zip(&kinds).filter(|(_, kind)| **kind == Kind::Number) {
+            context.file = context.file.join(column.evidence);
+        }
+        let readings = columns.iter_mut().zip(kinds).map(|(c, kind)| settle(c, kind, &context));
+        let readings = readings.collect();
+        let mut notes = reader.notes;
+        let above = notes.partition_point(|note| !matches!(note, Note::Footnote { .. }));
+        notes.splice(above..above, foot_notes);
+        Ok(Self { header, rows, lines: all.lines, columns, readings, context, notes })
     }
 
     /// The columns.
@@ -58,105 +67,91 @@ impl Table {
         &self.header
     }
 
+    /// What was decided about the file.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.lines.len()
+        self.rows
     }
 
-    /// The line of the file on which `row` starts.
+    /// The line of the file, or the row of the sheet, on which `row` starts.
     pub fn line(&self, row: usize) -> u64 {
-        self.lines[row]
+        self.lines.get(row)
     }
 
-    /// Whether some cell of `column` is neither blank nor a number.
-    pub fn is_text(&self, column: usize) -> bool {
-        matches!(self.columns[column], Column::Text { .. })
+    /// What `column` seems to hold. One with no values at all counts as numbers.
+    pub fn kind(&self, column: usize) -> Kind {
+        self.readings[column].kind
     }
 
-    /// How many cells of `column` are finite numbers. This tells numbers with a few stray cells
-    /// from labels.
-    pub fn count_numbers(&self, column: usize) -> usize {
-        match &self.columns[column] {
-            Column::Numbers(numbers) => numbers.values.iter().filter(|x| !x.is_nan()).count(),
-            Column::Text { words, .. } => words.count_numbers(),
-        }
+    /// The kind of `column` and the notation that it showed, to keep for reading other files.
+    pub fn reading(&self, column: usize) -> Reading {
+        self.readings[column]
     }
 
-    /// A cell, in a column of numbers, that must be a finite number.
-    pub fn number(&self, row: usize, column: usize) -> Result<f64> {
-        let numbers = self.numeric(column)?;
-        match numbers.values[row] {
-            value if value.is_nan() => {
-                Err(self.error(row, column, number::fault(numbers.gap(row))))
-            }
-            value => Ok(value),
-        }
+    /// Counts that tell categories from identifiers and free text. This sorts the column's numbers.
+    pub fn profile(&self, column: usize) -> Profile {
+        Profile::of(&self.columns[column], self.kind(column))
+    }
+
+    /// A column as numbers, booleans or dates, whatever it seemed to hold; [`Kind::Category`] is
+    /// read as numbers. The values of a column of numbers are borrowed.
+    ///
+    /// It is an error if a cell reads in two ways and nothing settles it, or if currencies differ.
+    pub fn values(&self, column: usize, reading: impl Into<Reading>) -> Result<Values<'_>> {
+        let cells = &self.columns[column];
+        let values =
+            Notation::new(reading.into(), cells.evidence).read(cells, &self.context, &self.lines);
+        values.map_err(|(row, kind)| self.header.cell_error(self.line(row), column, kind))
+    }
+
+    /// A column as classes. `NA` is a label among categories, and missing among other kinds.
+    pub fn labels(&self, column: usize) -> Labels {
+        self.labels_as(column, self.kind(column))
+    }
+
+    /// A column as classes, with the cells blank that would be in a column of this kind.
+    pub fn labels_as(&self, column: usize, kind: Kind) -> Labels {
+        Labels::of(&self.columns[column], kind)
     }
 
     /// A column in which every cell must be a finite number.
-    pub fn numbers(&self, column: usize) -> Result<&[f64]> {
-        let values = self.numbers_with_gaps(column)?;
-        if let Some(row) = values.iter().position(|value| value.is_nan()) {
-            self.number(row, column)?;
-        }
-        Ok(values)
-    }
-
-    /// A column of numbers, with NaN where a cell is blank or not finite.
-    pub fn numbers_with_gaps(&self, column: usize) -> Result<&[f64]> {
-        Ok(&self.numeric(column)?.values)
+    pub fn numbers(&self, column: usize) -> Result<Cow<'_, [f64]>> {
+        let values = self.values(column, Kind::Number)?.values;
+        let Some(row) = values.iter().position(|value| value.is_nan()) else { return Ok(values) };
+        let word = self.columns[column].word(row).unwrap_or_default();
+        let kind = match Gap::of(word) {
+            _ if word.is_empty() => ErrorKind::Blank,
+            Some(Gap::NotFinite) => ErrorKind::NotFinite(Excerpt::new(word)),
+            _ => ErrorKind::NotANumber(Excerpt::new(word)),
+        };
+        Err(self.header.cell_error(self.line(row), column, kind))
     }
 
     /// Columns of finite numbers as one array of shape rows x columns.
     pub fn matrix(&self, columns: impl IntoIterator<Item = usize>) -> Result<Array2<f64>> {
-        let columns: Vec<_> =
-            columns.into_iter().map(|c| self.numbers(c)).collect::<Result<_>>()?;
-        let mut matrix = Array2::zeros((self.rows(), columns.len()));
-        for (mut column, values) in matrix.columns_mut().into_iter().zip(columns) {
-            column.assign(&ArrayView1::from(values));
+        let columns = Vec::from_iter(columns);
+        let mut matrix = Array2::zeros((self.rows, columns.len()));
+        for (mut cells, column) in matrix.columns_mut().into_iter().zip(columns) {
+            cells.assign(&ArrayView1::from(&*self.numbers(column)?));
         }
         Ok(matrix)
     }
+}
 
-    /// A column of text or numbers as classes. In text, `nan` and a spreadsheet's error cells count
-    /// as blank, and `NA` is a label; among numbers, any cell that is not finite counts as blank.
-    pub fn labels(&self, column: usize) -> Result<Labels> {
-        let labels = match &self.columns[column] {
-            Column::Text { words, .. } => words.to_labels(),
-            Column::Numbers(_) => self.numeric(column)?.to_labels(),
-        };
-        // From 2^53 on, different whole numbers share an `f64`.
-        let is_huge = |value: f64| value.is_finite() && value.abs() >= (1_u64 << 53) as f64;
-        let huge = labels.names.iter().position(|name| name.parse().is_ok_and(is_huge));
-        let Some(class) = huge else { return Ok(labels) };
-        let row = labels.classes.iter().position(|&found| found == huge).unwrap_or_default();
-        Err(self.error(row, column, ErrorKind::HugeLabel(Excerpt::new(&labels.names[class]))))
+/// The reading that `column` shows. Its thousands are stored as such, so that they can be borrowed.
+/// What stays ambiguous is no fault until the column is used.
+fn settle(column: &mut Column, kind: Kind, context: &Context) -> Reading {
+    let mut notation = Notation::new(kind.into(), column.evidence);
+    if kind == Kind::Date {
+        notation.read_dates(column, context).ok();
+    } else if kind == Kind::Number {
+        let Ok(thousands) = notation.settle_marks(column, context) else { return kind.into() };
+        column::reread(&mut column.cells, &column.doubts, column.as_thousands, thousands);
+        column.as_thousands = thousands;
     }
-
-    /// Whether no value occurs twice in `column`.
-    pub fn is_distinct(&self, column: usize) -> bool {
-        match &self.columns[column] {
-            Column::Text { words, .. } => words.are_distinct(),
-            Column::Numbers(numbers) => numbers.are_distinct(),
-        }
-    }
-
-    fn numeric(&self, column: usize) -> Result<&Numbers> {
-        let doubted =
-            [Mark::Point, Mark::Comma].into_iter().filter(|&m| Some(m) != self.decimal_mark);
-        let (cell, kind): (_, fn(_) -> _) = match &self.columns[column] {
-            Column::Text { first_text, .. } => (first_text, ErrorKind::NotANumber),
-            Column::Numbers(numbers) => {
-                match doubted.flat_map(|m| &numbers.ambiguous[m as usize]).next() {
-                    Some(cell) => (cell, ErrorKind::AmbiguousNumber),
-                    None => return Ok(numbers),
-                }
-            }
-        };
-        Err(self.error(cell.row, column, kind(Excerpt::new(&cell.text))))
-    }
-
-    fn error(&self, row: usize, column: usize, kind: ErrorKind) -> Error {
-        self.header.cell_error(self.lines[row], column, kind)
-    }
+    notation.reading(context)
 }

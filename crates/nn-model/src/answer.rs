@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use ndarray::Array2;
-use nn_data::{Exact, Reader};
+use nn_data::{Exact, Kind, Reader, Want};
 
 use crate::model::likeliest;
 use crate::output::cell;
@@ -27,32 +27,23 @@ impl Model {
     /// Writes a row of answers for each of `rows`, in constant memory: CSV with a header, or the
     /// text format if the model was trained on that. Read the rows in [`Self::input_format`].
     pub fn answer(&self, rows: Reader, output: impl Write, how: Answers) -> Result<()> {
-        let mut rows = rows.refuse_empty_rows();
         let mut sheet = Sheet::new(self, output, how.probabilities)?;
         let inputs = self.description.schema().find_inputs(rows.header())?;
         let width = inputs.len() + sheet.digits.len() + sheet.labels.len();
         let block_rows = if how.at_once { 1 } else { BLOCK_CELLS.div_ceil(width) };
-        let (mut block, mut lines) = (vec![Vec::new(); inputs.len()], Vec::new());
-        loop {
-            block.iter_mut().for_each(Vec::clear);
-            lines.clear();
-            while lines.len() < block_rows
-                && let Some(row) = rows.next_row()?
-            {
-                lines.push(row.line());
-                for (values, &(column, _)) in block.iter_mut().zip(&inputs) {
-                    values.push(row.number(column)?);
-                }
-            }
-            let cells = block.iter().zip(&inputs).map(|(values, found)| (&values[..], found.1));
-            let overflow =
-                |(row, _)| Error::Overflow { file: rows.header().file().into(), line: lines[row] };
-            let predictions = self.predict_cells(&Vec::from_iter(cells), &Rows::All(lines.len()));
+        let want = Want::Values(Kind::Number.into());
+        let mut stream = rows.stream(inputs.iter().map(|found| (found.0, want)));
+        while let Some(block) = stream.next_block(block_rows)? {
+            let cells =
+                inputs.iter().enumerate().map(|(at, found)| (&*block.values(at).values, found.1));
+            let overflow = |(row, _)| Error::Overflow {
+                file: stream.header().file().into(),
+                line: block.line(row),
+            };
+            let predictions = self.predict_cells(&Vec::from_iter(cells), &Rows::All(block.rows()));
             sheet.write(&predictions.map_err(overflow)?)?;
-            if lines.len() < block_rows {
-                return Ok(());
-            }
         }
+        Ok(sheet.write(&Array2::zeros((0, 0)))?)
     }
 }
 

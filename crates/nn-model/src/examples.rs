@@ -9,7 +9,7 @@ use nn_core::{Float, Source};
 use nn_data::{Excerpt, Labels, Table};
 
 use crate::rows::Rows;
-use crate::schema::{Schema, encode_table};
+use crate::schema::{Schema, encode_table, with_gaps};
 use crate::{Error, Note, Result, Task};
 
 /// Rows with known answers.
@@ -30,11 +30,12 @@ impl<'a> Examples<'a> {
         let (mut known, mut labels, mut classes) = (vec![true; table.rows()], vec![], vec![]);
         for &target in &targets {
             if task == Task::Classification {
-                let Labels { names, classes: cells } = table.labels(target)?;
-                known = cells.iter().map(Option::is_some).collect();
-                (labels, classes) = (names, cells.into_iter().flatten().collect());
+                let Labels { names, codes } = table.labels(target);
+                known = codes.iter().map(|&code| code != Labels::BLANK).collect();
+                let filled = codes.into_iter().filter(|&code| code != Labels::BLANK);
+                (labels, classes) = (names, filled.map(|code| code as usize).collect());
             } else {
-                let values = table.numbers_with_gaps(target)?;
+                let values = with_gaps(table, target)?;
                 known.iter_mut().zip(values).for_each(|(known, value)| *known &= !value.is_nan());
             }
         }
@@ -87,7 +88,7 @@ impl<'a> Examples<'a> {
 
     /// The cells of a column of numbers, NaN where they are blank.
     pub fn numbers(&self, column: usize) -> Result<Cow<'a, [f64]>> {
-        Ok(self.rows.take(self.table.numbers_with_gaps(column)?, 0..self.rows.len()))
+        Ok(self.rows.take(with_gaps(self.table, column)?, 0..self.rows.len()))
     }
 
     /// An error about the cell of `column` in the example at `place`.

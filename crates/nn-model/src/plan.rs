@@ -200,8 +200,8 @@ fn number_columns(examples: &Examples, columns: &[usize], scaled: bool) -> Resul
         let values = examples.numbers(column)?;
         let scale = Scale::of(&values);
         let encoding = if !(scale.unit.is_finite() && scale.offset.is_finite()) {
-            for row in examples.rows.iter() {
-                examples.table.number(row, column)?;
+            if examples.rows.iter().count() > 0 {
+                examples.table.numbers(column)?;
             }
             return Err(examples.fault(0, column, "the values are too far apart; scale them down"));
         } else if scale.unit == 0.0 {

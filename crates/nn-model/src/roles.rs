@@ -1,8 +1,9 @@
 //! Which columns of a table are targets and inputs, and what the task is.
 
 use nn_core::{Activation, Loss};
-use nn_data::{Excerpt, Format, Table};
+use nn_data::{Excerpt, Format, Kind, Table};
 
+use crate::schema::with_gaps;
 use crate::{Error, Note, Result, Settings, Task};
 
 /// The most different whole numbers that are taken for class codes.
@@ -47,7 +48,7 @@ pub(crate) fn columns(
         return Err(Error::unsuitable(header, "no column is left as an input; add one"));
     }
     for &column in &inputs {
-        let values = table.numbers_with_gaps(column).map_err(|error| {
+        let values = with_gaps(table, column).map_err(|error| {
             advise(error, "inputs must be numbers, and --ignore leaves a column out")
         })?;
         if inputs.len() > 1 && values.len() > 4 && values.is_sorted_by(|a, b| a + 1.0 == *b) {
@@ -63,8 +64,8 @@ fn check_header(table: &Table, targets: &[usize], inputs: &[usize]) -> Result<()
     if let &[target] = targets
         && !inputs.is_empty()
         && inputs.iter().all(|&column| is_number(&names[column].replace(',', ".")))
-        && table.is_text(target)
-        && table.labels(target)?.names.contains(&names[target])
+        && with_gaps(table, target).is_err()
+        && table.labels(target).names.contains(&names[target])
     {
         let problem = "the header is missing, as the first line reads as a row of data; add a line \
                        of column names, or use --inputs in place of --target";
@@ -76,7 +77,9 @@ fn check_header(table: &Table, targets: &[usize], inputs: &[usize]) -> Result<()
 /// Whether the first column is an index as pandas and R write one, or as pandas reads that back.
 fn has_row_names(table: &Table) -> bool {
     let unnamed = table.header().is_unnamed(0) || table.header().names()[0] == "Unnamed: 0";
-    unnamed && (table.is_text(0) || table.numbers(0).is_ok_and(are_whole)) && table.is_distinct(0)
+    unnamed
+        && with_gaps(table, 0).map_or(true, are_whole)
+        && table.profile(0).distinct == table.rows()
 }
 
 /// The task that the settings name, or else the one that the targets suggest.
@@ -91,11 +94,11 @@ pub(crate) fn task(
             return Error::usage("classification takes one target; train a model for each");
         }
         (Some(task), _) => return Ok(task),
-        (None, &[target]) if table.is_text(target) => {
+        (None, &[target]) if with_gaps(table, target).is_err() => {
             check_labels(table, target)?;
             (Task::Classification, "the target is text")
         }
-        (None, &[target]) => infer(table.numbers_with_gaps(target)?, settings),
+        (None, &[target]) => infer(with_gaps(table, target)?, settings),
         (None, _) => (Task::Regression, "there are several targets"),
     };
     notes.push(Note::Task { task, reason });
@@ -105,12 +108,12 @@ pub(crate) fn task(
 /// Refuses text that is more likely amounts with stray cells or units than classes, and labels that
 /// may be slips of the hand.
 fn check_labels(table: &Table, target: usize) -> Result<()> {
-    let labels = table.labels(target)?;
-    let (kinds, cells) = (labels.names.len(), labels.classes.iter().flatten().count());
+    let labels = table.labels(target);
+    let (kinds, cells) = (labels.names.len(), table.profile(target).filled);
     let numbers = labels.names.iter().filter(|name| is_number(name) || is_amount(name));
-    let mostly_numbers = 2 * numbers.count() > kinds || 2 * table.count_numbers(target) > cells;
+    let mostly_numbers = 2 * numbers.count() > kinds || table.kind(target) == Kind::Number;
     let mostly_unique = kinds > MOST_CODES && 2 * kinds > cells;
-    match table.numbers_with_gaps(target) {
+    match with_gaps(table, target) {
         Err(error) if mostly_numbers || mostly_unique => {
             Err(advise(error, "if the target holds classes, use --task classification"))
         }

@@ -1,8 +1,10 @@
 //! Finding a model's columns in a file.
 
+use std::borrow::Cow;
+
 use nn_core::Float;
 use nn_core::kernels::Tile;
-use nn_data::{Excerpt, Format, Header, Table};
+use nn_data::{Excerpt, Format, Header, Kind, Table};
 
 use crate::encoding::{Cells, encode};
 use crate::examples::Examples;
@@ -87,12 +89,24 @@ pub(crate) fn encode_table<F: Float>(
 }
 
 pub(crate) fn cells<'a>(table: &'a Table, columns: &[Found<'a>]) -> Result<Vec<Cells<'a>>> {
-    columns.iter().map(|&(at, encoding)| Ok((table.numbers_with_gaps(at)?, encoding))).collect()
+    columns.iter().map(|&(at, encoding)| Ok((with_gaps(table, at)?, encoding))).collect()
+}
+
+/// A column of numbers, with NaN where a cell is missing.
+pub(crate) fn with_gaps(table: &Table, column: usize) -> Result<&[f64], nn_data::Error> {
+    let read = table.values(column, Kind::Number)?;
+    if read.strays.is_some() {
+        table.numbers(column)?;
+    }
+    Ok(match read.values {
+        Cow::Borrowed(values) => values,
+        Cow::Owned(values) => values.leak(),
+    })
 }
 
 /// Why a cell gave no finite number.
 pub(crate) fn cell_error(table: &Table, row: usize, column: usize) -> Error {
-    match table.number(row, column) {
+    match table.numbers(column) {
         Err(blank) => blank.into(),
         Ok(_) => Error::Overflow { file: table.header().file().into(), line: table.line(row) },
     }

@@ -1,0 +1,236 @@
+//! From text to records: lines, runs of lines within quotes, or runs of values.
+
+use std::io::{self, Read};
+use std::ops::Range;
+
+use crate::record::ends_quoted;
+use crate::{Error, ErrorKind, Result, limits, source};
+
+/// The most bytes asked of the input at once.
+const READ_BYTES: usize = 128 << 10;
+
+/// Where records end.
+#[derive(Clone, Debug)]
+pub(crate) enum Boundary {
+    /// At each line break outside quotes, which open only after one of these separators.
+    Quoted(Vec<u8>),
+    /// At each line break.
+    Line,
+    /// After this many values.
+    Values(usize),
+}
+
+/// Whole records, not yet known to be UTF-8.
+#[derive(Debug, Default)]
+pub(crate) struct Chunk {
+    pub bytes: Vec<u8>,
+    /// Where each record is, and the line on which it starts.
+    pub records: Vec<(Range<usize>, u64)>,
+}
+
+/// A place in the text, counted from the first byte not yet taken.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    offset: usize,
+    pub line: u64,
+}
+
+/// Text whose lines end in LF, CRLF or CR. No record is waited for that was not asked for.
+pub(crate) struct Lines<'a> {
+    input: Box<dyn Read + 'a>,
+    /// `buffer[start..end]` has been read but not taken, and its lines end in LF.
+    buffer: Vec<u8>,
+    start: usize,
+    end: usize,
+    after_cr: bool,
+    ended: bool,
+    line: u64,
+    pub file: String,
+    /// Whether a record counts as one line, as the row of a workbook does.
+    pub counts_records: bool,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(input: Box<dyn Read + 'a>, file: &str) -> Self {
+        let (buffer, start, end, after_cr, ended, counts_records) = Default::default();
+        Self {
+            input,
+            buffer,
+            start,
+            end,
+            after_cr,
+            ended,
+            line: 1,
+            file: file.into(),
+            counts_records,
+        }
+    }
+
+    pub fn error(&self, line: u64, kind: ErrorKind) -> Error {
+        Error::new(&self.file, kind).at_line(line)
+    }
+
+    /// The place of the next record.
+    pub fn here(&self) -> Place {
+        Place { offset: 0, line: self.line }
+    }
+
+    /// What has arrived from `place` on.
+    pub fn arrived(&self, place: Place) -> &[u8] {
+        &self.buffer[self.start + place.offset..self.end]
+    }
+
+    /// Drops all that is before `place`.
+    pub fn skip_to(&mut self, place: Place) {
+        (self.start, self.line) = (self.start + place.offset, place.line);
+    }
+
+    /// The record at `place`, which moves past it. The record stays to be taken.
+    pub fn peek(&mut self, place: &mut Place, boundary: &Boundary) -> Result<Option<String>> {
+        let Some((range, line)) = self.find(place, boundary)? else { return Ok(None) };
+        let text = as_text(&self.arrived(self.here())[range]);
+        Ok(Some(text.map_err(|_| self.error(line, ErrorKind::Encoding))?.into()))
+    }
+
+    /// Takes records until there are `most` of them or about `bytes` bytes; none at the end.
+    pub fn take(&mut self, boundary: &Boundary, most: usize, bytes: usize) -> Result<Chunk> {
+        let (mut place, mut records) = (self.here(), Vec::new());
+        while records.len() < most && place.offset < bytes {
+            let Some(record) = self.find(&mut place, boundary)? else { break };
+            records.push(record);
+        }
+        let bytes = self.arrived(self.here())[..place.offset].to_vec();
+        self.skip_to(place);
+        Ok(Chunk { bytes, records })
+    }
+
+    fn find(
+        &mut self,
+        place: &mut Place,
+        boundary: &Boundary,
+    ) -> Result<Option<(Range<usize>, u64)>> {
+        let first = *place;
+        let found = match boundary {
+            Boundary::Line => self.find_line(place).map(|line| line.map(|line| (line, first.line))),
+            Boundary::Quoted(separators) => self.find_quoted(place, separators),
+            Boundary::Values(count) => self.find_values(place, *count),
+        };
+        found.map_err(|kind| self.error(first.line, kind))
+    }
+
+    fn find_line(&mut self, place: &mut Place) -> Result<Option<Range<usize>>, ErrorKind> {
+        let mut searched = 0;
+        loop {
+            let rest = self.arrived(*place);
+            let end = memchr::memchr(b'\n', &rest[searched..]).map(|end| searched + end);
+            searched = end.unwrap_or(rest.len());
+            if searched > limits::LINE_BYTES {
+                return Err(limits::TOO_LONG);
+            } else if end.is_some() {
+                let line = place.offset..place.offset + searched;
+                *place = Place { offset: line.end + 1, line: place.line + 1 };
+                return Ok(Some(line));
+            } else if !self.fill()? {
+                return Ok(None);
+            }
+        }
+    }
+
+    fn find_quoted(
+        &mut self,
+        place: &mut Place,
+        separators: &[u8],
+    ) -> Result<Option<(Range<usize>, u64)>, ErrorKind> {
+        let (first, mut quoted) = (*place, false);
+        while let Some(line) = self.find_line(place)? {
+            quoted = ends_quoted(&self.arrived(self.here())[line], quoted, separators);
+            // Stopping short of the limit lets the error be that of the unclosed quote.
+            if !quoted || place.offset - first.offset > limits::LINE_BYTES / 2 {
+                break;
+            }
+        }
+        if self.counts_records {
+            place.line = first.line + 1;
+        }
+        Ok((place.offset > first.offset).then(|| (first.offset..place.offset - 1, first.line)))
+    }
+
+    fn find_values(
+        &mut self,
+        place: &mut Place,
+        count: usize,
+    ) -> Result<Option<(Range<usize>, u64)>, ErrorKind> {
+        let (from, mut first, mut found, mut in_value) = (place.offset, None, 0, false);
+        while found < count && (!self.arrived(*place).is_empty() || self.fill()?) {
+            for &byte in self.arrived(*place) {
+                let is_space = byte.is_ascii_whitespace();
+                if !is_space && first.is_none() {
+                    first = Some(*place);
+                }
+                found += usize::from(in_value && is_space);
+                in_value = !is_space;
+                place.offset += 1;
+                place.line += u64::from(byte == b'\n');
+                if found == count {
+                    break;
+                }
+            }
+            if place.offset - from > limits::LINE_BYTES {
+                return Err(limits::TOO_LONG);
+            }
+        }
+        Ok(first.map(|first| (first.offset..place.offset, first.line)))
+    }
+
+    /// Reads once more, or returns false at the end, where the last line has been given its LF.
+    fn fill(&mut self) -> Result<bool, ErrorKind> {
+        if self.ended {
+            return Ok(false);
+        }
+        if self.start > 0 {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+        }
+        self.buffer.resize(self.buffer.len().max(self.end + READ_BYTES), 0);
+        let before = self.end;
+        while self.end == before && !self.ended {
+            let space = &mut self.buffer[self.end..][..READ_BYTES];
+            match self.input.read(space) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(source::cause(error)),
+                Ok(0) => self.ended = true,
+                Ok(count) => self.end += unify_breaks(&mut space[..count], &mut self.after_cr),
+            }
+        }
+        if self.ended && self.buffer[..self.end].last().is_some_and(|&byte| byte != b'\n') {
+            self.buffer[self.end] = b'\n';
+            self.end += 1;
+        }
+        Ok(self.end > before)
+    }
+}
+
+/// Turns CRLF and CR into LF in place, and returns the new length.
+fn unify_breaks(bytes: &mut [u8], after_cr: &mut bool) -> usize {
+    let (mut from, mut to) = (0, 0);
+    while from < bytes.len() {
+        from += usize::from(std::mem::take(after_cr) && bytes[from] == b'\n');
+        let cr = memchr::memchr(b'\r', &bytes[from..]);
+        let length = cr.map_or(bytes.len() - from, |cr| cr + 1);
+        if from != to {
+            bytes.copy_within(from..from + length, to);
+        }
+        (from, to) = (from + length, to + length);
+        if cr.is_some() {
+            (bytes[to - 1], *after_cr) = (b'\n', true);
+        }
+    }
+    to
+}
+
+/// `bytes` as text, or the offset of the first that is not. A zero is the sign of UTF-16.
+pub(crate) fn as_text(bytes: &[u8]) -> Result<&str, usize> {
+    let zero = memchr::memchr(0, bytes);
+    let text = str::from_utf8(&bytes[..zero.unwrap_or(bytes.len())]);
+    text.map_err(|error| error.valid_up_to()).and_then(|text| zero.map_or(Ok(text), Err))
+}

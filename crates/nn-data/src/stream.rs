@@ -1,0 +1,172 @@
+//! Rows in blocks, in constant memory.
+
+use std::borrow::Cow;
+
+use crate::reading::Evidence;
+use crate::rows::{LineNumbers, Selection};
+use crate::values::Notation;
+use crate::words::Texts;
+use crate::{Header, Kind, Labels, Note, Reader, Reading, Result, Values};
+
+/// The form in which a [`Stream`] gives a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Want {
+    /// As [`Table::values`](crate::Table::values) does.
+    Values(Reading),
+    /// As [`Table::labels_as`](crate::Table::labels_as) does.
+    Labels(Kind),
+    /// As typed, without the quotes and spaces around each cell.
+    Text,
+}
+
+/// Chosen columns of a file, a block of rows at a time.
+///
+/// A stream cannot look ahead, so it differs from a table in two ways. Only the rows up to the end
+/// of a block can settle its ambiguous cells, and a later row that overturns their reading is an
+/// error. And a row of totals is a row like any other.
+///
+/// ```
+/// use nn_data::{Format, Kind, Reader, Want};
+///
+/// let reader = Reader::new("id,size\n007,2.5\n008,NA\n".as_bytes(), "input", Format::Csv)?;
+/// let mut stream = reader.stream([(1, Want::Values(Kind::Number.into())), (0, Want::Text)]);
+/// let block = stream.next_block(1)?.unwrap();
+/// assert_eq!((block.values(0).values[0], block.text(1, 0), block.line(0)), (2.5, "007", 2));
+/// assert_eq!(stream.next_block(1)?.unwrap().values(0).missing, 1);
+/// assert!(stream.next_block(1)?.is_none());
+/// # Ok::<(), nn_data::Error>(())
+/// ```
+pub struct Stream<'a> {
+    reader: Reader<'a>,
+    selection: Selection,
+    forms: Vec<Form>,
+}
+
+enum Form {
+    Values(usize, Notation),
+    Labels(Kind),
+    Text,
+}
+
+impl<'a> Stream<'a> {
+    pub(crate) fn new(reader: Reader<'a>, wanted: impl IntoIterator<Item = (usize, Want)>) -> Self {
+        let (mut selection, columns) = (Selection::default(), reader.header().names().len());
+        let form = |(column, want)| {
+            assert!(column < columns, "column {column} of {columns}");
+            let (list, form) = match want {
+                Want::Values(reading) => {
+                    let notation = Notation::new(reading, Evidence::default());
+                    (&mut selection.parsed, Form::Values(column, notation))
+                }
+                Want::Labels(kind) => (&mut selection.parsed, Form::Labels(kind)),
+                Want::Text => (&mut selection.verbatim, Form::Text),
+            };
+            list.push(column);
+            form
+        };
+        let forms = wanted.into_iter().map(form).collect();
+        Self { reader, selection, forms }
+    }
+
+    /// The columns of the file.
+    pub fn header(&self) -> &Header {
+        self.reader.header()
+    }
+
+    /// What has been decided about the file so far.
+    pub fn notes(&self) -> &[Note] {
+        self.reader.notes()
+    }
+
+    /// At least one row and at most `rows`, or `None` at the end. This waits for `rows` lines and
+    /// no more; blank ones among them make the block shorter. Stop at the first error.
+    pub fn next_block(&mut self, rows: usize) -> Result<Option<Block>> {
+        let mut rows = loop {
+            match self.reader.read(&self.selection, rows.max(1))? {
+                None => return Ok(None),
+                Some(rows) if rows.count > 0 => break rows,
+                Some(_) => {}
+            }
+        };
+        let context = &mut self.reader.context;
+        let parsed = self.forms.iter_mut().filter(|form| !matches!(form, Form::Text));
+        for (form, column) in parsed.zip(&rows.parsed) {
+            if let Form::Values(_, notation) = form
+                && notation.kind() == Kind::Number
+            {
+                notation.evidence = notation.evidence.join(column.evidence);
+                context.file = context.file.join(column.evidence);
+            }
+        }
+        let (mut parsed, mut verbatim) = (rows.parsed.drain(..), rows.verbatim.drain(..));
+        let mut columns = Vec::with_capacity(self.forms.len());
+        for form in &mut self.forms {
+            columns.push(match form {
+                Form::Text => Cells::Text(verbatim.next().unwrap_or_default()),
+                Form::Labels(kind) => {
+                    Cells::Labels(Labels::of(&parsed.next().unwrap_or_default(), *kind))
+                }
+                Form::Values(index, notation) => {
+                    let column = parsed.next().unwrap_or_default();
+                    let read = notation.read(&column, &self.reader.context, &rows.lines);
+                    let Values { values, missing, strays, non_finite, formula_errors } = read
+                        .map_err(|(row, kind)| {
+                            self.reader.header().cell_error(rows.lines.get(row), *index, kind)
+                        })?;
+                    let changed = if let Cow::Owned(values) = values { Some(values) } else { None };
+                    let values = Cow::Owned(changed.unwrap_or(column.cells));
+                    Cells::Values(Values { values, missing, strays, non_finite, formula_errors })
+                }
+            });
+        }
+        Ok(Some(Block { rows: rows.count, lines: rows.lines, columns }))
+    }
+}
+
+/// Consecutive rows of a [`Stream`].
+///
+/// A `place` is a position in the list given to [`Reader::stream`]. Methods panic if the column
+/// there was asked for in another form.
+#[derive(Clone, Debug)]
+pub struct Block {
+    rows: usize,
+    lines: LineNumbers,
+    columns: Vec<Cells>,
+}
+
+#[derive(Clone, Debug)]
+enum Cells {
+    Values(Values<'static>),
+    Labels(Labels),
+    Text(Texts),
+}
+
+impl Block {
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The line of the file on which `row` starts.
+    pub fn line(&self, row: usize) -> u64 {
+        self.lines.get(row)
+    }
+
+    /// A column asked for with [`Want::Values`].
+    pub fn values(&self, place: usize) -> &Values<'static> {
+        let Cells::Values(values) = &self.columns[place] else { panic!("no values at {place}") };
+        values
+    }
+
+    /// A column asked for with [`Want::Labels`]. The names are those in this block.
+    pub fn labels(&self, place: usize) -> &Labels {
+        let Cells::Labels(labels) = &self.columns[place] else { panic!("no labels at {place}") };
+        labels
+    }
+
+    /// A cell of a column asked for with [`Want::Text`].
+    pub fn text(&self, place: usize, row: usize) -> &str {
+        let Cells::Text(texts) = &self.columns[place] else { panic!("no text at {place}") };
+        texts.get(row)
+    }
+}

@@ -1,0 +1,227 @@
+//! Numbers, dates, booleans and labels.
+
+use std::borrow::Cow;
+
+use nn_data::{DateOrder, Format, Kind, Labels, Mark, Options, Table, label};
+use rand::{SeedableRng, rngs::StdRng, seq::IndexedRandom};
+
+use crate::{assert_refused, csv, read, shown};
+
+/// A file of the quoted `cells`, and a second column.
+fn column(cells: &[&str]) -> String {
+    cells.iter().fold("a,b\n".into(), |file, cell| format!("{file}\"{cell}\",0\n"))
+}
+
+fn table(cells: &[&str]) -> Table {
+    csv(&column(cells))
+}
+
+fn value(cell: &str, kind: Kind) -> f64 {
+    table(&[cell]).values(0, kind).unwrap().values[0]
+}
+
+#[test]
+fn every_notation_gives_the_bits_of_the_plain_number() {
+    for (expected, cells) in [
+        (1234567.8, &["1,234,567.8", "1.234.567,8", "1 234 567,8", "12,34,567.8"][..]),
+        (1234.0, &["1'234", "1’234.00", "1\u{a0}234", "1\u{202f}234", "1,234e3", "CHF 1'234"]),
+        (
+            -1200.5,
+            &["($1,200.50)", "-$1,200.50", "$-1200.5", "−1.200,5 €", "1200.50-", "$(1200.5)"],
+        ),
+        (0.073, &["7.3%", "7,3 %", "%7,3", "+73e-1%", ".073", "R$ 0,073"]),
+        (0.12345678901234568, &["0,12345678901234568", "12.345678901234568%"]),
+    ] {
+        cells.iter().for_each(|cell| assert_eq!(value(cell, Kind::Number), expected, "{cell}"));
+    }
+    for cell in ["1,23,4", "1 23", "1.2.3", "--1", "$5%", "18-", "1-2", "12a", "0 123", "$", "1_0"]
+    {
+        assert!(value(cell, Kind::Number).is_nan(), "{cell}");
+    }
+}
+
+#[test]
+fn numbers_agree_with_the_standard_parser_to_the_bit() {
+    let mut rng = StdRng::seed_from_u64(0);
+    let mut cell = |length| -> String {
+        let bytes = b"00112233445566778899..-e:/";
+        (0..length).map(|_| *bytes.choose(&mut rng).unwrap() as char).collect()
+    };
+    let cells = Vec::from_iter((0..100_000).map(|index| cell(1 + index % 24)));
+    for (mark, decimal) in [(".", Mark::Point), (",", Mark::Comma)] {
+        let file = format!("a;b\n1;2\n{};0\n", cells.join(";0\n").replace('.', mark));
+        let table = read(file, Options { decimal: Some(decimal), ..Options::default() }).unwrap();
+        let values = table.values(0, Kind::Number).unwrap().values;
+        for (cell, value) in cells.iter().zip(&values[1..]) {
+            match cell.parse::<f64>().ok().filter(|value| value.is_finite()) {
+                Some(expected) => assert_eq!(value.to_bits(), expected.to_bits(), "{cell}"),
+                None if cell.ends_with('-') || cell.matches('.').count() > 1 => {}
+                None => assert!(value.is_nan(), "{cell}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_number_that_reads_both_ways_is_settled_or_refused() {
+    for (file, expected) in [
+        ("a,b\n1.234,1\n5,2\n", "[1.234, 5.0]"),
+        ("a\tb\n1.234\t1\n5.000\t2\n", "[1.234, 5.0]"),
+        ("a\n1.234\n5\n", "[1.234, 5.0]"),
+        ("a;b\n1,234;2,5\n", "[1.234]"),
+        ("a;b\n1.234;0.125\n", "[1.234]"),
+        ("a;b\n1.234;1\n2,5;1\n", "[1234.0, 2.5]"),
+        ("a;b\n1.234%;1\n1.234.567;1\n", "[12.34, 1234567.0]"),
+        ("a,b\n\"1,234\",2.5\n987,1\n", "[1234.0, 987.0]"),
+    ] {
+        let table = csv(file);
+        assert_eq!(shown(&table, 0).unwrap(), expected, "{file}");
+        assert!(matches!(table.values(0, Kind::Number).unwrap().values, Cow::Borrowed(_)));
+    }
+    for file in [
+        "a,b\n\"1,234\",1\n",
+        "a,b\n\"1,234\",2.5\n",
+        "a;b\n1,234;1\n",
+        "a;b\n1.234;1\n",
+        "a\tb\n1.234\t2,5\n",
+        "a\tb\n1.234\t1\n987\t1\n",
+        "a;b\n1.234;1\n2,5;1\n2.5;1\n",
+    ] {
+        assert_refused(file, Format::Csv, "line 2, column `a`: `1");
+        assert_refused(file, Format::Csv, "--decimal");
+        assert!(shown(&csv(file), 1).is_ok());
+    }
+    for (mark, expected) in [(Mark::Point, "[1234.0, 1.5]"), (Mark::Comma, "[1.234, 1500.0]")] {
+        let options = Options { decimal: Some(mark), ..Options::default() };
+        let table = read("a;b\n1,234;0\n1.500;0\n", options).unwrap();
+        assert_eq!(shown(&table, 0).unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_kept_reading_yields_to_what_a_new_file_shows() {
+    let [plain, european, grouped] =
+        ["2.5", "2,5", "1.200,5"].map(|cell| table(&[cell]).reading(0));
+    for (reading, file, expected) in [
+        (european, "a;b\n1,234;0\n", Some(1.234)),
+        (european, "a,b\n1.234,0\n", Some(1.234)),
+        (european, "a\n1.234\n", Some(1.234)),
+        (european, "a;b\n1.234;0\n", None),
+        (grouped, "a;b\n1.234;0\n", Some(1234.0)),
+        (grouped, "a,b\n1.234,0\n", Some(1.234)),
+        (plain, "a;b\n1,234;2,5\n", Some(1.234)),
+        (plain, "a;b\n1,234;0\n", None),
+        (plain, "a,b\n\"1,234\",2.5\n", Some(1234.0)),
+    ] {
+        let found = csv(file).values(0, reading).ok().map(|read| read.values[0]);
+        assert_eq!(found, expected, "{reading:?} {file}");
+    }
+}
+
+#[test]
+fn gaps_and_strays_are_missing_and_counted() {
+    let cells = ["1", "", "n/a", "12a", "NULL", "-Inf", "#DIV/0!", "2", "<5", "3", "nan", "4", "5"];
+    let table = table(&cells);
+    let read = table.values(0, table.reading(0)).unwrap();
+    let tallies = [read.strays, read.non_finite, read.formula_errors]
+        .map(|tally| tally.map(|it| format!("{} {} {}", it.count, it.line, it.example)).unwrap());
+    assert_eq!((table.kind(0), read.missing), (Kind::Number, 8));
+    assert_eq!(tallies, ["2 5 `12a`", "2 7 `-Inf`", "1 8 `#DIV/0!`"]);
+    assert_eq!(read.values.iter().filter(|value| value.is_finite()).sum::<f64>(), 15.0);
+}
+
+#[test]
+fn kinds_are_inferred() {
+    let amounts = Vec::from_iter((0..30).map(|n| n.to_string()));
+    let amounts = Vec::from_iter(amounts.iter().map(String::as_str).chain(["unknown"; 20]));
+    for (kind, cells) in [
+        (Kind::Number, &["0", "1", "NA"][..]),
+        (Kind::Number, &amounts),
+        (Kind::Boolean, &["Yes", "no", "TRUE", "?"]),
+        (Kind::Boolean, &["t", "F"]),
+        (Kind::Date, &["2024-01-01", "", "3 May 2024", "2024-02-02", "soon"]),
+        (Kind::Category, &["NA", "EU", "AS"]),
+        (Kind::Category, &["M", "F"]),
+        (Kind::Category, &["N", "F"]),
+        (Kind::Category, &["yes", "no", "yes", "no", "maybe"]),
+        (Kind::Category, &["1", "2", "3+"].repeat(5)),
+        (Kind::Category, &["1.2.10", "1.3.11"]),
+    ] {
+        assert_eq!(table(cells).kind(0), kind, "{cells:?}");
+    }
+    let read = |cells| format!("{:?}", table(cells).values(0, Kind::Boolean).unwrap().values);
+    assert_eq!(read(&["Y", "false", "1", "0", "2"]), "[1.0, 0.0, 1.0, 0.0, NaN]");
+}
+
+#[test]
+fn dates_are_days_since_1970() {
+    // Python: datetime(2024, 3, 25, tzinfo=UTC).timestamp() / 86400.
+    for (expected, cells) in [
+        (
+            19807.0,
+            &["2024-03-25", "2024/3/25", "25/03/2024", "3/25/24", "25.03.24", "25-Mar-24"][..],
+        ),
+        (19807.0, &["March 25th, 2024", "Mon, 25 Mar 2024", "25. 3. 2024", "3/25/2024 12:00 AM"]),
+        (19807.75, &["2024-03-25T18:00:00Z", "2024-03-25 20:00+02:00", "25/3/2024 6:00:00 pm"]),
+        (19807.75, &["2024-03-25T12:30:00.000-0530", "Mar 25, 2024, 18:00 UTC"]),
+        (19783.0, &["2024-03", "Mar 2024"]),
+        (-1.0, &["31/12/69", "1969-12-31"]),
+    ] {
+        cells.iter().for_each(|cell| assert_eq!(value(cell, Kind::Date), expected, "{cell}"));
+    }
+    for cell in ["2023-02-29", "13/13/2024", "2024-03-25 25:00", "12:30:00", "20240325"] {
+        assert!(value(cell, Kind::Date).is_nan(), "{cell}");
+    }
+}
+
+#[test]
+fn the_order_of_dates_is_settled_or_refused() {
+    let (april, march) = (19816.0, 19786.0);
+    let first = |table: &Table, reading| table.values(0, reading).unwrap().values[0];
+    let [dmy, mdy] = ["13/04/2024", "04/13/2024"].map(|other| table(&["03/04/2024", other]));
+    assert_eq!([first(&dmy, mdy.reading(0)), first(&mdy, dmy.reading(0))], [april, march]);
+    assert_eq!(first(&table(&["03/04/2024"]), mdy.reading(0)), march);
+    assert_eq!(first(&table(&["03.04.2024"]), mdy.reading(0)), april);
+    for cells in [&["03/04/2024"][..], &["03/04/24", "13/1/24", "1/13/24"], &["24-03-15"]] {
+        assert_refused(column(cells), Format::Csv, "--date-order");
+    }
+    let options = Options { date_order: Some(DateOrder::Ymd), ..Options::default() };
+    assert_eq!(first(&read(column(&["24/04/03"]), options).unwrap(), dmy.reading(0)), april);
+}
+
+#[test]
+fn labels_compare_by_value_and_keep_their_spelling() {
+    let cells = [
+        "10",
+        "Nan",
+        "2.0",
+        "1.0",
+        "",
+        "EU",
+        "02",
+        "2,5",
+        " 2.5",
+        "NA",
+        "NaN",
+        "#N/A",
+        "Yes",
+        "-0",
+        "1,000",
+        "9007199254740993",
+        "09007199254740992",
+    ];
+    let labels = table(&cells).labels_as(0, Kind::Category);
+    let expected = "0 1 1,000 2 2.5 10 9007199254740992 9007199254740993 EU NA Nan Yes";
+    assert_eq!(labels.names.join(" "), expected);
+    for (row, cell) in cells.iter().enumerate() {
+        assert_eq!(labels.get(row), label(cell, Kind::Category).as_deref(), "{cell}");
+    }
+    assert_eq!(table(&["1", "NA", "0"]).labels(0).codes, [1, Labels::BLANK, 0]);
+}
+
+#[test]
+fn a_profile_counts_filled_cells() {
+    let profile = table(&["a b c", "", "é", "a b c", "1", "1.0", "x"]).profile(0);
+    assert_eq!((profile.filled, profile.distinct), (6, 4));
+    assert_eq!((profile.mean_length, profile.mean_words), (3.0, 2.0));
+}

@@ -1,0 +1,186 @@
+//! Streams, and that neither blocks, reads nor threads change a result.
+
+use std::io::{self, Read};
+
+use nn_data::{Format, Kind, Options, Reader, Reading, Result, Table, Want};
+use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+
+use crate::{contents, csv, read, shown, text};
+
+/// The first column, a row at a time.
+fn first_column(file: &str, options: impl Into<Options>, reading: Reading) -> Result<String> {
+    let reader = Reader::new(file.as_bytes(), "data", options)?;
+    let (mut stream, mut values) = (reader.stream([(0, Want::Values(reading))]), Vec::new());
+    while let Some(block) = stream.next_block(1)? {
+        values.extend_from_slice(&block.values(0).values);
+    }
+    Ok(format!("{values:?}"))
+}
+
+#[test]
+fn a_row_is_returned_without_waiting_for_more_input() {
+    struct Silent;
+    impl Read for Silent {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            panic!("a pipe would block here")
+        }
+    }
+    for (start, format) in [
+        ("1\n", text(1, None)),
+        ("1\n", text(1, Some(0))),
+        ("1 3 2\n", text(3, None)),
+        ("a\n1\n", Format::Csv),
+        ("\u{feff}a,b\r1,x\r", Format::Csv),
+    ] {
+        let reader = Reader::new(start.as_bytes().chain(Silent), "pipe", format).unwrap();
+        let mut stream = reader.stream([(0, Want::Values(Kind::Number.into()))]);
+        assert_eq!(*stream.next_block(1).unwrap().unwrap().values(0).values, [1.0]);
+    }
+}
+
+#[test]
+fn each_row_in_is_a_row_out() {
+    let lined_up = Options { keep_empty_rows: true, ..Options::default() };
+    for (file, options) in [
+        ("a\n1\n\n2\n", Format::Csv.into()),
+        ("1\n\n2\n", text(1, None).into()),
+        ("a,b\n1,\"1,234\"\n,\n\n2,€3\nSource: none\n", lined_up),
+    ] {
+        assert_eq!(first_column(file, options, Kind::Number.into()).unwrap(), "[1.0, NaN, 2.0]");
+    }
+}
+
+#[test]
+fn a_later_row_cannot_change_a_reading_unnoticed() {
+    for (trained, file, expected) in [
+        ("2.5", "a;b\n1.234;0\n2,5;0\n", "line 3, column `a`: the rows from here on contradict"),
+        ("13/04/2024", "a\n03/04/2024\n04/13/2024\n", "with --date-order"),
+        ("2.5", "a\n$1\n£1\n", "both `$` and `£`"),
+    ] {
+        let reading = csv(&format!("a\n{trained}\n")).reading(0);
+        let message = first_column(file, Format::Csv, reading).unwrap_err().to_string();
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+/// Gives its bytes in pieces of random sizes.
+struct Pieces<'a>(&'a [u8], StdRng, usize);
+
+impl Read for Pieces<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let most = self.1.random_range(1..=self.2).min(buffer.len());
+        self.0.read(&mut buffer[..most])
+    }
+}
+
+fn random_file(rng: &mut StdRng, rows: usize) -> String {
+    let end = *["\n", "\r\n", "\r"].choose(rng).unwrap();
+    let mut file = format!("\u{feff}amount;day;flag;word;id{end}1.000,5;31/1/2020;y;a;0{end}");
+    for row in 1..rows {
+        let amounts = [
+            format!("{:.3}", rng.random_range(-2000.0..2000.0)).replace('.', ","),
+            format!("{}.{:03} €", rng.random_range(1..1000), rng.random_range(0..1000)),
+            rng.random::<f64>().to_string().replace('.', ","),
+            ["", "NA", "#REF!", "inf", "7"].choose(rng).unwrap().to_string(),
+        ];
+        let amount = amounts.choose(rng).unwrap();
+        let day = format!("{}/{}/2021", rng.random_range(1..29), rng.random_range(1..13));
+        let flag = ["yes", "No", "?"].choose(rng).unwrap();
+        let words = ["NA", "é", "e\u{301}", "\"a;\n\"\"b\"\"\"", "", "01", "1,0", "2,125", "3\" x"];
+        let (word, gap) = (words.choose(rng).unwrap(), end.repeat(1 + row % 50 / 49));
+        file += &format!("{amount};{day};{flag};{word};{row:07}{gap}");
+    }
+    file
+}
+
+#[test]
+fn streams_and_tables_agree_however_the_work_is_cut() {
+    let mut rng = StdRng::seed_from_u64(0);
+    for (rows, piece, block) in [(200, 1, 1), (500, 7, 13), (40_000, 99_999, 17_001)] {
+        let file = random_file(&mut rng, rows);
+        let whole = read(&file, Options { threads: 1, ..Options::default() }).unwrap();
+        let kinds = [Kind::Number, Kind::Date, Kind::Boolean, Kind::Category];
+        assert_eq!(([0, 1, 2, 3].map(|c| whole.kind(c)), whole.rows()), (kinds, rows));
+        for threads in 1..=3 {
+            let open = || {
+                let input = Pieces(file.as_bytes(), StdRng::seed_from_u64(threads as u64), piece);
+                Reader::new(input, "data", Options { threads, ..Options::default() }).unwrap()
+            };
+            assert!(contents(&Table::read(open()).unwrap()).unwrap() == contents(&whole).unwrap());
+
+            let wanted = [0, 1, 2].map(|column| Want::Values(whole.reading(column)));
+            let wanted = wanted.into_iter().chain([Want::Labels(Kind::Category), Want::Text]);
+            let mut stream = open().stream(wanted.enumerate());
+            let (mut values, mut labels) = ([vec![], vec![], vec![]], Vec::<String>::new());
+            while let Some(block) = stream.next_block(block).unwrap() {
+                for row in 0..block.rows() {
+                    assert_eq!(block.line(row), whole.line(labels.len()));
+                    assert!(
+                        labels.is_empty() || block.text(4, row) == format!("{:07}", labels.len())
+                    );
+                    labels.push(block.labels(3).get(row).unwrap_or("").into());
+                }
+                (0..3).for_each(|c| values[c].extend_from_slice(&block.values(c).values));
+            }
+            (0..3).for_each(|c| assert!(format!("{:?}", values[c]) == shown(&whole, c).unwrap()));
+            assert!(format!("{labels:?}") == shown(&whole, 3).unwrap());
+        }
+    }
+}
+
+#[test]
+fn the_first_fault_is_the_one_reported_on_any_number_of_threads() {
+    let rows = "1.5,2.5\n".repeat(50_000);
+    for threads in 1..=3 {
+        let file = format!("a,b\n{rows}a remark\n{}{rows}1,2,3\n", "\n".repeat(300_000));
+        let error = read(file, Options { threads, ..Options::default() }).unwrap_err();
+        assert_eq!(error.line(), Some(50_002));
+    }
+}
+
+#[test]
+fn progress_counts_the_bytes_of_the_file() {
+    let path = format!("{}/progress.csv", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&path, "a,b\n1,2\n").unwrap();
+    let reader = Reader::open(&path, Format::Csv).unwrap();
+    let progress = reader.progress();
+    Table::read(reader).unwrap();
+    assert_eq!((progress.bytes(), progress.total()), (8, Some(8)));
+}
+
+#[test]
+fn damaged_text_never_panics() {
+    let mut rng = StdRng::seed_from_u64(0);
+    let samples = [
+        &random_file(&mut rng, 5),
+        "Title,,\na,b,c\n\"($1,200.50)\",2024-03-25T18:00:00+02:00,5 %\n1,Mar 3rd 24,2\nTotal,,3\n",
+        "2 2 1\n0 1\n1\n1 1\n0\n",
+        "sep=;\nx\n1/2/03 4:05 pm\n",
+    ];
+    let pieces = ["\"", ",", ";", "\t", " ", "\n", "\r", "9999999999", ".", ":", "-", "é", "€", ""];
+    for _ in 0..5000 {
+        let mut file = samples.choose(&mut rng).unwrap().as_bytes().to_vec();
+        for _ in 0..rng.random_range(1..5) {
+            let at = rng.random_range(0..=file.len());
+            let end = file.len().min(at + rng.random_range(0..4));
+            file.splice(at..end, pieces.choose(&mut rng).unwrap().bytes());
+        }
+        for format in [Format::Csv, text(1, None), text(1, Some(1))] {
+            let all_forms = |table: Table| {
+                for column in 0..table.header().names().len() {
+                    assert_eq!(table.labels(column).codes.len(), table.rows());
+                    assert!(table.profile(column).filled <= table.rows());
+                    for kind in [Kind::Boolean, Kind::Date, Kind::Number] {
+                        assert!(
+                            !table.values(column, kind)?.values.iter().any(|v| v.is_infinite())
+                        );
+                    }
+                }
+                Ok(())
+            };
+            if let Err(error) = read(&file, format).and_then(all_forms) {
+                assert!(!error.to_string().contains(char::is_control));
+            }
+        }
+    }
+}
