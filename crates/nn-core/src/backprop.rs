@@ -16,11 +16,10 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         for index in 0..self.depth() {
             let layer = self.layer(index);
             let (earlier, later) = trace.values.split_at_mut(index + 1);
-            let mut x = &earlier[index];
-            if let Some(mask) = trace.dropout.as_ref().and_then(|dropout| dropout.mask(index)) {
-                mask.apply(x, trace.masked[index].reshape(rows, x.ncols(), order));
-                x = &trace.masked[index];
-            }
+            let x = match &trace.dropout {
+                None => &earlier[index],
+                Some(dropout) => dropout.forward(index, &earlier[index], &mut trace.masked, order),
+            };
             let z = trace.sums[index].reshape(rows, layer.bias.len(), order);
             if index + 1 == self.depth() && end == End::Sums {
                 layer.forward_to_sums(x, z);
@@ -78,8 +77,8 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
 
         for index in (0..=last).rev() {
             let layer = self.layer(index);
-            let mask = dropout.as_ref().and_then(|dropout| dropout.mask(index));
-            let x = if mask.is_some() { &masked[index] } else { &values[index] };
+            let is_masked = dropout.as_ref().is_some_and(|dropout| dropout.masks(index));
+            let x = if is_masked { &masked[index] } else { &values[index] };
             let (z, a) = (&sums[index], &values[index + 1]);
             let d_z = d_sums.of(index).reshape(z.nrows(), z.ncols(), *order);
             if index < last || !from_sums {
@@ -90,8 +89,8 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
             if index > 0 {
                 let d_x = d_outputs.of(index - 1).reshape(x.nrows(), x.ncols(), *order);
                 layer.backward_to_input(d_z, d_x);
-                if let Some(mask) = mask {
-                    mask.apply_in_place(d_x);
+                if let Some(dropout) = dropout {
+                    dropout.backward(index, d_x);
                 }
             }
         }
@@ -100,7 +99,7 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
 
 /// Multiplies each row's loss and derivative by its weight. A row of no weight counts for
 /// nothing, even if its loss has overflowed.
-#[inline(never)]
+#[cold]
 fn weigh<F: Float>(weights: &ArrayRef2<F>, terms: &mut ArrayRef2<F>, d_y: &mut ArrayRef2<F>) {
     zip([terms, d_y], [weights], |[term, d_y], [weight]| {
         if weight == F::zero() { [weight; 2] } else { [weight * term, weight * d_y] }

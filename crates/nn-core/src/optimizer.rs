@@ -192,6 +192,7 @@ fn descend<F: Float>(rate: f64, parameters: &mut [F], gradient: &[F]) {
 
 /// Advances `1 - β^t`, by which a running mean that started at zero falls short. It is itself the
 /// running mean of a constant 1.
+#[inline(always)]
 fn correct(correction: &mut f64, beta: f64) -> f64 {
     *correction = beta * *correction + (1.0 - beta);
     *correction

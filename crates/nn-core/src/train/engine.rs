@@ -283,13 +283,10 @@ impl<F: Float> Desk<F> {
                 Some(kept) => self.swap_rows(kept),
                 None => self.fetch(network, feed, rows),
             }
-            if let Some(weights) = feed.weights {
-                self.weigh(rows.iter().map(|&row| F::of(weights[row] / feed.mean_weight)));
+            if feed.weights.is_some() || feed.dropout.is_some() {
+                self.weigh_and_mask(feed, place + index * feed.tiling.tile_rows, rows);
             }
             let trace = &mut self.trace;
-            if let Some(dropout) = feed.dropout {
-                trace.dropout.insert(dropout).first_row = place + index * feed.tiling.tile_rows;
-            }
             network.forward_pass(
                 trace,
                 if pass == Pass::LargestError { End::Outputs } else { feed.end },
@@ -331,9 +328,14 @@ impl<F: Float> Desk<F> {
         );
     }
 
-    /// Gives the tile's rows these weights, and any padding none.
-    #[inline(never)]
-    fn weigh(&mut self, weights: impl Iterator<Item = F>) {
+    /// Gives a tile whose `rows` start at `place` in their batch its masks and its weights.
+    #[cold]
+    fn weigh_and_mask(&mut self, feed: &Feed<'_, F>, place: usize, rows: &[usize]) {
+        if let Some(dropout) = feed.dropout {
+            self.trace.dropout.insert(dropout).first_row = place;
+        }
+        let Some(weights) = feed.weights else { return };
+        let weights = rows.iter().map(|&row| F::of(weights[row] / feed.mean_weight));
         let Trace { row_weights, targets, order, .. } = &mut self.trace;
         let tile = row_weights.get_or_insert_default();
         let tile = tile.reshape(targets.nrows(), targets.ncols(), *order);

@@ -63,11 +63,13 @@ impl Governor {
     }
 
     /// Whether steps are worth timing.
+    #[inline]
     pub fn has_choice(&self) -> bool {
         self.ways.len() > 1
     }
 
     /// How to run the next step.
+    #[inline]
     pub fn sharing(&self) -> Sharing {
         self.ways[usize::from(!matches!(self.phase, Phase::Reign { .. }))]
     }
