@@ -1,10 +1,10 @@
 //! What both kinds of network share when they learn online: a loss on the targets that are given,
 //! and a step that is taken whole or not at all.
 
-use ndarray::{ArrayRef2, aview_mut1};
-use nn_kernels::{Float, Store, as_matrix, sum_rows};
+use ndarray::ArrayRef2;
+use nn_kernels::{Float, Store, as_matrix, as_matrix_mut, matmul};
 
-use crate::{Error, LossFunction, Memory, Result, UpdateRule};
+use crate::{Error, LossFunction, Memory, Optimizer, Result, UpdateRule};
 
 /// Compares `y` with the `given` targets, fills `d_y`, and returns the sum of the rows' losses. An
 /// output with no target adds nothing to either. `targets` and `terms` are scratch space.
@@ -55,18 +55,35 @@ fn stand_in_for_gaps<F: Float>(
     Ok(given.iter().find_map(|&target| target.into()).unwrap_or_default())
 }
 
+/// Within these limits, no built-in rule can overflow. A moment is at most `g²` or `g / (1 - β)`,
+/// and a step at most `2 rate g / ((1 - β) ε)`, or 2e27: less than rounding drops from the largest
+/// `f32`.
+const SAFE_GRADIENT: f64 = 1e9;
+const SAFE_RATE: f64 = 1e3;
+const SAFE_BETA: f64 = 0.999;
+const SAFE_EPSILON: f64 = 1e-12;
+
 /// The settings of online steps, and the part of an update rule's [`Memory`] that has a set size.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stepper {
     learning_rate: f64,
     steps: u64,
     shared: [f64; 2],
+    /// Whether the rule, and every step that it remembers, kept within the safe limits.
+    is_safe: bool,
 }
 
 impl Stepper {
     pub fn new<F>(rule: &dyn UpdateRule<F>, learning_rate: f64) -> Result<Self> {
         rule.check()?;
-        let mut stepper = Self { learning_rate, steps: 0, shared: [0.0; 2] };
+        let is_safe = rule.built_in().is_some_and(|rule| match rule {
+            Optimizer::Normalized | Optimizer::Sgd => true,
+            Optimizer::Momentum(beta) | Optimizer::Nesterov(beta) => beta <= SAFE_BETA,
+            Optimizer::Adam(moments) | Optimizer::NAdam(moments) => {
+                moments.beta1 <= SAFE_BETA && moments.epsilon >= SAFE_EPSILON
+            }
+        });
+        let mut stepper = Self { learning_rate, steps: 0, shared: [0.0; 2], is_safe };
         stepper.set_learning_rate(learning_rate)?;
         Ok(stepper)
     }
@@ -77,9 +94,9 @@ impl Stepper {
         Ok(())
     }
 
-    /// Takes a step, and takes it back if it leaves a parameter or a moment that is not finite:
-    /// an infinite moment would freeze its parameter for good. Each of the two comes with as much
-    /// room again to keep its old values in.
+    /// Takes a step, unless it leaves a parameter or a moment that is not finite: an infinite
+    /// moment would freeze its parameter for good. Each of the two comes with as much room again,
+    /// from which a step outside the safe limits can be taken back. That makes it half as slow again.
     #[inline(always)]
     pub fn step<F: Float>(
         &mut self,
@@ -88,14 +105,19 @@ impl Stepper {
         [parameters, old_parameters]: [&mut [F]; 2],
         [moments, old_moments]: [&mut [F]; 2],
     ) -> Result<()> {
-        old_parameters.copy_from_slice(parameters);
-        old_moments.copy_from_slice(moments);
+        let is_safe = self.is_safe
+            && self.learning_rate <= SAFE_RATE
+            && sum_of_squares(gradient) <= F::of(SAFE_GRADIENT * SAFE_GRADIENT);
+        if !is_safe {
+            old_parameters.copy_from_slice(parameters);
+            old_moments.copy_from_slice(moments);
+        }
         let (step, mut shared) = (self.steps + 1, self.shared);
         let memory = Memory { step, shared: &mut shared, moments };
         rule.update(self.learning_rate, parameters, gradient, memory);
 
-        if all_finite(parameters) && all_finite(moments) && shared.iter().all(|x| x.is_finite()) {
-            (self.steps, self.shared) = (step, shared);
+        if is_safe || (all_finite(parameters) && all_finite(moments) && all_finite(&shared)) {
+            (self.steps, self.shared, self.is_safe) = (step, shared, is_safe);
             return Ok(());
         }
         parameters.copy_from_slice(old_parameters);
@@ -105,13 +127,17 @@ impl Stepper {
     }
 }
 
-/// A finite sum has only finite terms, and a sum runs on the widest vectors. It can also overflow,
-/// so one that is not finite gets a second look.
-#[inline(always)]
+/// The sum runs on the widest vectors. It can overflow, so one that is not finite gets a second look.
 fn all_finite<F: Float>(values: &[F]) -> bool {
-    let mut sum = [F::zero()];
-    if !values.is_empty() {
-        sum_rows(&as_matrix(values, values.len(), 1), &mut aview_mut1(&mut sum), Store::Replace);
-    }
-    sum[0].is_finite() || values.iter().all(|value| value.is_finite())
+    values.is_empty()
+        || sum_of_squares(values).is_finite()
+        || values.iter().all(|value| value.is_finite())
+}
+
+/// NaN if any value is.
+#[inline(always)]
+fn sum_of_squares<F: Float>(values: &[F]) -> F {
+    let (row, mut sum) = (as_matrix(values, 1, values.len()), [F::zero()]);
+    matmul(&row, &row.t(), &mut as_matrix_mut(&mut sum, 1, 1), Store::Replace);
+    sum[0]
 }

@@ -140,11 +140,34 @@ fn a_refused_call_changes_neither_the_network_nor_the_optimizer() {
 }
 
 #[test]
-fn large_finite_parameters_are_not_mistaken_for_infinite_ones() {
-    let (weights, bias) = (array![[3e38_f32], [3e38]], array![0.0]);
-    let mut network = Network::from_weights([(&weights, &bias, Activation::Identity)]).unwrap();
-    let mut learner = Learner::new(Optimizer::Sgd, 0.5, &network).unwrap();
-    assert_eq!(learner.learn_row(&mut network, &[0.0, 0.0], &[1.0]), Ok(1.0));
+fn no_rule_rate_or_gradient_makes_the_largest_parameters_infinite() {
+    let edges = [(0.999, 1e-12), (0.999_999, 1e-40)].into_iter().flat_map(|(beta1, epsilon)| {
+        let moments = nn_core::Moments { beta1, beta2: 0.0, epsilon };
+        [Optimizer::Nesterov(beta1), Optimizer::Adam(moments), Optimizer::NAdam(moments)]
+    });
+    let (mut taken, mut refused) = (0, 0);
+    for rule in Optimizer::ALL.iter().copied().chain(edges) {
+        for rate in [1.0, 1e3, 1e12, 1e35] {
+            for size in [1.0, 9e8, 1e18, 1e30, 3e38] {
+                let (weights, bias) = (array![[f32::MAX]], array![f32::MAX]);
+                let layer = (&weights, &bias, Activation::Identity);
+                let mut network = Network::from_weights([layer]).unwrap();
+                let mut learner = Learner::new(rule, rate, &network).unwrap();
+                // A zero after a large gradient is the worst case for Adam, which divides by it.
+                for gradient in [-size, -size, 0.0, -1.0, 0.0] {
+                    let step = learner.learn_row_from_gradient(&mut network, &[0.0], &[gradient]);
+                    *if step.is_ok() { &mut taken } else { &mut refused } += 1;
+                    assert!(network.layer(0).bias[0].is_finite(), "{rule:?}, {rate}, {size}");
+                    assert!(
+                        step.is_ok()
+                            || rate * f64::from(size) > 1e12
+                            || !Optimizer::ALL.contains(&rule)
+                    );
+                }
+            }
+        }
+    }
+    assert!(taken > 100 && refused > 100, "{taken} and {refused}");
 }
 
 #[test]
