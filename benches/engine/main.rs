@@ -2,6 +2,7 @@
 //! Prediction is timed alone; `benches/peers` sets it beside other libraries.
 
 mod naive;
+mod one_row;
 mod workload;
 
 use std::hint::black_box;
@@ -36,6 +37,7 @@ fn main() -> Result<()> {
     group(&mut criterion, "one-row", "predict", 1).bench_function("nn", |bencher| {
         bencher.iter(|| network.predict_row(black_box(&row), &mut scratch).map(|y| y[0]));
     });
+    one_row::all(&mut criterion)?;
     layouts(&mut criterion, &Workload::all()["small"])?;
     criterion.final_summary();
     Ok(())
