@@ -56,7 +56,8 @@ impl fmt::Display for GradientCheck {
 /// in rows of three.
 ///
 /// ```
-/// use nn_core::{Activation, ActivationFunction, check_activation, kernels::zip, ndarray::ArrayRef2};
+/// use nn_core::{Activation, ActivationFunction, check_activation};
+/// use nn_core::{kernels::zip, ndarray::ArrayRef2};
 ///
 /// struct Square;
 ///

@@ -16,7 +16,8 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
     /// use nn_core::{Activation, Network, ndarray::array};
     ///
     /// // y = tanh(2 a - 3 b), and tanh has a slope of 1 at 0.
-    /// let network = Network::from_weights([(&array![[2.0], [-3.0]], &array![0.0], Activation::Tanh)])?;
+    /// let layer = (&array![[2.0], [-3.0]], &array![0.0], Activation::Tanh);
+    /// let network = Network::from_weights([layer])?;
     /// assert_eq!(network.jacobian(&[0.0, 0.0])?, array![[2.0, -3.0]]);
     /// # Ok::<(), nn_core::Error>(())
     /// ```

@@ -180,7 +180,8 @@ impl<F: Float, R: UpdateRule<F>> Learner<F, R> {
     ///
     /// let mut network = Network::new(&[1, 1], Activation::Identity, Activation::Identity)?;
     /// let mut learner = Learner::new(Optimizer::Sgd, 0.5, &network)?;
-    /// learner.learn_batch_from_gradient(&mut network, &array![[0.0], [1.0]], &array![[1.0], [3.0]])?;
+    /// let (x, gradient) = (array![[0.0], [1.0]], array![[1.0], [3.0]]);
+    /// learner.learn_batch_from_gradient(&mut network, &x, &gradient)?;
     /// assert_eq!(network.layer(0).bias[0], -2.0);
     /// # Ok::<(), nn_core::Error>(())
     /// ```

@@ -56,8 +56,8 @@ fn stand_in_for_gaps<F: Float>(
 }
 
 /// Within these limits, no built-in rule can overflow. A moment is at most `g²` or `g / (1 - β)`,
-/// and a step at most `2 rate g / ((1 - β) ε)`, or 2e27: less than rounding drops from the largest
-/// `f32`.
+/// and a step at most `2 rate g / ((1 - β) ε)`, or 2e27. Added to the largest `f32`, that is
+/// lost in rounding.
 const SAFE_GRADIENT: f64 = 1e9;
 const SAFE_RATE: f64 = 1e3;
 const SAFE_BETA: f64 = 0.999;
@@ -96,7 +96,7 @@ impl Stepper {
 
     /// Takes a step, unless it leaves a parameter or a moment that is not finite: an infinite
     /// moment would freeze its parameter for good. Each of the two comes with as much room again,
-    /// from which a step outside the safe limits can be taken back. That makes it half as slow again.
+    /// from which a step outside the safe limits can be taken back, at up to 60% more time.
     #[inline(always)]
     pub fn step<F: Float>(
         &mut self,
@@ -127,7 +127,7 @@ impl Stepper {
     }
 }
 
-/// The sum runs on the widest vectors. It can overflow, so one that is not finite gets a second look.
+/// The sum is vectorised. It can overflow, so one that is not finite gets a second look.
 fn all_finite<F: Float>(values: &[F]) -> bool {
     values.is_empty()
         || sum_of_squares(values).is_finite()

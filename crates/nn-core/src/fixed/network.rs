@@ -176,7 +176,8 @@ where
     /// use nn_core::fixed::{Adam, Softmax, Tanh, XavierUniform};
     /// use nn_core::{Loss, net};
     ///
-    /// let mut network = <net![Adam, Tanh, XavierUniform, 1, 4, 2; output = Softmax]>::new(0.1, 0)?;
+    /// type Classifier = net![Adam, Tanh, XavierUniform, 1, 4, 2; output = Softmax];
+    /// let mut network = Classifier::new(0.1, 0)?;
     /// network.learn_with_loss(&[0.0], &[0.0, 1.0], &Loss::CrossEntropy)?;
     /// assert_eq!(network.last_error(), [0.5, -0.5]);
     /// # Ok::<(), nn_core::Error>(())
