@@ -1,9 +1,8 @@
 //! `nn generate`, `predict`, `evaluate` and `inspect`.
 
-use std::io;
 use std::path::Path;
 
-use nn_data::{ErrorKind, Options, Reader, Table, generate};
+use nn_data::{ErrorKind, Options, Table, generate};
 use nn_model::{Answers, Error, Model, Result};
 use serde_json::json;
 
@@ -27,32 +26,31 @@ pub fn generate(&Generate { kind, rows, seed, ref output }: &Generate) -> Result
 }
 
 pub fn predict(arguments: &Predict) -> Result<()> {
-    let data = arguments.data.as_deref().filter(|path| *path != Path::new("-"));
+    let Predict { probabilities, interval, ref keep, .. } = *arguments;
+    let data = arguments.data.as_deref().and_then(paths::file_or_stdin);
     let output = arguments.output.as_deref();
     paths::check_distinct(output, &[Some(&arguments.model), data])?;
-    let model = Model::load(&arguments.model)?;
+    let mut model = Model::load(&arguments.model)?;
+    model.choose(&arguments.classes.choice())?;
     let at_once = output.is_none() && !data.is_some_and(Path::is_file);
+    let how = Answers { keep: keep.clone(), probabilities, interval, at_once };
+    let options =
+        Options { keep_empty_rows: true, ..arguments.reading.options(model.input_format()) };
     paths::write_to(output, |file| {
-        let options = Options {
-            decimal: arguments.reading.decimal,
-            keep_empty_rows: true,
-            ..model.input_format().into()
-        };
-        let rows = match data {
-            Some(path) => Reader::open(path, options),
-            None => Reader::new(io::stdin().lock(), "standard input", options),
-        };
-        let rows = rows.map_err(needs_header)?;
-        model.answer(rows, file, Answers { probabilities: arguments.probabilities, at_once })
+        let rows = paths::open(data, &options).map_err(needs_header)?;
+        model.answer(rows, file, &how)?.iter().for_each(show::aside);
+        Ok(())
     })
 }
 
 pub fn evaluate(arguments: &Evaluate) -> Result<()> {
-    paths::check_distinct(None, &[Some(&arguments.model), Some(&arguments.data)])?;
-    let model = Model::load(&arguments.model)?;
-    let options = Options { decimal: arguments.reading.decimal, ..model.training_format().into() };
-    let rows = Reader::open(&arguments.data, options).map_err(needs_header)?;
-    let table = Table::read(rows)?;
+    let data = paths::file_or_stdin(&arguments.data);
+    paths::check_distinct(None, &[Some(&arguments.model), data])?;
+    let mut model = Model::load(&arguments.model)?;
+    model.choose(&arguments.classes.choice())?;
+    let options = arguments.reading.options(model.training_format());
+    let table = Table::read(paths::open(data, &options).map_err(needs_header)?)?;
+    table.notes().iter().for_each(show::aside);
     let evaluation = model.evaluate(&table)?;
     evaluation.notes.iter().for_each(show::aside);
     if arguments.json { show::json(&json!(evaluation)) } else { show::evaluation(&evaluation) }
@@ -65,7 +63,7 @@ pub fn inspect(arguments: &Inspect) -> Result<()> {
         return show::model(&model);
     }
     let description = model.description();
-    let summary = json!({ "task": description.task(), "parameters": model.parameters() });
+    let summary = json!({ "task": description.schema.task(), "parameters": model.parameters() });
     show::json(&show::merged(summary, json!(description)))
 }
 

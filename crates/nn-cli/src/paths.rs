@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use nn_data::{Options, Reader};
 use nn_model::{Error, Model, Result, output};
 use same_file::Handle;
 
@@ -18,6 +19,19 @@ pub fn write_to(
         Some(path) if is_stream(path, Handle::stderr) => write(&mut io::stderr().lock()),
         Some(path) => output::replace(path, write),
         None => write(&mut io::stdout().lock()),
+    }
+}
+
+/// `None` for `-`, which stands for standard input.
+pub fn file_or_stdin(path: &Path) -> Option<&Path> {
+    Some(path).filter(|path| *path != Path::new("-"))
+}
+
+/// Starts reading a file, or else standard input.
+pub fn open(path: Option<&Path>, options: &Options) -> nn_data::Result<Reader<'static>> {
+    match path {
+        Some(path) => Reader::open(path, options),
+        None => Reader::new(io::stdin().lock(), "standard input", options),
     }
 }
 
@@ -67,7 +81,10 @@ fn regular_file(path: Option<&Path>, standard: fn() -> io::Result<Handle>) -> Op
 pub fn free_model_name(data: &Path) -> PathBuf {
     let unpacked = if has_extension(data, "gz") { data.with_extension("") } else { data.into() };
     let name = |number: u64| {
-        let mut name = unpacked.file_stem().unwrap_or("model".as_ref()).to_owned();
+        let mut name = file_or_stdin(&unpacked)
+            .and_then(Path::file_stem)
+            .unwrap_or("model".as_ref())
+            .to_owned();
         name.push(if number == 1 { ".nn".into() } else { format!("-{number}.nn") });
         PathBuf::from(name)
     };

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use nn_data::{Exact, Excerpt};
 use nn_model::output::printable;
-use nn_model::{Column, Encoding, Evaluation, Layer, Model, Result, Score, Stop, Training};
+use nn_model::{Decoding, Encoding, Evaluation, Model, Result, Run, Score, Stop};
 use serde_json::Value;
 
 /// A line on standard error. If nobody reads that, there is nobody to tell.
@@ -41,12 +41,15 @@ pub fn training(
     model: &Model,
     path: &Path,
     seconds: f64,
-    trained: &Evaluation,
+    trained: Option<&Evaluation>,
     validated: Option<&Evaluation>,
 ) -> Result<()> {
     let mut facts = networks(model);
-    facts.add("trained", format!("{}, in {seconds:.3} s", epochs(&model.description().training)));
-    for (kind, evaluation) in [("training ", Some(trained)), ("validation ", validated)] {
+    facts.add(
+        "trained",
+        format!("{}, in {seconds:.3} s", epochs(&model.description().training.runs[0])),
+    );
+    for (kind, evaluation) in [("training ", trained), ("validation ", validated)] {
         evaluation.inspect(|evaluation| facts.add_score(kind, evaluation));
     }
     facts.add("saved to", path.display());
@@ -70,61 +73,62 @@ pub fn evaluation(evaluation: &Evaluation) -> Result<()> {
         }
     }
     facts.print()?;
-    match &evaluation.score {
-        Score::Classes { confusion: Some(matrix), .. } => print(&format!("\n{matrix}\n")),
-        _ => Ok(()),
-    }
+    evaluation.confusion.as_ref().map_or(Ok(()), |matrix| print(&format!("\n{matrix}\n")))
 }
 
 pub fn model(model: &Model) -> Result<()> {
-    let (description, record) = (model.description(), &model.description().training);
+    let (schema, record) = (&model.description().schema, &model.description().training);
     let mut facts = networks(model);
-    facts.add("task", description.task());
+    facts.add("task", schema.task());
     facts.add("recipe", format!("{}, seed {}", record.recipe, record.seed));
-    facts.add("rows", format!("{} training, {} validation", record.rows, record.validation_rows));
-    let Training { optimizer, learning_rate, batch_size, .. } = record;
-    facts.add("optimizer", format!("{optimizer} at {learning_rate}, in batches of {batch_size}"));
-    facts.add("trained", epochs(record));
-    if let Some(kept) = record.history.iter().find(|epoch| epoch.epoch == record.kept_epoch) {
-        facts.add("training loss", format!("{} ({})", Exact(kept.loss), record.loss));
-        kept.validation_loss.inspect(|&loss| facts.add("validation loss", Exact(loss)));
+    facts.add("rows", record.rows);
+    for run in &record.runs {
+        facts.add(&run.name, format!("weight {}, {}, {}", run.weight, run.optimizer, epochs(run)));
     }
-    for (role, columns) in [("target", &description.targets), ("input", &description.inputs)] {
-        for Column { name, encoding } in columns {
-            let encoding = match encoding {
-                Encoding::Number(scale) => {
-                    format!("number, offset {}, unit {}", Exact(scale.offset), Exact(scale.unit))
-                }
-                Encoding::Constant { value } => format!("constant {}", Exact(*value)),
-                Encoding::Classes { labels } => format!("classes {}", Excerpt::list(labels)),
-            };
-            facts.add(role, format!("{}: {encoding}", Excerpt::new(name)));
-        }
+    record.held_out.as_ref().inspect(|evaluation| facts.add_score("validation ", evaluation));
+    for target in &schema.targets {
+        let decoding = match &target.decoding {
+            Decoding::Number(_) => "number".into(),
+            Decoding::Constant { value } => format!("constant {}", Exact(*value)),
+            Decoding::Classes { labels } => format!("classes {}", Excerpt::list(labels)),
+        };
+        facts.add("target", format!("{}: {decoding}", Excerpt::new(&target.name)));
+    }
+    for input in &schema.inputs {
+        let encoding = match &input.encoding {
+            Encoding::Number(it) => {
+                format!("from {} to {}", Exact(it.range[0]), Exact(it.range[1]))
+            }
+            Encoding::Category(category) => format!("{} categories", category.levels.len()),
+            Encoding::Unused { .. } => "unused".into(),
+        };
+        facts.add("input", format!("{}: {encoding}", Excerpt::new(&input.name)));
     }
     facts.print()
 }
 
 fn networks(model: &Model) -> Facts {
     let mut facts = Facts::default();
-    for layers in &model.description().members {
-        let layer = |layer: &Layer| format!(" -> {} {}", layer.outputs, layer.activation);
-        facts.add(
-            "network",
-            format!("{}{}", layers[0].inputs, String::from_iter(layers.iter().map(layer))),
-        );
+    for alike in model.members().widths().chunk_by(|a, b| a == b) {
+        let widths = Vec::from_iter(alike[0].iter().map(usize::to_string));
+        facts.add("networks", format!("{} of {}", alike.len(), widths.join("-")));
     }
     facts.add("parameters", format!("{} ({})", model.parameters(), model.description().precision));
     facts
 }
 
-fn epochs(&Training { epochs, kept_epoch, stop, validation_rows, .. }: &Training) -> String {
-    let ran = format!("{epochs} epoch{}", if epochs == 1 { "" } else { "s" });
-    match stop {
-        Stop::Goal => format!("{ran}, until the goal was met"),
-        Stop::Patience => format!("{ran}, until patience ran out, keeping epoch {kept_epoch}"),
-        Stop::Epochs if validation_rows > 0 => format!("{ran}, keeping epoch {kept_epoch}"),
-        Stop::Epochs => ran,
-    }
+fn epochs(&Run { epochs, kept_epoch, stop, .. }: &Run) -> String {
+    let until = match stop {
+        Stop::Epochs => "",
+        Stop::Goal => ", until the goal was met",
+        Stop::Patience => ", until patience ran out",
+        Stop::Converged => ", until it converged",
+        Stop::Time => ", until time ran out",
+        Stop::Interrupted => ", until it was interrupted",
+    };
+    let kept =
+        if kept_epoch < epochs { format!(", keeping epoch {kept_epoch}") } else { String::new() };
+    format!("{epochs} epoch{}{until}{kept}", if epochs == 1 { "" } else { "s" })
 }
 
 fn metric(value: Option<f64>) -> String {
@@ -148,16 +152,20 @@ impl Facts {
         let mut add = |name, value| self.add(format!("{kind}{name}"), metric(value));
         add("rows", Some(evaluation.rows as f64));
         match evaluation.score {
-            Score::Numbers { rmse, mae, r2, .. } => {
+            Score::Numbers { rmse, mae, r2, baseline_rmse, .. } => {
                 add("RMSE", Some(rmse));
+                add("RMSE of guessing", Some(baseline_rmse));
                 add("MAE", Some(mae));
                 add("R2", r2);
             }
-            Score::Classes { accuracy, log_loss, auc, ref confusion, .. } => {
+            Score::Classes { accuracy, log_loss, baseline_accuracy, ref binary, .. } => {
                 add("accuracy", Some(accuracy));
+                add("accuracy of guessing", Some(baseline_accuracy));
                 add("log loss", Some(log_loss));
-                if confusion.as_ref().is_some_and(|matrix| matrix.labels().len() == 2) {
-                    add("AUC", auc);
+                if let Some(binary) = binary {
+                    add("AUC", binary.auc);
+                    add("precision", binary.precision);
+                    add("recall", binary.recall);
                 }
             }
         }

@@ -4,42 +4,46 @@ use std::path::Path;
 use std::time::Instant;
 
 use nn_core::Optimizer;
-use nn_data::{ErrorKind, Excerpt, Format, Options, Reader, Table};
-use nn_model::{Error, Plan, Result, Settings, Stop, Validation};
+use nn_data::{Format, Options, Reader, Table};
+use nn_model::{Error, Method, Model, Monitor, Plan, Result, Settings, Stop, Validation};
 use serde_json::json;
 
 use crate::arguments::{Train, Training};
 use crate::{paths, show};
 
 pub fn run(arguments: Train) -> Result<()> {
-    let Train { data, output, json, reading, columns, training, .. } = &arguments;
-    let format = match columns.inputs {
-        Some(_) if has_header(data) => {
+    let Train { data, output, json, reading, columns, split, training, .. } = &arguments;
+    let mut settings = settings(&arguments)?;
+    let format = match (&settings.start, columns.inputs) {
+        (Some(model), _) => model.training_format(),
+        (_, Some(_)) if has_header(data) => {
             let name = data.display();
             return Err(Error::Usage(format!(
                 "{name} has a header, so name the column to predict with --target, \
                  and leave out --inputs"
             )));
         }
-        Some(inputs) => Format::Text { inputs, outputs: columns.outputs },
-        None if !columns.target.is_empty() => Format::Csv,
-        None => return Err(no_target(data)),
+        (_, Some(inputs)) => Format::Text { inputs, outputs: columns.outputs },
+        (_, None) => Format::Csv,
     };
-    let mut settings = settings(&arguments)?;
     let model_path = || output.clone().unwrap_or_else(|| paths::free_model_name(data));
-    let validation = training.validation.as_deref();
+    let validation = split.validation.as_deref();
     let share = validation.and_then(|text| text.to_str()?.parse().ok());
     let validation_file = validation.filter(|_| share.is_none());
     validation_file.map_or(Ok(()), |file| check_validation(file, data))?;
-    let inputs = [Some(data.as_path()), validation_file.or(Some(data))];
+    let inputs = [paths::file_or_stdin(data), validation_file.or(paths::file_or_stdin(data))];
     paths::check_distinct(None, &inputs)?;
     paths::check_distinct(Some(&model_path()), &inputs)?;
     paths::check_model_path(&model_path())?;
 
-    let read = |path| Table::open(path, Options { decimal: reading.decimal, ..format.into() });
-    let table = read(data.as_path())?;
+    let options = Options { threads: training.threads.unwrap_or(0), ..reading.options(format) };
+    let rows = paths::open(paths::file_or_stdin(data), &options)?;
+    if settings.start.is_none() {
+        Plan::check_columns(rows.header(), &settings)?;
+    }
+    let table = Table::read(rows)?;
     settings.validation = match validation_file {
-        Some(file) => Some(Validation::Table(read(file)?.into())),
+        Some(file) => Some(Validation::Table(Table::open(file, &options)?.into())),
         None => share.map(Validation::Share),
     };
 
@@ -48,77 +52,98 @@ pub fn run(arguments: Train) -> Result<()> {
     let planning = start.elapsed();
     plan.notes().iter().for_each(show::aside);
     let start = Instant::now();
-    let model = plan.fit()?;
+    let trained = plan.fit(&Monitor::default())?;
     let seconds = (planning + start.elapsed()).as_secs_f64();
+    trained.notes.iter().for_each(show::aside);
 
-    let (trained, validated) = plan.evaluate(&model)?;
+    let (model, on_training) = (&trained.model, plan.training_score(&trained)?);
+    let held_out = trained.held_out.as_ref().map(|held| &held.evaluation);
     // Another run may have taken the default name meanwhile.
     let path = model_path();
     model.save(&path)?;
 
-    let (description, record) = (model.description(), &model.description().training);
-    if settings.goal.is_some() && record.stop != Stop::Goal {
+    let (record, run) = (&model.description().training, &model.description().training.runs[0]);
+    if settings.goal.is_some() && run.stop != Stop::Goal {
         show::aside("warning: the loss did not reach --goal");
     }
-    if validated.is_none() {
+    if held_out.is_none() {
         show::aside("no validation, so the score is on the training rows (--validation adds it)");
     }
     if !json {
-        return show::training(&model, &path, seconds, &trained, validated.as_ref());
+        return show::training(model, &path, seconds, on_training.as_ref(), held_out);
     }
     show::json(&json!({
         "model": path.to_string_lossy(),
-        "task": description.task(),
+        "task": model.description().schema.task(),
         "rows": record.rows,
-        "validation_rows": record.validation_rows,
+        "validation_rows": held_out.map_or(0, |evaluation| evaluation.rows),
         "parameters": model.parameters(),
-        "epochs": record.epochs,
-        "kept_epoch": record.kept_epoch,
-        "stop": record.stop,
+        "epochs": run.epochs,
+        "kept_epoch": run.kept_epoch,
+        "stop": run.stop,
         "train_seconds": seconds,
-        "training": trained,
-        "validation": validated,
+        "training": on_training,
+        "validation": held_out,
     }))
 }
 
 /// All the settings but validation, which may need a file to be read.
-fn settings(Train { columns, network, training, .. }: &Train) -> Result<Settings> {
+fn settings(
+    Train { start, columns, classes, split, network, training, .. }: &Train,
+) -> Result<Settings> {
     Ok(Settings {
         targets: columns.target.clone(),
         ignore: columns.ignore.clone(),
+        categorical: columns.categorical.clone(),
+        numeric: columns.numeric.clone(),
+        weights: columns.weights.clone(),
         task: columns.task,
-        no_scaling: columns.no_scaling,
+        choice: classes.choice(),
+        recipe: training.recipe,
+        start: start.as_ref().map(Model::load).transpose()?.map(Box::new),
         hidden: network.hidden.clone().map(|widths| widths.0),
         activations: network.activation.clone(),
         output_activation: network.output_activation,
         initializer: network.init,
         random_biases: network.random_biases,
+        no_scaling: columns.no_scaling,
+        bins: columns.bins,
         precision: network.precision,
-        recipe: training.recipe,
+        max_parameters: network.max_parameters,
         loss: training.loss,
         optimizer: optimizer(training)?,
-        weight_decay: training.weight_decay,
         learning_rate: training.learning_rate,
+        schedule: training.schedule,
         batch_size: training.batch_size,
         epochs: training.epochs,
+        dropout: training.dropout,
+        weight_decay: training.weight_decay.or(training.optimizer.and_then(|(_, decay)| decay)),
+        clip: training.clip,
         validation: None,
+        group_by: split.group_by.clone(),
+        order_by: split.order_by.clone(),
         patience: training.patience,
         goal: training.goal,
+        time_limit: training.time_limit,
         seed: training.seed,
         threads: training.threads,
     })
 }
 
-fn optimizer(training: &Training) -> Result<Option<Optimizer>> {
+fn optimizer(training: &Training) -> Result<Option<Method>> {
     use Optimizer::{Momentum, Nesterov, Sgd};
-    let refuse = |message: &str| Err(Error::Usage(message.into()));
-    let optimizer = match (training.optimizer, training.momentum) {
-        (optimizer, None) => optimizer,
-        (Some(Sgd | Momentum(_)), Some(momentum)) => Some(Momentum(momentum)),
-        (Some(Nesterov(_)), Some(momentum)) => Some(Nesterov(momentum)),
-        _ => return refuse("--momentum needs --optimizer sgd, momentum or nesterov"),
-    };
-    Ok(optimizer)
+    Ok(match (training.optimizer.map(|(method, _)| method), training.momentum) {
+        (method, None) => method,
+        (Some(Method::Descent(Sgd | Momentum(_))), Some(share)) => {
+            Some(Method::Descent(Momentum(share)))
+        }
+        (Some(Method::Descent(Nesterov(_))), Some(share)) => Some(Method::Descent(Nesterov(share))),
+        _ => {
+            return Err(Error::Usage(
+                "--momentum needs --optimizer sgd, momentum or nesterov".into(),
+            ));
+        }
+    })
 }
 
 fn check_validation(file: &Path, data: &Path) -> Result<()> {
@@ -138,19 +163,4 @@ fn has_header(data: &Path) -> bool {
     let is_name = |cell: &String| !cell.starts_with(|c| "+-.0123456789".contains(c));
     let are_names = |cells: &[String]| cells.len() > 1 && cells.iter().all(is_name);
     data.is_file() && Reader::open(data, Format::Csv).is_ok_and(|it| are_names(it.header().names()))
-}
-
-/// Lists the file's columns, if it has a header to show them.
-fn no_target(data: &Path) -> Error {
-    let mut message = String::from(
-        "say what to predict: --target COLUMN for a file with a header, or --inputs N for one without",
-    );
-    match Reader::open(data, Format::Csv) {
-        Ok(reader) => {
-            message += &format!("; the columns are {}", Excerpt::list(reader.header().names()))
-        }
-        Err(error) if matches!(error.kind(), ErrorKind::Io(_)) => return error.into(),
-        Err(_) => {}
-    }
-    Error::Usage(message)
 }

@@ -1,4 +1,4 @@
-//! Two restraints on a step: clipping the gradient and decaying the weights.
+//! Restraints on a step: clipping the gradient, and decaying or shrinking the weights.
 
 use nn_kernels::{Float, Store, as_matrix, as_matrix_mut, largest_magnitude, matmul, zip_slices};
 
@@ -36,6 +36,15 @@ impl<F: Float> Parameters<F> {
             let weights = self.layer_mut(index).weights.into_slice();
             scale(weights.expect("weights have no gaps"), factor);
         }
+    }
+
+    /// Soft thresholding: `w -= clamp(w, -amount, amount)`.
+    pub(crate) fn shrink_first_layer(&mut self, amount: f64) {
+        let weights = self.layer_mut(0).weights.into_slice().expect("weights have no gaps");
+        let amount = F::of(amount);
+        zip_slices([weights], [], move |[w], []| {
+            [if w.abs() > amount { w - amount.copysign(w) } else { F::zero() }]
+        });
     }
 }
 

@@ -39,23 +39,60 @@ impl Split {
     /// Holds out the same share of each class at random, given each row's class. Every class
     /// keeps a training row.
     pub fn stratified(classes: &[impl Ord], test_share: f64, seed: u64) -> Self {
-        let mut rows = Vec::from_iter(0..classes.len());
-        rows.shuffle(&mut StdRng::seed_from_u64(seed));
-        rows.sort_by_key(|&row| &classes[row]);
-        let mut split = Self { train: Vec::new(), test: Vec::new() };
-        let (mut seen, mut due) = (0, held_out(0, test_share));
-        for class in rows.chunk_by(|&a, &b| classes[a] == classes[b]) {
-            // Rounding the running total keeps small classes from all rounding the same way.
-            seen += class.len();
-            let due_before = std::mem::replace(&mut due, held_out(seen, test_share));
-            let (test, train) = class.split_at((due - due_before).min(class.len() - 1));
-            split.test.extend(test);
-            split.train.extend(train);
-        }
-        split.train.sort_unstable();
-        split.test.sort_unstable();
-        split
+        Self::grouped(&Vec::from_iter(0..classes.len()), classes, test_share, seed)
     }
+
+    /// [`Self::stratified`], keeping groups of rows together. A row's group is the index of one of
+    /// that group's rows, whose class is the group's.
+    pub fn grouped(groups: &[usize], classes: &[impl Ord], test_share: f64, seed: u64) -> Self {
+        let (order, sizes) = shuffled(groups, classes, seed);
+        let (mut is_held, mut seen, mut held) =
+            (vec![false; groups.len()], 0, held_out(0, test_share));
+        for class in order.chunk_by(|&a, &b| classes[a] == classes[b]) {
+            // Rounding the running total keeps small classes from all rounding the same way.
+            seen += class.iter().map(|&group| sizes[group]).sum::<usize>();
+            let due = held_out(seen, test_share);
+            for &group in &class[..class.len() - 1] {
+                if held + sizes[group].div_ceil(2) <= due {
+                    (is_held[group], held) = (true, held + sizes[group]);
+                }
+            }
+        }
+        Self::holding_out(groups, |group| is_held[group])
+    }
+
+    /// `count` splits that hold out each row once, with groups and classes as in [`Self::grouped`].
+    ///
+    /// ```
+    /// let folds = nn_data::Split::folds(&[0, 0, 2, 3], &["a", "a", "b", "b"], 2, 7);
+    /// assert!(folds.iter().any(|fold| fold.test.starts_with(&[0, 1])));
+    /// assert_eq!(folds[0].test, folds[1].train);
+    /// ```
+    pub fn folds(groups: &[usize], classes: &[impl Ord], count: usize, seed: u64) -> Vec<Self> {
+        let (order, sizes) = shuffled(groups, classes, seed);
+        let (mut fold_of, mut filled) = (vec![0; groups.len()], vec![0; count]);
+        for group in order {
+            let emptiest = (0..count).min_by_key(|&fold| filled[fold]).unwrap_or_default();
+            fold_of[group] = emptiest;
+            filled[emptiest] += sizes[group];
+        }
+        (0..count).map(|fold| Self::holding_out(groups, |group| fold_of[group] == fold)).collect()
+    }
+
+    fn holding_out(groups: &[usize], is_held: impl Fn(usize) -> bool) -> Self {
+        let (test, train) = (0..groups.len()).partition(|&row| is_held(groups[row]));
+        Self { train, test }
+    }
+}
+
+/// The groups by class, in random order within each, and the size of every group.
+fn shuffled(groups: &[usize], classes: &[impl Ord], seed: u64) -> (Vec<usize>, Vec<usize>) {
+    let mut sizes = vec![0; groups.len()];
+    groups.iter().for_each(|&group| sizes[group] += 1);
+    let mut order = Vec::from_iter((0..groups.len()).filter(|&group| sizes[group] > 0));
+    order.shuffle(&mut StdRng::seed_from_u64(seed));
+    order.sort_by_key(|&group| &classes[group]);
+    (order, sizes)
 }
 
 fn held_out(rows: usize, share: f64) -> usize {

@@ -4,46 +4,57 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use ndarray::Array2;
-use nn_data::{Exact, Kind, Reader, Want};
+use nn_data::{Block, Exact, Reader, Want};
 
-use crate::model::likeliest;
+use crate::cells::CellReader;
+use crate::decision::decide;
 use crate::output::cell;
 use crate::rows::Rows;
-use crate::{Encoding, Error, Layout, Model, Precision, Result, Scale};
+use crate::{Decoding, Error, Interval, Layout, Model, Note, Precision, Result, Scale};
 
 /// About how many numbers are held for a block of rows.
-const BLOCK_CELLS: usize = 1 << 18;
+const BLOCK_CELLS: usize = 1 << 19;
 
 /// How [`Model::answer`] writes.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Answers {
+    /// Columns to copy, as typed, in front of the answers.
+    pub keep: Vec<String>,
     /// Follows the label with the probability of each class.
     pub probabilities: bool,
+    /// Follows each number with the ends of an [interval](Model::interval) at this level.
+    pub interval: Option<f64>,
     /// Answers each row before reading the next, instead of working in faster blocks.
     pub at_once: bool,
 }
 
 impl Model {
     /// Writes a row of answers for each of `rows`, in constant memory: CSV with a header, or the
-    /// text format if the model was trained on that. Read the rows in [`Self::input_format`].
-    pub fn answer(&self, rows: Reader, output: impl Write, how: Answers) -> Result<()> {
-        let mut sheet = Sheet::new(self, output, how.probabilities)?;
-        let inputs = self.description.schema().find_inputs(rows.header())?;
-        let width = inputs.len() + sheet.digits.len() + sheet.labels.len();
-        let block_rows = if how.at_once { 1 } else { BLOCK_CELLS.div_ceil(width) };
-        let want = Want::Values(Kind::Number.into());
-        let mut stream = rows.stream(inputs.iter().map(|found| (found.0, want)));
-        while let Some(block) = stream.next_block(block_rows)? {
-            let cells =
-                inputs.iter().enumerate().map(|(at, found)| (&*block.values(at).values, found.1));
-            let overflow = |(row, _)| Error::Overflow {
-                file: stream.header().file().into(),
-                line: block.line(row),
-            };
-            let predictions = self.predict_cells(&Vec::from_iter(cells), &Rows::All(block.rows()));
-            sheet.write(&predictions.map_err(overflow)?)?;
+    /// text format if the model was trained on that. Read the rows in [`Self::input_format`], and
+    /// keep the empty ones. Returns what the user should know about them.
+    pub fn answer(&self, rows: Reader, output: impl Write, how: &Answers) -> Result<Vec<Note>> {
+        let header = rows.header().clone();
+        let mut reader = CellReader::new(&self.description.schema, &header)?;
+        let mut wanted = Vec::from_iter(reader.wanted());
+        let (inputs, mut kept) = (wanted.len(), Vec::new());
+        for name in &how.keep {
+            let column = header.find(name)?;
+            wanted.push((column, Want::Text));
+            kept.push(header.names()[column].clone());
         }
-        Ok(sheet.write(&Array2::zeros((0, 0)))?)
+        let mut sheet = Sheet::new(self, output, how, kept, inputs)?;
+        let width = wanted.len() + self.description.guess.len();
+        let block_rows = if how.at_once { 1 } else { BLOCK_CELLS.div_ceil(width) };
+        let mut stream = rows.stream(wanted);
+        while let Some(block) = stream.next_block(block_rows)? {
+            let answers = self.predict_cells(&reader.block(&block), &Rows::All(block.rows()));
+            let overflow =
+                |row| Error::Overflow { file: header.file().into(), line: block.line(row) };
+            sheet.add(&block, &answers.map_err(overflow)?);
+            sheet.flush()?;
+        }
+        sheet.flush()?;
+        Ok(stream.notes().iter().map(Note::decision).chain(reader.notes()).collect())
     }
 }
 
@@ -53,51 +64,83 @@ struct Sheet<W> {
     /// What is not yet written: at first, the header.
     text: String,
     separator: char,
+    /// The places of the kept columns in a block.
+    kept: std::ops::Range<usize>,
     /// Each label as a cell; none for regression.
     labels: Vec<String>,
+    preferences: Vec<f64>,
     /// How to write each of a row's numbers.
     digits: Vec<Digits>,
+    interval: Option<Interval>,
 }
 
 impl<W: Write> Sheet<W> {
-    fn new(model: &Model, output: W, probabilities: bool) -> Result<Self> {
-        let description = &model.description;
-        let (targets, labels) = (&description.targets, description.labels().unwrap_or_default());
-        let digits = |scale| Digits::new(description.precision, scale);
-        let mut names: Vec<_> = targets.iter().map(|target| target.name.clone()).collect();
-        let digits = match (labels.len(), probabilities) {
-            (0, true) => return Error::usage("--probabilities needs a classification model"),
-            (0, false) => (targets.iter())
-                .map(|target| match target.encoding {
-                    Encoding::Number(scale) => digits(scale),
-                    _ => Digits::All,
-                })
-                .collect(),
-            (classes, true) => {
-                names.extend(labels.iter().map(|label| format!("p({label})")));
-                vec![digits(Scale::NONE); classes]
+    /// The columns named in `kept` follow `inputs` others in a block.
+    fn new(
+        model: &Model,
+        output: W,
+        how: &Answers,
+        kept: Vec<String>,
+        inputs: usize,
+    ) -> Result<Self> {
+        let (description, schema) = (&model.description, &model.description.schema);
+        let labels = schema.labels().unwrap_or_default();
+        if how.probabilities && labels.is_empty() {
+            return Error::usage("--probabilities needs a classification model");
+        }
+        let interval = how.interval.map(|level| model.interval(level)).transpose()?;
+        let (places, mut names, mut digits) = (inputs..inputs + kept.len(), kept, Vec::new());
+        for target in &schema.targets {
+            if names.contains(&target.name) {
+                // The true value, kept beside the answer, must not share its name.
+                names.push(format!("{}_predicted", target.name));
+            } else {
+                names.push(target.name.clone());
             }
-            (_, false) => Vec::new(),
-        };
-        let separator = if description.layout == Layout::Csv { ',' } else { ' ' };
+            if interval.is_some() {
+                names.extend(["low", "high"].map(|end| format!("{}_{end}", target.name)));
+            }
+            match target.decoding {
+                Decoding::Number(scale) => digits.push(Digits::new(description.precision, scale)),
+                Decoding::Constant { .. } => digits.push(Digits::All),
+                Decoding::Classes { .. } => {}
+            }
+        }
+        if how.probabilities {
+            names.extend(labels.iter().map(|label| format!("p({label})")));
+            digits = vec![Digits::new(description.precision, Scale::NONE); labels.len()];
+        }
+        let separator = if schema.layout == Layout::Csv { ',' } else { ' ' };
         let cells = |texts: &[String]| Vec::from_iter(texts.iter().map(|t| cell(t, separator)));
         let text = if separator == ',' { cells(&names).join(",") + "\n" } else { String::new() };
-        Ok(Self { output, text, separator, labels: cells(labels), digits })
+        let (labels, preferences) = (cells(labels), description.preferences());
+        Ok(Self { output, text, separator, kept: places, labels, preferences, digits, interval })
     }
 
-    fn write(&mut self, predictions: &Array2<f64>) -> io::Result<()> {
-        for row in predictions.rows() {
+    fn add(&mut self, block: &Block, predictions: &Array2<f64>) {
+        let Self { text, separator, .. } = self;
+        for (index, row) in predictions.rows().into_iter().enumerate() {
+            for place in self.kept.clone() {
+                text.push_str(&cell(block.text(place, index), *separator));
+                text.push(*separator);
+            }
             if !self.labels.is_empty() {
-                self.text.push_str(&self.labels[likeliest(row)]);
-                self.text.push(self.separator);
+                text.push_str(&self.labels[decide(row, &self.preferences)]);
+                text.push(*separator);
             }
-            for (&value, digits) in row.iter().zip(&self.digits) {
-                digits.write(value, &mut self.text);
-                self.text.push(self.separator);
+            for (target, (&value, digits)) in row.iter().zip(&self.digits).enumerate() {
+                let ends = self.interval.iter().flat_map(|interval| interval.around(target, value));
+                for value in [value].into_iter().chain(ends) {
+                    digits.write(value, text);
+                    text.push(*separator);
+                }
             }
-            self.text.pop();
-            self.text.push('\n');
+            text.pop();
+            text.push('\n');
         }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
         self.output.write_all(self.text.as_bytes())?;
         self.text.clear();
         self.output.flush()

@@ -18,9 +18,6 @@ pub enum Error {
     /// A data file cannot be read, or a cell is not what its column needs.
     #[error(transparent)]
     Data(#[from] nn_data::Error),
-    /// Likewise, where a setting offers another way out.
-    #[error("{error} ({advice})")]
-    Column { error: nn_data::Error, advice: &'static str },
     /// A table is well formed, but does not suit the job.
     #[error("{place}: {problem}")]
     Unsuitable { place: String, problem: String },
@@ -55,6 +52,10 @@ impl Error {
         Self::Unsuitable { place: header.file().into(), problem: problem.into() }
     }
 
+    pub(crate) fn overflow(table: &nn_data::Table, row: usize) -> Self {
+        Self::Overflow { file: table.header().file().into(), line: table.line(row) }
+    }
+
     pub(crate) fn usage<T>(message: impl Into<String>) -> Result<T> {
         Err(Self::Usage(message.into()))
     }
@@ -63,7 +64,9 @@ impl Error {
 impl From<nn_core::Error> for Error {
     fn from(error: nn_core::Error) -> Self {
         match error {
-            nn_core::Error::Setting { .. } => Self::Usage(error.to_string()),
+            nn_core::Error::Setting { .. } | nn_core::Error::Method(_) => {
+                Self::Usage(error.to_string())
+            }
             _ => Self::Network(error),
         }
     }

@@ -1,19 +1,22 @@
 //! How good a model's answers are.
 
 use ndarray::Array2;
-use nn_data::Table;
+use nn_data::{Excerpt, Labels, Table};
 use nn_stats::{ConfusionMatrix, Summary};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::examples::Examples;
-use crate::model::likeliest;
-use crate::{Model, Note, Result};
+use crate::cells::CellReader;
+use crate::decision::decide;
+use crate::examples::{Examples, Truth};
+use crate::note::counted;
+use crate::rows::Rows;
+use crate::{Decision, Description, Error, Model, Note, Result};
 
 /// A confusion matrix grows with the square of the labels, and past this nobody reads it.
 const MOST_CONFUSED_LABELS: usize = 30;
 
-/// A model's score on rows with known answers.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// A model's score on rows with known answers. Every row counts the same.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Evaluation {
     /// The number of rows scored.
@@ -21,13 +24,17 @@ pub struct Evaluation {
     /// The metrics.
     #[serde(flatten)]
     pub score: Score,
-    /// Rows that were left out, or could not be answered right.
+    /// What was taken for what, with up to 30 labels.
+    #[serde(skip)]
+    pub confusion: Option<ConfusionMatrix>,
+    /// Rows that were left out or could not be answered right, and doubtful cells.
     #[serde(skip)]
     pub notes: Vec<Note>,
 }
 
-/// The metrics of a task. One that is undefined is `None`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// The metrics of a task. One that is undefined is `None`. A baseline is the score of always
+/// answering the training rows' mean, commonest class or class shares.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Score {
     /// Of regression.
@@ -39,6 +46,8 @@ pub enum Score {
         mae: f64,
         /// The mean R2 of the targets that vary.
         r2: Option<f64>,
+        /// The baseline's `rmse`.
+        baseline_rmse: f64,
         /// Each target's errors.
         targets: Vec<Errors>,
     },
@@ -49,16 +58,18 @@ pub enum Score {
         accuracy: f64,
         /// The mean of `-ln p(true class)`.
         log_loss: f64,
-        /// The area under the ROC curve, for a model of two classes that are both present.
-        auc: Option<f64>,
-        /// What was taken for what, with up to 30 labels.
-        #[serde(skip)]
-        confusion: Option<ConfusionMatrix>,
+        /// The baseline's `accuracy`.
+        baseline_accuracy: f64,
+        /// The baseline's `log_loss`.
+        baseline_log_loss: f64,
+        /// For a model of two classes.
+        #[serde(flatten)]
+        binary: Option<Binary>,
     },
 }
 
 /// The errors of one target, in its own units.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Errors {
     /// The target.
@@ -71,72 +82,119 @@ pub struct Errors {
     pub max_error: f64,
     /// The share of the variance explained; undefined if the target is constant.
     pub r2: Option<f64>,
+    /// The baseline's `rmse`.
+    pub baseline_rmse: f64,
+}
+
+/// How well the positive one of two classes is found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Binary {
+    /// Its label.
+    pub positive: String,
+    /// The probability above which it is answered.
+    pub threshold: f64,
+    /// The share of positive answers that are right.
+    pub precision: Option<f64>,
+    /// The share of positive rows that are found.
+    pub recall: Option<f64>,
+    /// The area under the ROC curve, if both classes are present.
+    pub auc: Option<f64>,
 }
 
 impl Model {
-    /// Scores the model on the rows of `table` whose targets are not blank.
+    /// Scores the model on the rows of `table` whose targets are not missing.
     pub fn evaluate(&self, table: &Table) -> Result<Evaluation> {
-        let examples = self.description.schema().find_examples(table)?;
-        let mut evaluation = self.score(&examples)?;
-        evaluation.notes.extend(examples.blank_note());
+        let (schema, mut notes) = (&self.description.schema, Vec::new());
+        let examples = Examples::for_schema(table, schema, &mut notes)?;
+        let mut reader = CellReader::new(schema, table.header())?;
+        let answers = self.predict_cells(&reader.table(table)?, &examples.rows);
+        let answers = answers.map_err(|row| Error::overflow(table, row))?;
+        let mut evaluation = self.description.score(&examples.truth, &examples.rows, &answers);
+        evaluation.notes.extend(notes.into_iter().chain(reader.notes()));
         Ok(evaluation)
     }
+}
 
-    pub(crate) fn score(&self, examples: &Examples) -> Result<Evaluation> {
-        let predictions = self.predict_rows(examples.table, &examples.rows)?;
-        let known = predictions.ncols();
-        let notes = Vec::from_iter(examples.labels.get(known).map(|label| Note::UnknownLabels {
-            rows: examples.classes.iter().filter(|&&class| class >= known).count(),
-            example: label.clone(),
-        }));
-        let score = match self.description.labels() {
-            Some(_) => score_classes(examples, &predictions),
-            None => self.score_numbers(examples, &predictions)?,
+impl Description {
+    /// Scores `answers`, which are for these `rows`.
+    pub(crate) fn score(&self, truth: &Truth, rows: &Rows, answers: &Array2<f64>) -> Evaluation {
+        let columns = match truth {
+            Truth::Numbers(columns) => columns,
+            Truth::Classes(labels) => return self.score_classes(labels, rows, answers),
         };
-        Ok(Evaluation { rows: examples.rows.len(), score, notes })
-    }
-
-    fn score_numbers(&self, examples: &Examples, predictions: &Array2<f64>) -> Result<Score> {
         let mut targets = Vec::new();
-        for (index, target) in self.description.targets.iter().enumerate() {
-            let truth = examples.numbers(examples.targets[index])?;
-            let predicted = predictions.column(index).to_vec();
+        for (index, target) in self.schema.targets.iter().enumerate() {
+            let (truth, answers) = (rows.of(&columns[index]), answers.column(index).to_vec());
             targets.push(Errors {
                 name: target.name.clone(),
-                rmse: defined(nn_stats::rmse(&truth, &predicted)),
-                mae: defined(nn_stats::mae(&truth, &predicted)),
-                max_error: defined(nn_stats::max_error(&truth, &predicted)),
-                r2: nn_stats::r2(&truth, &predicted),
+                rmse: defined(nn_stats::rmse(&truth, &answers)),
+                mae: defined(nn_stats::mae(&truth, &answers)),
+                max_error: defined(nn_stats::max_error(&truth, &answers)),
+                r2: nn_stats::r2(&truth, &answers),
+                baseline_rmse: defined(nn_stats::rmse(
+                    &truth,
+                    &vec![self.guess[index]; rows.len()],
+                )),
             });
         }
         let all = |metric: fn(&Errors) -> Option<f64>| -> Summary {
             targets.iter().filter_map(metric).collect()
         };
-        Ok(Score::Numbers {
+        let score = Score::Numbers {
             rmse: defined(all(|errors| Some(errors.rmse)).root_mean_square()),
             mae: defined(all(|errors| Some(errors.mae)).mean()),
             r2: all(|errors| errors.r2).mean(),
+            baseline_rmse: defined(all(|errors| Some(errors.baseline_rmse)).root_mean_square()),
             targets,
-        })
+        };
+        Evaluation { rows: rows.len(), score, confusion: None, notes: Vec::new() }
     }
-}
 
-fn score_classes(examples: &Examples, probabilities: &Array2<f64>) -> Score {
-    let Examples { labels, classes: truth, .. } = examples;
-    let predicted: Vec<_> = probabilities.rows().into_iter().map(likeliest).collect();
-    // A label that the model does not know had probability 0.
-    let of_truth = |(row, _)| probabilities.get((row, truth[row])).copied().unwrap_or(0.0);
-    let of_truth = Array2::from_shape_fn((truth.len(), 1), of_truth);
-    let auc = || {
-        let positive = Vec::from_iter(truth.iter().map(|&class| class == 1));
-        nn_stats::auc(&positive, &probabilities.column(1).to_vec())
-    };
-    Score::Classes {
-        accuracy: defined(nn_stats::accuracy(truth, &predicted)),
-        log_loss: defined(nn_stats::log_loss(&vec![0; truth.len()], of_truth.view())),
-        auc: (probabilities.ncols() == 2).then(auc).flatten(),
-        confusion: (labels.len() <= MOST_CONFUSED_LABELS)
-            .then(|| ConfusionMatrix::new(labels, truth, &predicted)),
+    fn score_classes(&self, labels: &Labels, rows: &Rows, answers: &Array2<f64>) -> Evaluation {
+        let truth = Vec::from_iter(rows.iter().map(|row| labels.codes[row] as usize));
+        let (known, preferences) = (answers.ncols(), self.preferences());
+        let chosen = Vec::from_iter(answers.rows().into_iter().map(|p| decide(p, &preferences)));
+        // A label that the model does not know had probability 0.
+        let log_loss = |probability: &dyn Fn(usize) -> f64| {
+            let of_truth = |(row, _)| if truth[row] < known { probability(row) } else { 0.0 };
+            let of_truth = Array2::from_shape_fn((truth.len(), 1), of_truth);
+            defined(nn_stats::log_loss(&vec![0; truth.len()], of_truth.view()))
+        };
+        let binary = if let Decision::Threshold { positive, threshold } = self.decision {
+            let is_positive = Vec::from_iter(truth.iter().map(|&class| class == positive));
+            let split =
+                |classes: &[usize]| Vec::from_iter(classes.iter().map(|&c| (c == positive).into()));
+            let matrix =
+                ConfusionMatrix::new(["other", "positive"], &split(&truth), &split(&chosen));
+            Some(Binary {
+                positive: labels.names[positive].clone(),
+                threshold,
+                precision: matrix.precision(1),
+                recall: matrix.recall(1),
+                auc: nn_stats::auc(&is_positive, &answers.column(positive).to_vec()),
+            })
+        } else {
+            None
+        };
+        let commonest = decide(&self.guess, &vec![1.0; known]);
+        let score = Score::Classes {
+            accuracy: defined(nn_stats::accuracy(&truth, &chosen)),
+            log_loss: log_loss(&|row| answers[[row, truth[row]]]),
+            baseline_accuracy: defined(nn_stats::accuracy(&truth, &vec![commonest; truth.len()])),
+            baseline_log_loss: log_loss(&|row| self.guess[truth[row]]),
+            binary,
+        };
+        let confusion = (labels.names.len() <= MOST_CONFUSED_LABELS)
+            .then(|| ConfusionMatrix::new(&labels.names, &truth, &chosen));
+        let notes = Vec::from_iter(labels.names.get(known).map(|label| {
+            let rows = counted(truth.iter().filter(|&&class| class >= known).count(), "row");
+            let label = Excerpt::new(label);
+            Note::warning(format!(
+                "{rows} counted as wrong for a label that training never saw, such as {label}"
+            ))
+        }));
+        Evaluation { rows: rows.len(), score, confusion, notes }
     }
 }
 

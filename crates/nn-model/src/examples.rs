@@ -1,16 +1,13 @@
-//! The rows of a table that have their targets, and those rows as a trainer takes them.
+//! The rows of a table that have their targets.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use ndarray::ArrayRef2;
-use nn_core::kernels::{Tile, gather_rows};
-use nn_core::{Float, Source};
-use nn_data::{Excerpt, Labels, Table};
+use nn_data::{Exact, Excerpt, Kind, Labels, Reading, Table};
 
+use crate::note::{Doubt, counted};
 use crate::rows::Rows;
-use crate::schema::{Schema, encode_table, with_gaps};
-use crate::{Error, Note, Result, Task};
+use crate::{Error, Note, Result, Schema, Task};
 
 /// Rows with known answers.
 #[derive(Clone, Debug)]
@@ -19,142 +16,161 @@ pub(crate) struct Examples<'a> {
     pub rows: Rows,
     /// The target columns of the table.
     pub targets: Vec<usize>,
-    /// For classification, the labels, and an index into them for each of `rows`.
-    pub labels: Vec<String>,
-    pub classes: Vec<usize>,
+    pub truth: Truth<'a>,
+    /// One for each row of the table.
+    pub weights: Option<Cow<'a, [f64]>>,
+}
+
+/// The answers, for each row of the table.
+#[derive(Clone, Debug)]
+pub(crate) enum Truth<'a> {
+    Numbers(Vec<Cow<'a, [f64]>>),
+    Classes(Labels),
+}
+
+impl Truth<'_> {
+    /// None for regression.
+    pub fn labels(&self) -> &[String] {
+        if let Self::Classes(labels) = self { &labels.names } else { &[] }
+    }
 }
 
 impl<'a> Examples<'a> {
-    /// The rows in which no target is blank, of which there must be one.
-    pub fn new(table: &'a Table, targets: Vec<usize>, task: Task) -> Result<Self> {
-        let (mut known, mut labels, mut classes) = (vec![true; table.rows()], vec![], vec![]);
-        for &target in &targets {
-            if task == Task::Classification {
-                let Labels { names, codes } = table.labels(target);
-                known = codes.iter().map(|&code| code != Labels::BLANK).collect();
-                let filled = codes.into_iter().filter(|&code| code != Labels::BLANK);
-                (labels, classes) = (names, filled.map(|code| code as usize).collect());
-            } else {
-                let values = with_gaps(table, target)?;
-                known.iter_mut().zip(values).for_each(|(known, value)| *known &= !value.is_nan());
+    /// The rows in which no target is missing, of which there must be one.
+    pub fn new(
+        table: &'a Table,
+        targets: &[(usize, Reading)],
+        task: Task,
+        notes: &mut Vec<Note>,
+    ) -> Result<Self> {
+        let (all, names) = (table.rows(), table.header().names());
+        let mut rows = Rows::All(all);
+        let truth = if let (Task::Classification, &[(column, reading)]) = (task, targets) {
+            let labels = table.labels_as(column, reading.kind);
+            if labels.codes.contains(&Labels::BLANK) {
+                rows = Rows::Picked((0..all).filter(|&row| labels.get(row).is_some()).collect());
             }
-        }
-        let rows = if known.contains(&false) {
-            Rows::Picked((0..known.len()).filter(|&row| known[row]).collect())
+            Truth::Classes(labels)
         } else {
-            Rows::All(known.len())
+            let mut columns = Vec::new();
+            for &(column, reading) in targets {
+                let read = table.values(column, reading)?;
+                notes.extend(Doubt::among(&read).map(|(doubt, n)| doubt.note(&names[column], n)));
+                if read.missing > 0 {
+                    rows =
+                        Rows::Picked(rows.iter().filter(|&r| !read.values[r].is_nan()).collect());
+                }
+                columns.push(read.values);
+            }
+            Truth::Numbers(columns)
         };
         if rows.len() == 0 {
-            let problem = match table.rows() {
+            let problem = match all {
                 0 => "there are no rows of data; at least one is needed",
                 _ => "every row has a blank target; at least one needs its answer",
             };
             return Err(Error::unsuitable(table.header(), problem));
         }
-        Ok(Self { table, rows, targets, labels, classes })
+        if rows.len() < all {
+            let (file, rows) = (table.header().file(), counted(all - rows.len(), "row"));
+            notes.push(Note::decision(format!("left out {rows} of {file} for a missing target")));
+        }
+        let targets = targets.iter().map(|&(column, _)| column).collect();
+        Ok(Self { table, rows, targets, truth, weights: None })
     }
 
-    /// Counts the rows that [`Self::new`] left out.
-    pub fn blank_note(&self) -> Option<Note> {
-        let (file, rows) = (self.table.header().file().into(), self.table.rows() - self.rows.len());
-        (rows > 0).then_some(Note::BlankTargets { file, rows })
+    /// The examples of a model's targets. Classes are numbered as the model does, with any other
+    /// labels after those.
+    pub fn for_schema(table: &'a Table, schema: &Schema, notes: &mut Vec<Note>) -> Result<Self> {
+        let find = |t: &crate::Target| Ok((schema.find(table.header(), &t.name)?, t.reading));
+        let targets = schema.targets.iter().map(find).collect::<Result<Vec<_>>>()?;
+        let mut examples = Self::new(table, &targets, schema.task(), notes)?;
+        if let (Truth::Classes(labels), Some(known)) = (&mut examples.truth, schema.labels()) {
+            let codes: HashMap<_, _> = known.iter().zip(0..).collect();
+            let own = std::mem::replace(&mut labels.names, known.to_vec());
+            let code = |label: String| {
+                let mut alike =
+                    known.iter().zip(0..).filter(|(k, _)| k.eq_ignore_ascii_case(&label));
+                let exact = codes.get(&label).copied();
+                let found =
+                    exact.or_else(|| alike.next().filter(|_| alike.next().is_none()).map(|k| k.1));
+                found.unwrap_or_else(|| {
+                    labels.names.push(label);
+                    labels.names.len() as u32 - 1
+                })
+            };
+            let moved = Vec::from_iter(own.into_iter().map(code));
+            for code in labels.codes.iter_mut().filter(|code| **code != Labels::BLANK) {
+                *code = moved[*code as usize];
+            }
+        }
+        Ok(examples)
     }
 
-    /// The examples at these places.
-    pub fn select(&self, places: &[usize]) -> Self {
-        Self {
-            table: self.table,
-            rows: Rows::Picked(places.iter().map(|&place| self.rows.get(place)).collect()),
-            targets: self.targets.clone(),
-            labels: self.labels.clone(),
-            classes: places.iter().filter_map(|&place| self.classes.get(place).copied()).collect(),
+    /// Fails at the first row whose label is not among the first `known`.
+    pub fn require_known_labels(&self, known: usize) -> Result<()> {
+        let Truth::Classes(labels) = &self.truth else { return Ok(()) };
+        let Some(row) = self.rows.iter().find(|&row| labels.codes[row] as usize >= known) else {
+            return Ok(());
+        };
+        let label = Excerpt::new(labels.get(row).unwrap_or_default());
+        let problem = format!("the model has no class {label}; correct it, or train anew with it");
+        Err(self.fault(row, self.targets[0], &problem))
+    }
+
+    /// Takes each row's weight from `column`, and leaves out the rows of no weight.
+    pub fn weigh(&mut self, column: usize) -> Result<()> {
+        let reading = Reading { kind: Kind::Number, ..self.table.reading(column) };
+        let weights = self.table.values(column, reading)?.values;
+        if let Some(row) = self.rows.iter().find(|&row| weights[row].is_nan() || weights[row] < 0.0)
+        {
+            let found = if weights[row].is_nan() {
+                "missing".into()
+            } else {
+                Exact(weights[row]).to_string()
+            };
+            let problem = format!("the weight is {found}; give a number of at least 0");
+            return Err(self.fault(row, column, &problem));
+        }
+        let weighty = Vec::from_iter(self.rows.iter().filter(|&row| weights[row] > 0.0));
+        if weighty.is_empty() {
+            return Err(self.fault(
+                self.rows.get(0),
+                column,
+                "every weight is 0; one must be more",
+            ));
+        }
+        (self.rows, self.weights) = (Rows::Picked(weighty), Some(weights));
+        Ok(())
+    }
+
+    /// What to answer with no inputs to go by: each target's mean, or each class's share.
+    pub fn guess(&self) -> Vec<f64> {
+        let weight = |row| self.weights.as_ref().map_or(1.0, |weights| weights[row]);
+        let total: f64 = self.rows.iter().map(weight).sum();
+        match &self.truth {
+            Truth::Numbers(columns) if self.weights.is_none() => columns
+                .iter()
+                .map(|y| crate::encoding::Spread::of(&self.rows.of(y)).scale.offset)
+                .collect(),
+            Truth::Numbers(columns) => (columns.iter())
+                .map(|values| self.rows.iter().map(|row| weight(row) / total * values[row]).sum())
+                .collect(),
+            Truth::Classes(labels) => {
+                let mut sums = vec![0.0; labels.names.len()];
+                self.rows.iter().for_each(|row| sums[labels.codes[row] as usize] += weight(row));
+                sums.iter().map(|sum| sum / total).collect()
+            }
         }
     }
 
-    /// Numbers the classes as `known` does, with any other labels after those.
-    pub fn relabel(mut self, known: &[String]) -> Self {
-        let places: HashMap<_, _> = known.iter().zip(0..).collect();
-        let own = std::mem::replace(&mut self.labels, known.to_vec());
-        let place = |label| {
-            places.get(&label).copied().unwrap_or_else(|| {
-                self.labels.push(label);
-                self.labels.len() - 1
-            })
-        };
-        let moved: Vec<usize> = own.into_iter().map(place).collect();
-        self.classes.iter_mut().for_each(|class| *class = moved[*class]);
-        self
-    }
-
-    /// The cells of a column of numbers, NaN where they are blank.
-    pub fn numbers(&self, column: usize) -> Result<Cow<'a, [f64]>> {
-        Ok(self.rows.take(with_gaps(self.table, column)?, 0..self.rows.len()))
-    }
-
-    /// An error about the cell of `column` in the example at `place`.
-    pub fn fault(&self, place: usize, column: usize, problem: &str) -> Error {
-        let (header, line) = (self.table.header(), self.table.line(self.rows.get(place)));
+    /// An error about one cell.
+    pub fn fault(&self, row: usize, column: usize, problem: &str) -> Error {
+        let (header, line) = (self.table.header(), self.table.line(row));
         let name = Excerpt::new(&header.names()[column]);
         Error::Unsuitable {
             place: format!("{}, line {line}, column {name}", header.file()),
             problem: problem.into(),
-        }
-    }
-
-    /// The examples for a network with this many outputs.
-    pub fn encode<F: Float>(&self, schema: Schema, outputs: usize) -> Result<Encoded<'_, F>> {
-        let inputs =
-            encode_table(self.table, &schema.find_inputs(self.table.header())?, &self.rows)?;
-        let targets = if self.labels.is_empty() {
-            let columns =
-                self.targets.iter().copied().zip(schema.targets.iter().map(|t| &t.encoding));
-            Targets::Numbers(encode_table(self.table, &Vec::from_iter(columns), &self.rows)?)
-        } else {
-            Targets::Classes(&self.classes)
-        };
-        Ok(Encoded { inputs, targets, outputs })
-    }
-}
-
-/// Examples as a network sees them.
-pub(crate) struct Encoded<'a, F: Float> {
-    inputs: Tile<F>,
-    targets: Targets<'a, F>,
-    outputs: usize,
-}
-
-enum Targets<'a, F: Float> {
-    Numbers(Tile<F>),
-    /// Spelled out a tile at a time, so that memory does not grow with the classes.
-    Classes(&'a [usize]),
-}
-
-impl<F: Float> Source<F> for Encoded<'_, F> {
-    fn rows(&self) -> usize {
-        self.inputs.nrows()
-    }
-
-    fn inputs(&self) -> usize {
-        self.inputs.ncols()
-    }
-
-    fn targets(&self) -> usize {
-        self.outputs
-    }
-
-    fn fill(&self, rows: &[usize], inputs: &mut ArrayRef2<F>, targets: &mut ArrayRef2<F>) {
-        gather_rows(&self.inputs, rows, inputs);
-        match &self.targets {
-            Targets::Numbers(numbers) => gather_rows(numbers, rows, targets),
-            Targets::Classes(classes) if self.outputs == 1 => {
-                targets.iter_mut().zip(rows).for_each(|(t, &row)| *t = F::of(classes[row] as f64));
-            }
-            Targets::Classes(classes) => {
-                targets.fill(F::zero());
-                for (place, &row) in rows.iter().enumerate() {
-                    targets[[place, classes[row]]] = F::one();
-                }
-            }
         }
     }
 }

@@ -4,9 +4,12 @@ use std::path::Path;
 
 use nn_core::file::{self, Reader, Writer};
 use nn_core::{Activation, Float, Network};
+use nn_data::{Excerpt, Kind};
 
+use crate::encoding::features::Features;
 use crate::{
-    Column, Description, Encoding, Error, Layer, Layout, Members, Model, Precision, Result,
+    Decision, Decoding, Description, Encoding, Error, Layout, Members, Model, Precision, Result,
+    Schema,
 };
 
 const KIND: &str = "model";
@@ -26,12 +29,13 @@ impl Model {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let file = Reader::open(path, KIND)?;
         let description: Description = file.description()?;
-        check(&description).map_err(|problem| file.damaged(problem))?;
         let members = match description.precision {
-            Precision::F32 => Members::F32(members(&file, &description)?),
-            Precision::F64 => Members::F64(members(&file, &description)?),
+            Precision::F32 => Members::F32(file.networks()?),
+            Precision::F64 => Members::F64(file.networks()?),
         };
-        Ok(Self { description, members })
+        let model = Self { description, members };
+        check(&model).map_err(|problem| file.damaged(problem))?;
+        Ok(model)
     }
 
     /// Whether `path` is a file that starts as [`Self::save`] writes one, be it whole or damaged.
@@ -59,69 +63,70 @@ fn with_members<F: Float>(file: Writer, networks: &[Network<F>]) -> Writer {
     networks.iter().enumerate().fold(file, add)
 }
 
-/// The file's networks, which must be the ones described.
-fn members<F: Float>(file: &Reader, description: &Description) -> Result<Vec<Network<F>>> {
-    let networks = file.networks()?;
-    let layers = |network: &Network<F>| {
-        let shapes = network.widths().windows(2).zip(network.activations());
-        Vec::from_iter(shapes.map(|(pair, &activation)| Layer {
-            inputs: pair[0],
-            outputs: pair[1],
-            activation,
-        }))
+/// Checks that the parts of a model fit together, as the rest of the crate assumes.
+fn check(Model { description, members }: &Model) -> Result<(), String> {
+    let Description { schema, weights, bias, activation, guess, decision, .. } = description;
+    check_columns(schema)?;
+    let require = |holds: bool, what: &str| {
+        if holds { Ok(()) } else { Err(format!("its {what} and its columns do not fit together")) }
     };
-    if Vec::from_iter(networks.iter().map(layers)) != description.members {
-        let described = Vec::from_iter(description.members.iter().flatten().map(|l| l.outputs));
-        return Err(file
-            .damaged(format!("its networks are not of the described widths {described:?}"))
-            .into());
+    let (labels, targets, outputs) = (schema.labels(), schema.targets.len(), bias.len());
+    let outputs_fit = match (labels, activation) {
+        (None, _) => outputs == targets,
+        (Some(labels), Activation::Softmax) => outputs == labels.len(),
+        (Some([_] | [_, _]), Activation::Sigmoid) => outputs == 1,
+        _ => false,
+    };
+    require(outputs_fit, "outputs")?;
+    require(guess.len() == labels.map_or(targets, <[_]>::len), "guess")?;
+    let intervals = description.intervals.as_ref();
+    require(intervals.is_none_or(|it| labels.is_none() && it.fits(targets)), "intervals")?;
+    if let Decision::Threshold { positive, .. } = decision {
+        require(*positive < 2 && labels.is_some_and(|labels| labels.len() == 2), "threshold")?;
     }
-    Ok(networks)
+    require(!description.training.runs.is_empty(), "training record")?;
+
+    let (members, features) = (members.widths(), Features::new(&schema.inputs));
+    require(!members.is_empty() && members.len() == weights.len(), "members")?;
+    for (member, widths) in members.into_iter().enumerate() {
+        let fits = [features.plain, features.all.len()].contains(&widths[0]);
+        require(
+            fits && widths.last() == Some(&outputs),
+            &format!("member {member} of widths {widths:?}"),
+        )?;
+    }
+    Ok(())
 }
 
-/// Checks that columns and layers fit together, as the rest of the crate assumes.
-fn check(description: &Description) -> Result<(), String> {
-    let Description { layout, inputs, targets, members, .. } = description;
+fn check_columns(Schema { layout, inputs, targets }: &Schema) -> Result<(), String> {
     let widths = 1..=nn_data::limits::COLUMNS;
     if let Layout::Text { inputs, outputs, .. } = layout
         && !(widths.contains(inputs) && widths.contains(outputs))
     {
         return Err(format!("the layout has {inputs} inputs and {outputs} outputs"));
     }
-    for (index, Column { name, encoding }) in inputs.iter().chain(targets).enumerate() {
-        let valid = match encoding {
-            Encoding::Number(scale) => scale.unit >= f64::MIN_POSITIVE,
-            Encoding::Constant { .. } => true,
-            Encoding::Classes { labels } => {
-                index == inputs.len() && targets.len() == 1 && !labels.is_empty()
+    let inputs = inputs.iter().map(|input| {
+        let is_valid = match &input.encoding {
+            Encoding::Number(number) => {
+                number.scale.unit >= f64::MIN_POSITIVE
+                    && number.edges.is_sorted_by(|a, b| a < b)
+                    && number.reading.kind != Kind::Category
             }
+            Encoding::Category(category) => !category.levels.is_empty(),
+            Encoding::Unused { .. } => true,
         };
-        if !valid {
-            return Err(format!("column {} has a bad encoding", nn_data::Excerpt::new(name)));
-        }
-    }
-    let outputs = members.first().and_then(|layers| layers.last()).map(|last| last.outputs);
-    let outputs = outputs.ok_or("there are no layers")?;
-    for (member, layers) in members.iter().enumerate() {
-        let mut width = inputs.iter().filter(|column| !column.is_constant()).count();
-        for (index, Layer { inputs, outputs, .. }) in layers.iter().enumerate() {
-            if *inputs != width || *inputs == 0 || *outputs == 0 {
-                return Err(format!(
-                    "layer {index} of member {member} has widths {inputs} and {outputs}, and is \
-                     given {width} values"
-                ));
-            }
-            width = *outputs;
-        }
-        let fits = match (description.labels(), layers.last().map(|last| last.activation)) {
-            (None, Some(_)) => width == targets.len(),
-            (Some(labels), Some(Activation::Softmax)) => width == labels.len(),
-            (Some([_] | [_, _]), Some(Activation::Sigmoid)) => width == 1,
-            _ => false,
+        (&input.name, is_valid)
+    });
+    let each_target = targets.iter().map(|target| {
+        let is_valid = match &target.decoding {
+            Decoding::Number(scale) => scale.unit >= f64::MIN_POSITIVE,
+            Decoding::Constant { .. } => true,
+            Decoding::Classes { labels } => targets.len() == 1 && !labels.is_empty(),
         };
-        if !fits || width != outputs {
-            return Err(format!("member {member} ends in width {width}, unlike its targets"));
-        }
-    }
-    Ok(())
+        (&target.name, is_valid)
+    });
+    let invalid = inputs.chain(each_target).find(|(_, is_valid)| !is_valid);
+    invalid.map_or(Ok(()), |(name, _)| {
+        Err(format!("column {} has a bad encoding", Excerpt::new(name)))
+    })
 }

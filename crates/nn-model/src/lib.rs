@@ -1,7 +1,7 @@
 //! From a raw table to a trained network, and from raw rows to answers.
 //!
 //! A [`Model`] is a list of column encodings and a list of member networks, whose outputs are
-//! averaged. It takes values as they are in a file, and answers in the target's units or labels.
+//! blended. It takes values as they are in a file, and answers in the target's units or labels.
 //!
 //! ```
 //! use nn_data::{Format, Reader, Table};
@@ -19,7 +19,7 @@
 //!
 //! let rows = Reader::new("height,mass\n58,25\n".as_bytes(), "new.csv", model.input_format())?;
 //! let mut answers = Vec::new();
-//! model.answer(rows, &mut answers, Default::default())?;
+//! model.answer(rows, &mut answers, &Default::default())?;
 //! assert_eq!(answers, b"kind\ndog\n");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -27,30 +27,38 @@
 //! A [`Plan`] shows what was decided about a table before training starts.
 
 mod answer;
+mod cells;
+mod decision;
 mod description;
 mod encoding;
 mod error;
 mod evaluate;
 mod examples;
 mod file;
+mod intervals;
 mod model;
+mod monitor;
 mod note;
 pub mod output;
-mod plain;
 mod plan;
-mod roles;
+mod recipe;
 mod rows;
-mod scale;
-mod schema;
 mod settings;
+mod training;
 
 pub use answer::Answers;
-pub use description::{Description, Epoch, Layer, Layout, Stop, Training};
-pub use encoding::{Column, Encoding};
+pub use decision::{Choice, Decision};
+pub use description::{Description, Layout, Schema};
+pub use encoding::{
+    Category, Cycle, Decoding, Encoding, Input, Level, Number, Scale, Target, Unused,
+};
 pub use error::{Error, Result};
-pub use evaluate::{Errors, Evaluation, Score};
+pub use evaluate::{Binary, Errors, Evaluation, Score};
+pub use intervals::{Interval, Intervals};
 pub use model::{Members, Model};
+pub use monitor::{Monitor, Status};
 pub use note::Note;
 pub use plan::Plan;
-pub use scale::Scale;
-pub use settings::{Precision, Recipe, Settings, Task, Validation};
+pub use recipe::{HeldOut, Trained};
+pub use settings::{Method, Precision, Recipe, Settings, Task, Validation};
+pub use training::{Epoch, Run, Stop, Training};

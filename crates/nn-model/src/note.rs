@@ -1,69 +1,74 @@
-//! What was decided about a table, for its owner to check.
+//! What was decided or noticed about a table, for its owner to check.
 
 use std::fmt;
 
-use nn_data::Excerpt;
-
-use crate::Task;
+use nn_data::{Excerpt, Tally, Values};
 
 /// A decision or a warning. It displays as one line, with the flag that overrides it.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its fields")]
-pub enum Note {
-    /// The task was inferred.
-    Task { task: Task, reason: &'static str },
-    /// Rows were left out for a target that is blank or not finite.
-    BlankTargets { file: String, rows: usize },
-    /// Rows have a label that the model does not know.
-    UnknownLabels { rows: usize, example: String },
-    /// Inputs never vary, and are left out.
-    ConstantInputs { names: Vec<String> },
-    /// A target never varies.
-    ConstantTarget { name: String, value: String },
-    /// A first column with no name is taken for row names, and left out.
-    RowNames { name: String },
-    /// An input counts up from row to row. It is used.
-    Counter { name: String },
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    /// Whether something may be wrong with the data.
+    pub is_warning: bool,
+    /// The message, with users' text in it quoted and escaped.
+    pub text: String,
+}
+
+impl Note {
+    pub(crate) fn decision(text: impl fmt::Display) -> Self {
+        Self { is_warning: false, text: text.to_string() }
+    }
+
+    pub(crate) fn warning(text: impl fmt::Display) -> Self {
+        Self { is_warning: true, text: text.to_string() }
+    }
 }
 
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Task { task, reason } => {
-                let other = match task {
-                    Task::Regression => Task::Classification,
-                    Task::Classification => Task::Regression,
-                };
-                write!(f, "task: {task}, as {reason} (--task {other} overrides)")
-            }
-            Self::BlankTargets { file, rows } => {
-                write!(f, "rows of {file} left out for a blank or non-finite target: {rows}")
-            }
-            Self::UnknownLabels { rows, example } => write!(
-                f,
-                "rows counted as wrong for a label that training never saw, such as {}: {rows}",
-                Excerpt::new(example)
-            ),
-            Self::ConstantInputs { names } => {
-                write!(f, "left out as constant: {}", Excerpt::list(names))
-            }
-            Self::ConstantTarget { name, value } => write!(
-                f,
-                "the target {} is constant, so the model always answers {}",
-                Excerpt::new(name),
-                Excerpt::new(value)
-            ),
-            Self::RowNames { name } => write!(
-                f,
-                "left out as a row index: {} (give it a name in the header to use it)",
-                Excerpt::new(name)
-            ),
-            Self::Counter { name } => write!(
-                f,
-                "warning: the input {} counts the rows; if it only identifies them, use --ignore",
-                Excerpt::new(name)
-            ),
-        }
+        write!(f, "{}{}", if self.is_warning { "warning: " } else { "" }, self.text)
+    }
+}
+
+/// A count with its noun, as in `1 row` and `2 rows`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A kind of cell that deserves a warning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Doubt {
+    Stray,
+    NotFinite,
+    FormulaError,
+    /// In a column that had no gaps in training.
+    Missing,
+    Unseen,
+    FarOutside,
+}
+
+impl Doubt {
+    /// The doubtful cells that reading a column turned up.
+    pub fn among<'v>(values: &'v Values) -> impl Iterator<Item = (Self, &'v Tally)> {
+        let all = [
+            (Self::Stray, &values.strays),
+            (Self::NotFinite, &values.non_finite),
+            (Self::FormulaError, &values.formula_errors),
+        ];
+        all.into_iter().filter_map(|(doubt, tally)| Some((doubt, tally.as_ref()?)))
+    }
+
+    pub fn note(self, column: &str, Tally { count, line, example }: &Tally) -> Note {
+        let what = match self {
+            Self::Stray => "unlike the rest of the column, taken as missing",
+            Self::NotFinite => "not finite, taken as missing",
+            Self::FormulaError => "with a formula's error, taken as missing",
+            Self::Missing => "missing, though none was in training; a typical value stands in",
+            Self::Unseen => "with a category that training saw rarely or never",
+            Self::FarOutside => "far outside the training range, where answers are guesses",
+        };
+        let (column, cells) = (Excerpt::new(column), counted(*count, "cell"));
+        let example =
+            if *example == Excerpt::new("") { String::new() } else { format!(": {example}") };
+        Note::warning(format!("column {column} has {cells} {what} (first on line {line}{example})"))
     }
 }

@@ -19,6 +19,7 @@ impl Rows {
     }
 
     /// The table's row at `place` in this choice.
+    #[inline]
     pub fn get(&self, place: usize) -> usize {
         match self {
             Self::All(_) => place,
@@ -26,15 +27,35 @@ impl Rows {
         }
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = usize> {
+    pub fn iter(&self) -> impl Iterator<Item = usize> + Clone {
         (0..self.len()).map(|place| self.get(place))
     }
 
     /// The cells of `column` at these places in the choice.
-    pub fn take<'a>(&self, column: &'a [f64], places: Range<usize>) -> Cow<'a, [f64]> {
+    pub fn take<'a, T: Copy>(&self, column: &'a [T], places: Range<usize>) -> Cow<'a, [T]> {
         match self {
             Self::All(_) => column[places].into(),
             Self::Picked(rows) => rows[places].iter().map(|&row| column[row]).collect(),
         }
+    }
+
+    /// The cells of `column` in all the chosen rows.
+    pub fn of<'a, T: Copy>(&self, column: &'a [T]) -> Cow<'a, [T]> {
+        self.take(column, 0..self.len())
+    }
+
+    /// At most `most` of the rows, spread over all of them.
+    pub fn sample(&self, most: usize) -> Self {
+        let all = self.len();
+        if all <= most {
+            return self.clone();
+        }
+        // One from each stretch, at a place that follows no period that the table might have.
+        const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
+        let place = |stretch: usize| {
+            let (start, end) = (stretch * all / most, (stretch + 1) * all / most);
+            start + ((stretch as f64 * GOLDEN_RATIO).fract() * (end - start) as f64) as usize
+        };
+        Self::Picked((0..most).map(|stretch| self.get(place(stretch))).collect())
     }
 }

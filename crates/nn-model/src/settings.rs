@@ -1,10 +1,13 @@
 //! What a user may ask of training.
 
 use std::fmt;
+use std::time::Duration;
 
-use nn_core::{Activation, Initializer, Loss, Optimizer};
+use nn_core::{Activation, Initializer, Loss, Optimizer, Schedule};
 use nn_data::Table;
 use serde::{Deserialize, Serialize};
+
+use crate::{Choice, Model};
 
 /// What to learn, and how. The recipe decides whatever is `None` or empty.
 ///
@@ -23,10 +26,21 @@ pub struct Settings {
     pub targets: Vec<String>,
     /// Columns that are neither inputs nor targets.
     pub ignore: Vec<String>,
+    /// Inputs whose cells are names, as typed, whatever they look like.
+    pub categorical: Vec<String>,
+    /// Inputs whose cells are numbers or dates, whatever they look like.
+    pub numeric: Vec<String>,
+    /// The column that says how much each row counts in training.
+    pub weights: Option<String>,
     /// Whether the target holds amounts or classes.
     pub task: Option<Task>,
+    /// How probabilities choose a label.
+    pub choice: Choice,
     /// Who decides the rest.
     pub recipe: Recipe,
+    /// A model to train further. It fixes the columns, the networks' shapes and the recipe.
+    pub start: Option<Box<Model>>,
+
     /// The widths of the hidden layers, of which there may be none.
     pub hidden: Option<Vec<usize>>,
     /// One activation for all hidden layers, or one for each.
@@ -37,28 +51,47 @@ pub struct Settings {
     pub initializer: Option<Initializer>,
     /// Draws biases as the weights are drawn, instead of starting them at zero.
     pub random_biases: bool,
-    /// Gives the network inputs and targets as they are, instead of standardised.
+    /// Gives the networks inputs and targets as they are, instead of standardised.
     pub no_scaling: bool,
-    /// The type of the network's numbers.
+    /// The most bins for a column of numbers.
+    pub bins: Option<usize>,
+    /// The type of the networks' numbers.
     pub precision: Option<Precision>,
+    /// The most weights and biases in all members together.
+    pub max_parameters: Option<usize>,
+
     /// What to minimise.
     pub loss: Option<Loss>,
     /// How parameters move.
-    pub optimizer: Option<Optimizer>,
-    /// Decoupled weight decay.
-    pub weight_decay: Option<f64>,
+    pub optimizer: Option<Method>,
     /// The size of the optimizer's steps.
     pub learning_rate: Option<f64>,
+    /// How that size changes.
+    pub schedule: Option<Schedule>,
     /// Rows for each step; `usize::MAX` takes them all.
     pub batch_size: Option<usize>,
     /// The most passes over the rows.
     pub epochs: Option<usize>,
-    /// Rows to score after each epoch. The model keeps the weights that scored best.
+    /// The share of hidden units that each row trains without.
+    pub dropout: Option<f64>,
+    /// The share of each weight that a step at rate 1 takes away; for a second-order method, the
+    /// penalty on the squared weights.
+    pub weight_decay: Option<f64>,
+    /// The longest gradient.
+    pub clip: Option<f64>,
+
+    /// Rows to hold out of training, to score the model on.
     pub validation: Option<Validation>,
+    /// Keeps rows that agree in this column on one side of the split. It is not an input.
+    pub group_by: Option<String>,
+    /// Holds out the rows that come last in this column of dates or numbers.
+    pub order_by: Option<String>,
     /// Stops after this many epochs without a better validation loss.
     pub patience: Option<usize>,
     /// Stops once the mean loss is below this, on the validation rows if there are any.
     pub goal: Option<f64>,
+    /// About the longest that training may take. If it binds, the model depends on the machine.
+    pub time_limit: Option<Duration>,
     /// Decides the first weights, the shuffling and the validation rows.
     pub seed: u64,
     /// The most threads to use. It does not change the model.
@@ -70,23 +103,51 @@ impl Settings {
     pub fn new(targets: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { targets: targets.into_iter().map(Into::into).collect(), ..Self::default() }
     }
+
+    /// The recipe in force.
+    pub(crate) fn recipe(&self) -> Recipe {
+        self.start.as_ref().map_or(self.recipe, |model| model.description.training.recipe)
+    }
 }
 
 /// Where validation rows come from.
 #[derive(Clone, Debug)]
 pub enum Validation {
-    /// This share of the rows, at random; the same share of each class.
+    /// This share of the rows: the same share of each class, or the latest.
     Share(f64),
     /// Another table with the same columns.
     Table(Box<Table>),
+}
+
+/// How parameters move.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    /// A step for each batch.
+    Descent(Optimizer),
+    /// [`nn_core::LevenbergMarquardt`], for small networks under squared error.
+    LevenbergMarquardt,
+    /// [`nn_core::Lbfgs`].
+    Lbfgs,
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Descent(optimizer) => optimizer.name(),
+            Self::LevenbergMarquardt => "lm",
+            Self::Lbfgs => "lbfgs",
+        })
+    }
 }
 
 /// A way to decide the settings that were left open.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Recipe {
-    /// One network, at a constant learning rate, with no validation unless asked.
+    /// Tries several kinds of network, and blends them by their errors on held-out rows.
     #[default]
+    Auto,
+    /// One network, at a constant learning rate, with no validation unless asked.
     Plain,
 }
 

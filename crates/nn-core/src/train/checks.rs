@@ -93,6 +93,7 @@ impl<F: Float, A: ActivationFunction<F>> Plan<'_, F, A> {
             ("dropout", settings.dropout.to_string()),
             ("input dropout", settings.input_dropout.to_string()),
             ("weight decay", settings.weight_decay.to_string()),
+            ("sparsity", settings.sparsity.to_string()),
             ("clipping norm", or_none(settings.clip_norm)),
         ];
         facts.map(|(name, value)| (name.into(), value)).into()

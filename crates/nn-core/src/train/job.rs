@@ -34,6 +34,7 @@ pub struct Settings {
     pub dropout: f64,
     pub input_dropout: f64,
     pub weight_decay: f64,
+    pub sparsity: f64,
     pub clip_norm: Option<f64>,
 }
 
@@ -47,6 +48,7 @@ impl Settings {
         dropout: 0.0,
         input_dropout: 0.0,
         weight_decay: 0.0,
+        sparsity: 0.0,
         clip_norm: None,
     };
 
@@ -61,6 +63,8 @@ impl Settings {
         let (decay, allowed) = (self.weight_decay, "at least 0 and below 1 / learning rate");
         let shrinks = (0.0..1.0).contains(&(decay * self.learning_rate));
         Error::require(shrinks, "weight decay", decay, allowed)?;
+        let is_valid = self.sparsity >= 0.0 && self.sparsity.is_finite();
+        Error::require(is_valid, "sparsity", self.sparsity, "finite and at least 0")?;
         self.clip_norm.map_or(Ok(()), |norm| Error::require_positive("clipping norm", norm))
     }
 }
@@ -110,6 +114,7 @@ impl<F: Float> Job<'_, F> {
         unset("dropout", asked.dropout, usual.dropout, method)?;
         unset("input dropout", asked.input_dropout, usual.input_dropout, method)?;
         unset("weight decay", asked.weight_decay, usual.weight_decay, method)?;
+        unset("sparsity", asked.sparsity, usual.sparsity, method)?;
         unset("clipping norm", asked.clip_norm.unwrap_or(0.0), 0.0, method)
     }
 }

@@ -138,7 +138,7 @@ impl<F: Float> Steps<'_, F> {
         batch_rows: usize,
     ) {
         let Self { job, memory, engine, governor, order, total, .. } = self;
-        let Settings { clip_norm, weight_decay, .. } = job.settings;
+        let Settings { clip_norm, weight_decay, sparsity, .. } = job.settings;
         for batch in order[places].chunks(batch_rows) {
             let (sharing, start) = (governor.sharing(), governor.has_choice().then(Instant::now));
             *total += team::only_if(sharing != Sharing::Alone, || {
@@ -152,8 +152,11 @@ impl<F: Float> Steps<'_, F> {
                 if weight_decay > 0.0 {
                     parameters.scale_weights(1.0 - rate * weight_decay);
                 }
-                let (parameters, gradient) = (parameters.values_mut(), gradient.values());
-                job.optimizer.update(rate, parameters, gradient, memory.next_step());
+                let (values, gradient) = (parameters.values_mut(), gradient.values());
+                job.optimizer.update(rate, values, gradient, memory.next_step());
+                if sparsity > 0.0 {
+                    parameters.shrink_first_layer(rate * sparsity);
+                }
                 loss
             });
             if let Some(start) = start {

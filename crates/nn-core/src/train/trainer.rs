@@ -177,6 +177,13 @@ impl<'a, F: Float, A: ActivationFunction<F>> Trainer<'a, F, A> {
         self
     }
 
+    /// After each step, moves every weight of the first layer `rate sparsity` nearer to 0, but not
+    /// past it. Like an L1 penalty, this lets units ignore the inputs that do not help them.
+    pub fn sparsity(mut self, sparsity: f64) -> Self {
+        self.plan.settings.sparsity = sparsity;
+        self
+    }
+
     /// Shortens each step's whole gradient to at most this Euclidean length.
     pub fn clip_norm(mut self, longest: f64) -> Self {
         self.plan.settings.clip_norm = Some(longest);

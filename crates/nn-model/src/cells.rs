@@ -1,0 +1,230 @@
+//! Finding a model's inputs in a file, and reading them as training did.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+
+use nn_data::{Block, Exact, Excerpt, Format, Header, Kind, Labels, Table, Tally, Values, Want};
+
+use crate::note::Doubt;
+use crate::{Category, Encoding, Error, Input, Layout, Note, Number, Result, Schema};
+
+/// How far past its training range, as a share of that range, a value earns a warning.
+const FAR: f64 = 0.5;
+
+/// A used input's cells, one for each row of a table.
+#[derive(Clone, Debug)]
+pub(crate) enum Cells<'a> {
+    /// NaN where missing.
+    Numbers(Cow<'a, [f64]>),
+    /// A level counted from 1, or 0.
+    Codes(Vec<u32>),
+}
+
+impl Cells<'_> {
+    /// A number that is the same for equal cells.
+    #[inline]
+    pub fn key(&self, row: usize) -> f64 {
+        match self {
+            Self::Numbers(values) => values[row] + 0.0,
+            Self::Codes(codes) => codes[row].into(),
+        }
+    }
+}
+
+impl Schema {
+    pub(crate) fn find(&self, header: &Header, name: &str) -> Result<usize> {
+        self.check_width(header)?;
+        let column = header.find(name)?;
+        // A header matches in any letter case, but `t` must not stand in for `T` if both are known.
+        let found = &header.names()[column];
+        let mut known =
+            self.inputs.iter().map(|c| &c.name).chain(self.targets.iter().map(|c| &c.name));
+        if found != name && known.any(|known| known == found) {
+            let problem = format!("there is no column {}; add it", Excerpt::new(name));
+            return Err(Error::unsuitable(header, problem));
+        }
+        Ok(column)
+    }
+
+    /// Without a header, only the number of values can show that a file is of another kind.
+    fn check_width(&self, header: &Header) -> Result<()> {
+        let found = header.names().len();
+        match (self.layout, header.format()) {
+            (Layout::Text { inputs, outputs, .. }, Format::Text { .. })
+                if found != inputs && found != inputs + outputs =>
+            {
+                let (line, all) = (header.line(), inputs + outputs);
+                let problem = format!(
+                    "line {line} has {found} values, but the model takes {inputs}, or {all} with \
+                     the targets; put each row on its own line"
+                );
+                Err(Error::unsuitable(header, problem))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Reads the used inputs of one file, and counts the cells that deserve a warning.
+pub(crate) struct CellReader<'m> {
+    /// Each with its column in the file.
+    inputs: Vec<(&'m Input, usize, Coding<'m>)>,
+    doubts: BTreeMap<(usize, Doubt), Tally>,
+}
+
+enum Coding<'m> {
+    Number(&'m Number),
+    Category(Codebook<'m>),
+}
+
+impl<'m> CellReader<'m> {
+    pub fn new(schema: &'m Schema, header: &Header) -> Result<Self> {
+        let mut inputs = Vec::new();
+        for input in &schema.inputs {
+            let coding = match &input.encoding {
+                Encoding::Number(number) => Coding::Number(number),
+                Encoding::Category(category) => Coding::Category(Codebook::new(category)),
+                Encoding::Unused { .. } => continue,
+            };
+            inputs.push((input, schema.find(header, &input.name)?, coding));
+        }
+        Ok(Self { inputs, doubts: BTreeMap::new() })
+    }
+
+    /// What to ask of a stream, ahead of any other columns.
+    pub fn wanted(&self) -> impl Iterator<Item = (usize, Want)> {
+        self.inputs.iter().map(|(_, column, coding)| match coding {
+            Coding::Number(number) => (*column, Want::Values(number.reading)),
+            Coding::Category(_) => (*column, Want::Labels(Kind::Category)),
+        })
+    }
+
+    pub fn table<'t>(&mut self, table: &'t Table) -> Result<Vec<Cells<'t>>> {
+        let mut cells = Vec::new();
+        for (place, (_, column, coding)) in self.inputs.iter().enumerate() {
+            let mut count = Count { doubts: &mut self.doubts, place, line: &|row| table.line(row) };
+            cells.push(match coding {
+                Coding::Number(number) => {
+                    let values = table.values(*column, number.reading)?;
+                    count.numbers(number, &values);
+                    Cells::Numbers(values.values)
+                }
+                Coding::Category(book) => {
+                    count.codes(book, &table.labels_as(*column, Kind::Category))
+                }
+            });
+        }
+        Ok(cells)
+    }
+
+    pub fn block<'b>(&mut self, block: &'b Block) -> Vec<Cells<'b>> {
+        let read = |(place, (_, _, coding)): (usize, &(_, _, Coding))| {
+            let mut count = Count { doubts: &mut self.doubts, place, line: &|row| block.line(row) };
+            match coding {
+                Coding::Number(number) => {
+                    count.numbers(number, block.values(place));
+                    Cells::Numbers(Cow::Borrowed(&block.values(place).values))
+                }
+                Coding::Category(book) => count.codes(book, block.labels(place)),
+            }
+        };
+        self.inputs.iter().enumerate().map(read).collect()
+    }
+
+    /// A warning for each column and kind of doubt so far.
+    pub fn notes(&self) -> Vec<Note> {
+        let note = |(&(place, doubt), tally): (&(usize, Doubt), _)| {
+            doubt.note(&self.inputs[place].0.name, tally)
+        };
+        self.doubts.iter().map(note).collect()
+    }
+}
+
+/// Counts the doubtful cells of one column.
+struct Count<'a> {
+    doubts: &'a mut BTreeMap<(usize, Doubt), Tally>,
+    place: usize,
+    line: &'a dyn Fn(usize) -> u64,
+}
+
+impl Count<'_> {
+    fn add(&mut self, doubt: Doubt, tally: Tally) {
+        let total = self.doubts.entry((self.place, doubt));
+        total.and_modify(|total| total.count += tally.count).or_insert(tally);
+    }
+
+    fn add_where<T: Copy>(
+        &mut self,
+        doubt: Doubt,
+        cells: &[T],
+        is_doubtful: impl Fn(T) -> bool,
+        text: impl Fn(usize) -> String,
+    ) {
+        // The count is vectorised; the search runs only if there is something to find.
+        let count = cells.iter().filter(|&&cell| is_doubtful(cell)).count();
+        if count > 0
+            && let Some(row) = cells.iter().position(|&cell| is_doubtful(cell))
+        {
+            self.add(
+                doubt,
+                Tally { count, line: (self.line)(row), example: Excerpt::new(&text(row)) },
+            );
+        }
+    }
+
+    fn numbers(&mut self, number: &Number, read: &Values) {
+        let mut blank = read.missing;
+        for (doubt, tally) in Doubt::among(read) {
+            blank -= tally.count;
+            self.add(doubt, tally.clone());
+        }
+        if blank > 0 && !number.flagged {
+            self.add_where(Doubt::Missing, &read.values, f64::is_nan, |_| String::new());
+        }
+        let [least, greatest] = number.range;
+        let margin = FAR * (greatest - least);
+        let is_far = |value| (value < least - margin) | (value > greatest + margin);
+        let text = |row| match number.reading.kind {
+            Kind::Date => String::new(),
+            _ => Exact(read.values[row]).to_string(),
+        };
+        self.add_where(Doubt::FarOutside, &read.values, is_far, text);
+    }
+
+    fn codes(&mut self, book: &Codebook, labels: &Labels) -> Cells<'static> {
+        let codes = book.codes(labels);
+        let text = |row| labels.get(row).unwrap_or_default().into();
+        self.add_where(Doubt::Unseen, &codes, |code| code == 0, text);
+        Cells::Codes(codes)
+    }
+}
+
+/// Finds the level of a name: as it was spelled in training, or else in another letter case.
+pub(crate) struct Codebook<'m> {
+    exact: HashMap<&'m str, u32>,
+    /// 0 where two levels differ only in case.
+    lowercase: HashMap<String, u32>,
+    missing: u32,
+}
+
+impl<'m> Codebook<'m> {
+    pub fn new(category: &'m Category) -> Self {
+        let (mut exact, mut lowercase) = (HashMap::new(), HashMap::new());
+        for (level, code) in category.levels.iter().zip(1..) {
+            exact.extend(level.aliases.iter().chain([&level.name]).map(|name| (&**name, code)));
+            lowercase.entry(level.name.to_lowercase()).and_modify(|c| *c = 0).or_insert(code);
+        }
+        Self { exact, lowercase, missing: category.has_missing.into() }
+    }
+
+    pub fn codes(&self, labels: &Labels) -> Vec<u32> {
+        let code = |name: &String| {
+            let found =
+                self.exact.get(&**name).or_else(|| self.lowercase.get(&name.to_lowercase()));
+            found.copied().unwrap_or(if nn_data::is_missing(name) { self.missing } else { 0 })
+        };
+        let codes = Vec::from_iter(labels.names.iter().map(code));
+        let of_row = |&label: &u32| codes.get(label as usize).copied().unwrap_or(self.missing);
+        labels.codes.iter().map(of_row).collect()
+    }
+}

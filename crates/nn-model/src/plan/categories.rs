@@ -1,0 +1,57 @@
+//! The levels of a column of names.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use nn_data::Labels;
+
+use crate::rows::Rows;
+use crate::{Category, Level, Unused};
+
+/// Past this, the rarest names are pooled.
+const MOST_LEVELS: usize = 500;
+
+/// A level for each name that is common enough among `rows`. Unless names count `as_typed`, the
+/// spellings of missing are one level, and so are words that differ only in letter case.
+pub(super) fn choose(labels: &Labels, rows: &Rows, as_typed: bool) -> Result<Category, Unused> {
+    // Blanks are counted last.
+    let mut counts = vec![0_usize; labels.names.len() + 1];
+    rows.iter().for_each(|row| counts[(labels.codes[row] as usize).min(labels.names.len())] += 1);
+    // Among codes such as `EU`, `NA` is one more.
+    let is_code = |name: &String| name.len() == 2 && name.bytes().all(|b| b.is_ascii_uppercase());
+    let are_codes = labels.names.iter().all(is_code);
+    let key = |name: &str| match name {
+        "" => String::new(),
+        _ if as_typed || are_codes => name.into(),
+        // `None` is more often a level, as in the type of a garage.
+        _ if nn_data::is_missing(name) && !name.eq_ignore_ascii_case("none") => String::new(),
+        // In short codes, such as the genotypes `Aa` and `AA`, case carries meaning.
+        _ if name.chars().count() > 2 => name.to_lowercase(),
+        _ => name.into(),
+    };
+    let mut spellings = BTreeMap::<_, Vec<_>>::new();
+    let names = labels.names.iter().map(String::as_str).chain([""]);
+    for (name, count) in names.zip(counts).filter(|(_, count)| *count > 0) {
+        spellings.entry(key(name)).or_default().push((Reverse(count), name));
+    }
+    if spellings.len() < 2 {
+        return Err(Unused::Constant);
+    }
+
+    let total = |spellings: &[(Reverse<usize>, _)]| spellings.iter().map(|s| s.0.0).sum::<usize>();
+    let mut totals = Vec::from_iter(spellings.values().map(|spellings| total(spellings)));
+    totals.sort_unstable_by_key(|&total| Reverse(total));
+    let fewest = if rows.len() < 100 || as_typed { 1 } else { 3 };
+    let fewest = totals.get(MOST_LEVELS).map_or(fewest, |&total| fewest.max(total + 1));
+    spellings.retain(|_, spellings| total(spellings) >= fewest);
+    if spellings.is_empty() {
+        return Err(Unused::Identifier);
+    }
+    let (has_missing, has_rare) = (spellings.contains_key(""), spellings.len() < totals.len());
+    let level = |mut spellings: Vec<(Reverse<usize>, &str)>| {
+        spellings.sort_unstable();
+        let mut names = spellings.into_iter().map(|(_, name)| String::from(name));
+        Level { name: names.next().unwrap_or_default(), aliases: names.collect() }
+    };
+    Ok(Category { levels: spellings.into_values().map(level).collect(), has_missing, has_rare })
+}

@@ -1,0 +1,243 @@
+//! Which rows are held out. Rows are named by their place among the training examples, with those
+//! of a validation table after them.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use nn_data::{Excerpt, Kind, Labels, Split};
+
+use super::Part;
+use crate::cells::Cells;
+use crate::examples::Truth;
+use crate::note::counted;
+use crate::rows::Rows;
+use crate::{Error, Note, Recipe, Result, Settings, Validation};
+
+const FOLDS: usize = 5;
+/// Past this many rows, or answers, one held-out set is score enough.
+const MOST_ROWS_FOLDED: usize = 50_000;
+const MOST_ANSWERS: usize = 2_000_000;
+/// The share of rows in a single held-out set, unless that is more than enough.
+const USUAL_SHARE: f64 = 0.2;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Fold {
+    pub train: Rows,
+    pub held: Rows,
+}
+
+impl Fold {
+    /// Holds nothing out.
+    pub fn whole(rows: usize) -> Self {
+        Self { train: Rows::All(rows), held: Rows::All(0) }
+    }
+}
+
+impl From<Split> for Fold {
+    fn from(Split { train, test }: Split) -> Self {
+        Self { train: Rows::Picked(train), held: Rows::Picked(test) }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Folds {
+    /// One or more, of which no two hold out the same row.
+    pub all: Vec<Fold>,
+    /// The split in words, unless nothing is held out.
+    pub split: Option<String>,
+    /// Whether neither time nor groups were heeded.
+    pub is_random: bool,
+    /// Whether held-out rows may be trained on once they have given their score.
+    pub may_refit: bool,
+    /// Whether they must be, since they are the latest.
+    pub must_refit: bool,
+}
+
+impl Folds {
+    pub fn new(
+        part: &Part,
+        validation_rows: Option<usize>,
+        settings: &Settings,
+        notes: &mut Vec<Note>,
+    ) -> Result<Self> {
+        let Settings { validation, group_by, order_by, seed, .. } = settings;
+        let (rows, is_auto) = (part.examples.rows.len(), settings.recipe() == Recipe::Auto);
+        let folds = |all, split| {
+            let may_refit = is_auto && validation.is_none();
+            let is_random = group_by.is_none() && order_by.is_none() && validation_rows.is_none();
+            Self { all, split, is_random, may_refit, must_refit: may_refit && order_by.is_some() }
+        };
+        let share = match validation {
+            Some(Validation::Share(share)) if *share > 0.0 && *share < 1.0 => Some(*share),
+            Some(Validation::Share(share)) => {
+                return Error::usage(format!(
+                    "--validation takes a share between 0 and 1, not {share}"
+                ));
+            }
+            _ => None,
+        };
+        let (splits, how) = match (validation_rows, group_by, order_by) {
+            (Some(count), None, None) => {
+                let held = Rows::Picked((rows..rows + count).collect());
+                let split = "the rows of the validation file".into();
+                return Ok(folds(vec![Fold { train: Rows::All(rows), held }], Some(split)));
+            }
+            (Some(_), ..) | (_, Some(_), Some(_)) => {
+                return Error::usage(
+                    "give just one of --validation FILE, --group-by and --order-by",
+                );
+            }
+            (_, _, Some(name)) => {
+                let split = latest(part, name, share.unwrap_or(USUAL_SHARE))?;
+                (vec![split], format!(", the latest by {}", Excerpt::new(name)))
+            }
+            (_, None, _) if !is_auto && share.is_none() => {
+                return Ok(folds(vec![Fold::whole(rows)], None));
+            }
+            _ => {
+                let mut units = equal_inputs(part);
+                let mut how = String::new();
+                if let Some(name) = group_by {
+                    let table = part.examples.table;
+                    join(
+                        &mut units,
+                        &part.examples.rows.of(&table.labels(table.header().find(name)?).codes),
+                    );
+                    how = format!(", by {}", Excerpt::new(name));
+                }
+                let distinct =
+                    units.iter().enumerate().filter(|(place, unit)| place == *unit).count();
+                if let Some(reason) =
+                    unfit(part, distinct).filter(|_| share.is_none() && how.is_empty())
+                {
+                    notes.push(Note::decision(format!("skipped validation, as {reason}")));
+                    return Ok(folds(vec![Fold::whole(rows)], None));
+                }
+                if distinct < rows && how.is_empty() {
+                    let repeats = counted(rows - distinct, "row");
+                    notes.push(Note::decision(format!(
+                        "kept together in the split: {repeats} with the inputs of an earlier one"
+                    )));
+                }
+                let (classes, outputs) = match &part.examples.truth {
+                    Truth::Classes(labels) => {
+                        (part.examples.rows.of(&labels.codes), labels.names.len())
+                    }
+                    Truth::Numbers(columns) => (vec![0; rows].into(), columns.len()),
+                };
+                let enough = (MOST_ANSWERS / outputs).clamp(1000, MOST_ROWS_FOLDED);
+                let is_folded =
+                    is_auto && share.is_none() && settings.start.is_none() && rows <= enough;
+                let splits = if is_folded {
+                    Split::folds(&units, &classes, FOLDS.min(distinct), *seed)
+                } else {
+                    let usual = if is_auto && settings.start.is_none() {
+                        USUAL_SHARE / 2.0
+                    } else {
+                        USUAL_SHARE
+                    };
+                    let share = share.unwrap_or(usual.min(enough as f64 / rows as f64));
+                    vec![Split::grouped(&units, &classes, share, *seed)]
+                };
+                (splits, how)
+            }
+        };
+        if splits.iter().any(|split| split.test.is_empty() || split.train.is_empty()) {
+            let problem = "too few rows differ to hold some out; leave out --validation, --group-by and --order-by";
+            return Err(Error::unsuitable(part.examples.table.header(), problem));
+        }
+        let split = match &splits[..] {
+            [one] => format!("{} of {rows} rows{how}", one.test.len()),
+            all => format!("each of {} folds in turn{how}", all.len()),
+        };
+        notes.push(Note::decision(format!("held out: {split} (--validation overrides)")));
+        Ok(folds(splits.into_iter().map(Fold::from).collect(), Some(split)))
+    }
+}
+
+/// Why rows with this many different inputs cannot spare any, if they cannot.
+fn unfit(part: &Part, distinct: usize) -> Option<String> {
+    let Part { examples, cells } = part;
+    let first = examples.rows.get(0);
+    let (is_constant, fewest) = match &examples.truth {
+        Truth::Classes(labels) => {
+            (examples.rows.iter().all(|r| labels.codes[r] == labels.codes[first]), 20)
+        }
+        Truth::Numbers(columns) => {
+            (columns.iter().all(|y| examples.rows.iter().all(|row| y[row] == y[first])), 8)
+        }
+    };
+    let has_two_values = |column: &Cells| {
+        let mut others =
+            examples.rows.iter().map(|row| column.key(row)).filter(|&key| key != column.key(first));
+        others.next().is_some_and(|second| others.all(|key| key == second))
+    };
+    if is_constant {
+        Some("the target never varies".into())
+    } else if distinct < fewest {
+        Some(format!("only {distinct} rows have different inputs"))
+    } else if cells.len() < 10 && distinct == 1 << cells.len() && cells.iter().all(has_two_values) {
+        Some("the rows are a whole truth table".into())
+    } else {
+        None
+    }
+}
+
+/// For each example, the place of the first with the same inputs.
+fn equal_inputs(Part { examples, cells }: &Part) -> Vec<usize> {
+    // Two of a million rows share a 64-bit hash once in 40 million tables, and then only a fold.
+    let mut hashes = vec![0_u64; examples.rows.len()];
+    for column in cells {
+        for (hash, row) in hashes.iter_mut().zip(examples.rows.iter()) {
+            let key = column.key(row);
+            let bits = if key.is_nan() { u64::MAX } else { key.to_bits() };
+            *hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((*hash, bits));
+        }
+    }
+    let mut sorted = Vec::from_iter(hashes.into_iter().zip(0..));
+    sorted.sort_unstable();
+    let mut units = vec![0; sorted.len()];
+    for equal in sorted.chunk_by(|a, b| a.0 == b.0) {
+        equal.iter().for_each(|&(_, place)| units[place] = equal[0].1);
+    }
+    units
+}
+
+/// Joins the units that share a group. Each is named by its first place; blank is no group.
+fn join(units: &mut [usize], groups: &[u32]) {
+    fn root(units: &mut [usize], mut place: usize) -> usize {
+        while units[place] != place {
+            units[place] = units[units[place]];
+            place = units[place];
+        }
+        place
+    }
+    let mut firsts = HashMap::new();
+    for (place, group) in groups.iter().enumerate().filter(|(_, group)| **group != Labels::BLANK) {
+        let (one, other) = (root(units, place), root(units, *firsts.entry(group).or_insert(place)));
+        units[one.max(other)] = one.min(other);
+    }
+    (0..units.len()).for_each(|place| units[place] = root(units, place));
+}
+
+/// Holds out the latest rows. Those of one time stay together.
+fn latest(Part { examples, .. }: &Part, name: &str, share: f64) -> Result<Split> {
+    let (table, column) = (examples.table, examples.table.header().find(name)?);
+    let read = table.values(column, table.reading(column))?;
+    let is_bad = |&row: &usize| read.values[row].is_nan() || table.kind(column) == Kind::Category;
+    if let Some(row) = examples.rows.iter().find(is_bad) {
+        return Err(examples.fault(
+            row,
+            column,
+            "--order-by needs a date or a number in every row",
+        ));
+    }
+    let times = examples.rows.of(&read.values);
+    let mut sorted = times.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let cut = Split::ordered(sorted.len(), share).train.len();
+    // If the cut falls within the earliest time, the next one begins the held-out rows.
+    let start = sorted[cut..].iter().find(|&&time| time > sorted[0]).unwrap_or(&f64::INFINITY);
+    let (train, test) = (0..times.len()).partition(|&place| times[place] < *start);
+    Ok(Split { train, test })
+}

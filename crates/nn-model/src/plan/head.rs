@@ -1,0 +1,119 @@
+//! The output activation and the loss, which all of a model's members share.
+
+use std::ops::RangeInclusive;
+
+use ndarray::{Array2, ArrayRef2};
+use nn_core::{Activation, ActivationFunction, Loss, LossFunction};
+use nn_data::Exact;
+
+use crate::examples::{Examples, Truth};
+use crate::{Error, Result, Settings};
+
+/// An output activation and a loss that are known to go together.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Head {
+    pub activation: Activation,
+    pub loss: Loss,
+    pub outputs: usize,
+}
+
+impl Head {
+    /// Each of the two follows from the other and from the task, unless it is set.
+    pub fn new(examples: &Examples, settings: &Settings) -> Result<Self> {
+        use Activation::{Identity, Sigmoid, Softmax};
+        use Loss::{BinaryCrossEntropy, CrossEntropy, Squared};
+        let classes = examples.truth.labels().len();
+        let start = settings.start.as_ref().map(|model| &model.description);
+        let earlier_loss = start.map(|model| model.training.runs[0].loss.parse()).transpose()?;
+        let asked_loss = settings.loss.or(earlier_loss);
+        let built_in = match asked_loss {
+            Some(CrossEntropy) => Some(Softmax),
+            Some(BinaryCrossEntropy) => Some(Sigmoid),
+            _ => None,
+        };
+        let usual = [Identity, Sigmoid, Softmax][classes.min(2)];
+        let asked = start.map(|model| model.activation).or(settings.output_activation);
+        let activation = asked.or(built_in).unwrap_or(usual);
+        let loss = asked_loss.unwrap_or(match (classes, activation) {
+            (0, _) => Squared,
+            (_, Softmax) => CrossEntropy,
+            _ => BinaryCrossEntropy,
+        });
+        let problem = match (classes, activation, built_in) {
+            (_, _, Some(needed)) if needed != activation => {
+                format!("--loss {loss} needs the output activation {needed}, not {activation}")
+            }
+            (0, _, Some(_)) => {
+                format!("--loss {loss} is for classification, and the task is regression")
+            }
+            (0, Softmax, _) => {
+                "--output-activation softmax is for classification, and the task is regression"
+                    .into()
+            }
+            (0, ..) | (1 | 2, Sigmoid, _) | (2.., Softmax, _) => {
+                check_reach(examples, activation)?;
+                let outputs = if activation == Softmax { classes } else { examples.targets.len() };
+                return Ok(Self { activation, loss, outputs });
+            }
+            _ => format!(
+                "with {classes} classes the output activation must be {usual}, not {activation}; \
+                 leave out --output-activation and --loss, or use --task regression"
+            ),
+        };
+        Err(Error::Usage(problem))
+    }
+
+    /// The mean loss of rows, given their `sums` before the activation.
+    pub fn mean_loss(
+        &self,
+        sums: &ArrayRef2<f64>,
+        targets: &ArrayRef2<f64>,
+        weights: Option<&[f64]>,
+    ) -> f64 {
+        let [mut outputs, mut terms, mut slopes] = [(); 3].map(|()| Array2::zeros(sums.dim()));
+        let reads_sums = LossFunction::<f64>::reads_logits(&self.loss);
+        if !reads_sums {
+            self.activation.forward(sums, &mut outputs);
+        }
+        self.loss.evaluate(
+            if reads_sums { sums } else { &outputs },
+            targets,
+            &mut terms,
+            &mut slopes,
+        );
+        let Some(weights) = weights else { return terms.sum() / sums.nrows() as f64 };
+        let losses =
+            terms.rows().into_iter().zip(weights).map(|(terms, weight)| weight * terms.sum());
+        losses.sum::<f64>() / weights.iter().sum::<f64>()
+    }
+}
+
+/// Refuses numeric targets that a bounded output can never give.
+fn check_reach(examples: &Examples, output: Activation) -> Result<()> {
+    let (Some(range), Truth::Numbers(columns)) = (range(output), &examples.truth) else {
+        return Ok(());
+    };
+    for (values, &column) in columns.iter().zip(&examples.targets) {
+        if let Some(row) = examples.rows.iter().find(|&row| !range.contains(&values[row])) {
+            let (value, low, high) = (Exact(values[row]), range.start(), range.end());
+            let problem = format!(
+                "a {output} output gives {low} to {high} and cannot reach {value}; use \
+                 --output-activation identity"
+            );
+            return Err(examples.fault(row, column, &problem));
+        }
+    }
+    Ok(())
+}
+
+/// The values that a bounded activation takes or tends to.
+fn range(activation: Activation) -> Option<RangeInclusive<f64>> {
+    Some(match activation {
+        Activation::Identity | Activation::LeakyRelu => return None,
+        Activation::Tanh => -1.0..=1.0,
+        Activation::Sigmoid | Activation::Softmax => 0.0..=1.0,
+        Activation::Relu | Activation::Softplus => 0.0..=f64::INFINITY,
+        Activation::Selu => -Activation::SELU_LAMBDA * Activation::SELU_ALPHA..=f64::INFINITY,
+        Activation::Silu => -0.278_465..=f64::INFINITY,
+    })
+}

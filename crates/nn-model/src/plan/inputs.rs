@@ -1,0 +1,204 @@
+//! Which columns are worth reading, and as what.
+
+use std::cell::OnceCell;
+
+use nn_data::{Excerpt, Kind, Reading};
+
+use super::association::Sample;
+use super::roles::{Role, Roles};
+use super::task::are_whole;
+use super::{categories, numbers};
+use crate::cells::{Cells, Codebook};
+use crate::examples::Examples;
+use crate::note::Doubt;
+use crate::{Encoding, Error, Input, Note, Result, Settings, Unused};
+
+/// Fewer different values than this are never taken for identifiers.
+const FEWEST_IDENTIFIERS: usize = 20;
+
+/// The encoding of each column but the targets, and the cells of the used ones.
+pub(super) fn choose<'a>(
+    examples: &Examples<'a>,
+    roles: &Roles,
+    settings: &Settings,
+    notes: &mut Vec<Note>,
+) -> Result<(Vec<Input>, Vec<Cells<'a>>)> {
+    let (table, is_alone) = (examples.table, roles.inputs().nth(1).is_none());
+    let mut chooser =
+        Chooser { examples, settings, is_alone, sample: OnceCell::new(), notes: Vec::new() };
+    let (mut inputs, mut cells) = (Vec::new(), Vec::new());
+    for (column, &role) in roles.of_column.iter().enumerate() {
+        let chosen = match (role, table.kind(column)) {
+            (Role::Target, _) => continue,
+            (Role::Ignored, _) => Err(Unused::Ignored),
+            (Role::Categorical, _) | (Role::Open, Kind::Category) => chooser.category(column, role),
+            _ => chooser.number(column, role)?,
+        };
+        let encoding = chosen.map(|(encoding, read)| {
+            cells.push(read);
+            encoding
+        });
+        let encoding = encoding.unwrap_or_else(|reason| Encoding::Unused { reason });
+        inputs.push(Input { name: table.header().names()[column].clone(), encoding });
+    }
+    if cells.is_empty() {
+        let problem = match inputs.iter().find(|input| reason(input).is_some_and(is_overridable)) {
+            Some(input) => format!(
+                "every input is constant, free text or, like {}, an identifier; add a column to \
+                 learn from, or use --categorical",
+                Excerpt::new(&input.name)
+            ),
+            None => "no input varies among the training rows, so there is nothing to learn from; \
+                     add rows that differ"
+                .into(),
+        };
+        return Err(Error::unsuitable(table.header(), problem));
+    }
+    numbers::add_bins(&mut inputs, &cells, &examples.rows, settings);
+    summarise(&inputs, notes);
+    notes.append(&mut chooser.notes);
+    Ok((inputs, cells))
+}
+
+fn reason(input: &Input) -> Option<Unused> {
+    if let Encoding::Unused { reason } = input.encoding { Some(reason) } else { None }
+}
+
+fn is_overridable(reason: Unused) -> bool {
+    matches!(reason, Unused::Identifier | Unused::FreeText)
+}
+
+/// A line for each kind of decision, naming its columns.
+fn summarise(inputs: &[Input], notes: &mut Vec<Note>) {
+    let mut list = |what: &str, remedy: &str, is_listed: &dyn Fn(&Input) -> bool| {
+        let names = Vec::from_iter(inputs.iter().filter(|i| is_listed(i)).map(|i| i.name.clone()));
+        if !names.is_empty() {
+            notes.push(Note::decision(format!("{what}: {}{remedy}", Excerpt::list(&names))));
+        }
+    };
+    let (as_names, keep) =
+        (" (--categorical overrides)", " (--numeric or --categorical keeps one)");
+    for (what, remedy, kind) in [
+        ("numbers", as_names, Kind::Number),
+        ("booleans", as_names, Kind::Boolean),
+        ("dates", as_names, Kind::Date),
+        ("categories", " (--numeric overrides)", Kind::Category),
+    ] {
+        list(what, remedy, &|input| input.kind() == Some(kind));
+    }
+    let is_flagged = |input: &Input| matches!(&input.encoding, Encoding::Number(it) if it.flagged);
+    list("missing cells are marked and take the median in", "", &is_flagged);
+    let has_rare = |input: &Input| matches!(&input.encoding, Encoding::Category(it) if it.has_rare);
+    list("rare categories are pooled in", "", &has_rare);
+    for (what, remedy, why) in [
+        ("left out as constant", "", Unused::Constant),
+        ("left out as an identifier", keep, Unused::Identifier),
+        ("left out as free text", " (--categorical keeps one)", Unused::FreeText),
+    ] {
+        list(what, remedy, &|input| reason(input) == Some(why));
+    }
+}
+
+struct Chooser<'e, 'a> {
+    examples: &'e Examples<'a>,
+    settings: &'e Settings,
+    /// Whether there is just one column to learn from.
+    is_alone: bool,
+    sample: OnceCell<Sample>,
+    notes: Vec<Note>,
+}
+
+type Chosen<'a> = Result<(Encoding, Cells<'a>), Unused>;
+
+impl<'a> Chooser<'_, 'a> {
+    fn name(&self, column: usize) -> &'a str {
+        &self.examples.table.header().names()[column]
+    }
+
+    fn category(&mut self, column: usize, role: Role) -> Chosen<'a> {
+        let Examples { table, rows, .. } = self.examples;
+        if role == Role::Open {
+            let profile = table.profile(column);
+            let all_differ = profile.distinct == table.rows() && table.rows() > 4 && !self.is_alone;
+            if all_differ || profile.distinct > FEWEST_IDENTIFIERS.max(profile.filled * 2 / 3) {
+                return Err(if profile.mean_words >= 4.0 {
+                    Unused::FreeText
+                } else {
+                    Unused::Identifier
+                });
+            }
+        }
+        let labels = table.labels_as(column, Kind::Category);
+        let category = categories::choose(&labels, rows, role == Role::Categorical)?;
+        let retyped = category.levels.iter().skip(category.has_missing.into());
+        if let Some((level, alias)) = retyped.filter_map(|l| Some((l, l.aliases.first()?))).next() {
+            let [name, alias, level] = [self.name(column), alias, &level.name].map(Excerpt::new);
+            self.notes.push(Note::decision(format!(
+                "letter case is ignored in {name}, so {alias} is {level} (--categorical keeps them apart)"
+            )));
+        }
+        let codes = Codebook::new(&category).codes(&labels);
+        Ok((Encoding::Category(category), Cells::Codes(codes)))
+    }
+
+    fn number(&mut self, column: usize, role: Role) -> Result<Chosen<'a>> {
+        let table = self.examples.table;
+        let reading = match table.reading(column) {
+            Reading { kind: Kind::Category, .. } => Kind::Number.into(),
+            reading => reading,
+        };
+        let read = table.values(column, reading)?;
+        let doubts = Doubt::among(&read).map(|(doubt, tally)| doubt.note(self.name(column), tally));
+        self.notes.extend(Vec::from_iter(doubts));
+        if role == Role::Open
+            && reading.kind == Kind::Number
+            && self.only_identifies(column, &read.values)
+        {
+            return Ok(Err(Unused::Identifier));
+        }
+        let number = numbers::choose(self.examples, column, &read, reading, self.settings)?;
+        Ok(number
+            .map(|number| (Encoding::Number(number), Cells::Numbers(read.values)))
+            .ok_or(Unused::Constant))
+    }
+
+    /// Whether `values` are a row index, or else look like identifiers and say nothing of the target.
+    fn only_identifies(&mut self, column: usize, values: &[f64]) -> bool {
+        let Examples { table, truth, rows, .. } = self.examples;
+        let name = self.name(column);
+        // As pandas and R write an index, and as they read it back.
+        let is_index = column == 0
+            && (table.header().is_unnamed(0) || ["Unnamed: 0", "rownames"].contains(&name));
+        let all_differ = || table.profile(column).distinct == values.len();
+        let is_suspect =
+            values.is_sorted_by(|a, b| a < b) || ((is_index || is_id_name(name)) && all_differ());
+        if self.is_alone || !is_suspect || !are_whole(values) {
+            return false;
+        }
+        if is_index || rows.len() < FEWEST_IDENTIFIERS {
+            return is_index;
+        }
+        let sample = self.sample.get_or_init(|| Sample::new(truth, rows));
+        // Chance alone explains about 0 ± sqrt(2 groups) / rows.
+        let (groups, size) = ((rows.len() / 10).clamp(3, 16), sample.rows.len() as f64);
+        if sample.explained(|row| values[row], groups) < 4.0 * (2.0 * groups as f64).sqrt() / size {
+            return true;
+        }
+        self.notes.push(Note::warning(format!(
+            "{} looks like an identifier, but it tracks the target and is used; if that is only \
+             how the file was sorted, add --ignore",
+            Excerpt::new(name)
+        )));
+        false
+    }
+}
+
+/// Whether a name is like `id`, `user_id`, `ID number` or `customerId`.
+pub(super) fn is_id_name(name: &str) -> bool {
+    let mut words = name.split(|c: char| !c.is_alphanumeric());
+    let is_camel = |word: &str| {
+        let stem = word.strip_suffix("Id").or(word.strip_suffix("ID"));
+        stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
+    };
+    words.any(|word| word.eq_ignore_ascii_case("id") || is_camel(word))
+}

@@ -1,0 +1,145 @@
+//! The weights of unlike members, chosen by their errors on held-out rows.
+//!
+//! A blend's sums are `guess + Σ w (sums - guess)`. Weights that add up to less than 1 draw it
+//! towards the constant guess, and to more than 1 make it bolder, so the same search calibrates it.
+
+use ndarray::{Array1, Array2, Axis};
+use nn_core::{Activation, Float, LossFunction};
+
+use super::data::Data;
+use crate::rows::Rows;
+use crate::{Decoding, Plan};
+
+/// Enough held-out values to choose a few weights by.
+const MOST_VALUES: usize = 1 << 16;
+/// Unequal weights, and a total other than 1, cost this much log-likelihood for each squared unit.
+/// It matters only where there are few rows.
+const CAUTION: f64 = 5.0;
+/// A kind with less weight than this is not worth its size.
+const LEAST_WEIGHT: f64 = 0.04;
+
+/// The sums that give the plan's guess.
+pub(super) fn guess_sums(plan: &Plan) -> Vec<f64> {
+    let scaled = |(target, mean): (&crate::Target, &f64)| match target.decoding {
+        Decoding::Number(scale) => (mean - scale.offset) / scale.unit,
+        _ => 0.0,
+    };
+    let log = |share: &f64| share.max(1e-9).ln();
+    match (plan.head.activation, &plan.guess[..]) {
+        (Activation::Identity, guess) => {
+            plan.schema.targets.iter().zip(guess).map(scaled).collect()
+        }
+        (Activation::Softmax, shares) => shares.iter().map(log).collect(),
+        (Activation::Sigmoid, [no, yes]) if plan.schema.labels().is_some() => {
+            vec![log(yes) - log(no)]
+        }
+        _ => vec![0.0; plan.head.outputs],
+    }
+}
+
+/// Scores sums for held-out rows.
+pub(super) struct Judge<'a> {
+    plan: &'a Plan<'a>,
+    /// Among the held-out rows.
+    sample: Vec<usize>,
+    targets: Array2<f64>,
+    weights: Option<Vec<f64>>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new<F: Float>(plan: &'a Plan, data: &Data<F>, held: &Rows) -> Self {
+        let sample = Rows::All(held.len()).sample((MOST_VALUES / plan.head.outputs).max(1000));
+        let places = Rows::Picked(sample.iter().map(|at| held.get(at)).collect());
+        let weights = data.weights(&places).map(Vec::from);
+        Self { plan, sample: sample.iter().collect(), targets: data.targets(&places), weights }
+    }
+
+    /// The mean loss of `sums`, whose first rows are the held-out ones; infinite if they overflow.
+    pub fn loss(&self, sums: &Array2<f64>) -> f64 {
+        self.sample_loss(&sums.select(Axis(0), &self.sample))
+    }
+
+    fn sample_loss(&self, sums: &Array2<f64>) -> f64 {
+        self.plan.head.mean_loss(sums, &self.targets, self.weights.as_deref()).min(f64::INFINITY)
+    }
+
+    /// The mean loss of the constant guess.
+    pub fn guess_loss(&self) -> f64 {
+        self.sample_loss(
+            &(Array2::<f64>::zeros(self.targets.dim()) + Array1::from(guess_sums(self.plan))),
+        )
+    }
+
+    /// A weight for each of `candidates`, which are sums for the held-out rows.
+    pub fn weights(&self, candidates: &[Array2<f64>]) -> Vec<f64> {
+        let guess = Array1::from(guess_sums(self.plan));
+        let sampled =
+            Vec::from_iter(candidates.iter().map(|sums| sums.select(Axis(0), &self.sample)));
+        let losses = Vec::from_iter(sampled.iter().map(|sums| self.sample_loss(sums)));
+        let best = (0..losses.len()).min_by(|&a, &b| losses[a].total_cmp(&losses[b])).unwrap_or(0);
+        // A squared error is a log-likelihood once it is divided by twice the variance.
+        let is_likelihood = LossFunction::<f64>::reads_logits(&self.plan.head.loss);
+        let unit = if is_likelihood { 1.0 } else { 2.0 * losses[best] };
+        let caution = CAUTION * unit / self.sample.len() as f64;
+        let cost = |weights: &[f64]| {
+            let total: f64 = weights.iter().sum();
+            let spread = weights.iter().map(|w| (w - total / weights.len() as f64).powi(2));
+            self.sample_loss(&combine(&guess, &sampled, weights))
+                + caution * (spread.sum::<f64>() + (total - 1.0).powi(2))
+        };
+        let mut weights = vec![0.0; candidates.len()];
+        weights[best] = 1.0;
+        search(&mut weights, &Vec::from_iter(0..candidates.len()), &cost);
+        let (kept, slight): (Vec<_>, Vec<_>) =
+            (0..weights.len()).partition(|&k| weights[k] >= LEAST_WEIGHT);
+        if slight.iter().any(|&k| weights[k] > 0.0) {
+            slight.iter().for_each(|&k| weights[k] = 0.0);
+            search(&mut weights, &kept, &cost);
+        }
+        weights
+    }
+}
+
+/// The sums of a blend.
+pub(super) fn combine(
+    guess: &Array1<f64>,
+    candidates: &[Array2<f64>],
+    weights: &[f64],
+) -> Array2<f64> {
+    let mut sums = Array2::zeros(candidates[0].dim()) + guess * (1.0 - weights.iter().sum::<f64>());
+    for (candidate, &weight) in candidates.iter().zip(weights).filter(|(_, weight)| **weight > 0.0)
+    {
+        sums.scaled_add(weight, candidate);
+    }
+    sums
+}
+
+/// Moves weight between two of the `free` candidates, or between one and the guess, in ever smaller
+/// steps while that lowers the cost. It needs no derivative, and so serves every loss.
+fn search(weights: &mut Vec<f64>, free: &[usize], cost: &dyn Fn(&[f64]) -> f64) {
+    let ends = || free.iter().copied().map(Some).chain([None]);
+    let mut lowest = cost(weights);
+    for step in [0.25, 0.125, 0.0625, 0.031_25, 0.015_625] {
+        loop {
+            let before = lowest;
+            for (from, to) in
+                ends().flat_map(|from| ends().map(move |to| (from, to))).filter(|(a, b)| a != b)
+            {
+                let mut moved = weights.clone();
+                from.inspect(|&k| moved[k] -= step);
+                to.inspect(|&k| moved[k] += step);
+                let cost = if moved.iter().all(|w| (0.0..=4.0).contains(w)) {
+                    cost(&moved)
+                } else {
+                    continue;
+                };
+                if cost < lowest {
+                    (lowest, *weights) = (cost, moved);
+                }
+            }
+            if lowest >= before {
+                break;
+            }
+        }
+    }
+}

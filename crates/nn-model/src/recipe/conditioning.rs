@@ -1,0 +1,99 @@
+//! Gains and shifts that make features easier to learn from, and their removal afterwards.
+//!
+//! A feature with a larger gain is learned sooner and decays less, so the columns that say most
+//! about the target on their own get the largest. Both are folded into the first layer when training
+//! ends, and a model knows nothing of them.
+
+use ndarray::{Array1, Axis};
+use nn_core::{Float, Network};
+
+use super::data::Data;
+use crate::cells::Cells;
+use crate::encoding::features::{Feature, Formula};
+use crate::plan::Part;
+use crate::plan::association::Sample;
+use crate::rows::Rows;
+use crate::{Encoding, Plan};
+
+/// A column's gain is its explained share, plus this much of the best column's, to this power.
+const FLOOR: f64 = 0.02;
+const POWER: f64 = 0.35;
+/// A column has many bins, which would otherwise drown its neighbours.
+const BIN_GAIN: f64 = 0.5;
+
+/// All features, with gains and shifts found from the rows at `places` alone.
+pub(super) fn conditioned<F: Float>(plan: &Plan, data: &Data<F>, places: &Rows) -> Vec<Feature> {
+    let Part { examples, cells } = &plan.training;
+    let rows =
+        Rows::Picked(places.sample(1 << 16).iter().map(|at| examples.rows.get(at)).collect());
+    let sample = Sample::new(&examples.truth, &rows);
+    let explained = Vec::from_iter(cells.iter().map(|cells| {
+        let groups =
+            if let Cells::Numbers(_) = cells { (rows.len() / 20).clamp(4, 24) } else { rows.len() };
+        sample.explained(|row| cells.key(row), groups)
+    }));
+    let floor = FLOOR * explained.iter().fold(1e-3, |best, &share| share.max(best));
+    let gain = |feature: &Feature| (explained[feature.input] + floor).powf(POWER);
+    let all = &plan.features.all;
+    let usual = (all.iter().map(|f| gain(f).powi(2)).sum::<f64>() / all.len() as f64).sqrt();
+
+    let few = places.sample(((1 << 20) / all.len()).clamp(16, 1024));
+    let [values, _] = data.view(&few, all).arrays(0..few.len());
+    let condition = |(feature, &sum): (&Feature, &F)| match feature.formula {
+        Formula::Bin { .. } => {
+            let gain = BIN_GAIN * gain(feature) / usual;
+            Feature { gain, shift: -gain * sum.as_f64() / few.len() as f64, ..*feature }
+        }
+        _ => Feature { gain: gain(feature) / usual, ..*feature },
+    };
+    all.iter().zip(&values.sum_axis(Axis(0))).map(condition).collect()
+}
+
+/// Turns a network that reads these `features` into one that reads them without gain or shift.
+pub(super) fn fold_in<F: Float>(network: &mut Network<F>, features: &[Feature]) {
+    let mut layer = network.parameters_mut().layer_mut(0);
+    for (mut weights, feature) in layer.weights.rows_mut().into_iter().zip(features) {
+        layer.bias.scaled_add(F::of(feature.shift), &weights);
+        weights.mapv_inplace(|weight| F::of(feature.gain) * weight);
+    }
+}
+
+/// For each category of which every training row has a level: its first feature, and the levels'
+/// shares of the rows.
+pub(super) fn level_shares(plan: &Plan) -> Vec<(usize, Vec<f64>)> {
+    let Part { examples, cells } = &plan.training;
+    let used = plan.schema.inputs.iter().filter(|input| input.is_used()).zip(cells).enumerate();
+    let mut all = Vec::new();
+    for (index, (input, cells)) in used {
+        if let (Encoding::Category(category), Cells::Codes(codes)) = (&input.encoding, cells)
+            && !category.has_rare
+        {
+            let (mut shares, each) =
+                (vec![0.0; category.levels.len()], 1.0 / examples.rows.len() as f64);
+            examples.rows.iter().for_each(|row| shares[codes[row] as usize - 1] += each);
+            all.push((
+                plan.features.all[..plan.features.plain].partition_point(|f| f.input < index),
+                shares,
+            ));
+        }
+    }
+    all
+}
+
+/// Moves each such category's mean effect into the bias. That changes no known level's answer, and
+/// makes an unseen one, whose features are all 0, act as the average.
+pub(super) fn average_unseen<F: Float>(network: &mut Network<F>, shares: &[(usize, Vec<f64>)]) {
+    let mut layer = network.parameters_mut().layer_mut(0);
+    for (first, shares) in shares {
+        let mut weights =
+            layer.weights.slice_axis_mut(Axis(0), (*first..first + shares.len()).into());
+        let mut mean = Array1::zeros(weights.ncols());
+        weights
+            .rows()
+            .into_iter()
+            .zip(shares)
+            .for_each(|(row, &share)| mean.scaled_add(F::of(share), &row));
+        weights.scaled_add(-F::one(), &mean);
+        layer.bias.scaled_add(F::one(), &mean);
+    }
+}

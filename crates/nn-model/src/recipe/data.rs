@@ -1,0 +1,211 @@
+//! A plan's rows as a trainer takes them: held as signals, and expanded a batch at a time.
+
+use std::borrow::Cow;
+use std::sync::Mutex;
+
+use ndarray::{Array2, ArrayRef2, Axis, Order, Slice};
+use nn_core::kernels::{Tile, copy, gather_rows, team};
+use nn_core::{Float, Source};
+
+use crate::encoding::features::{Feature, are_signals, expand};
+use crate::encoding::signals::{Signal, tabulate};
+use crate::examples::Truth;
+use crate::plan::Part;
+use crate::rows::Rows;
+use crate::{Decoding, Error, Plan, Result, Scale};
+
+/// Fewer cells are encoded sooner than a thread starts.
+const CELLS_WORTH_THREADS: usize = 1 << 18;
+
+/// The training examples, and after them those of a validation table.
+pub(super) struct Data<F: Float> {
+    signals: Tile<F>,
+    /// Empty for classes.
+    numbers: Tile<F>,
+    /// Spelled out a tile at a time, so that memory does not grow with the classes.
+    classes: Vec<u32>,
+    weights: Option<Vec<f64>>,
+    outputs: usize,
+}
+
+impl<F: Float> Data<F> {
+    pub fn new(plan: &Plan) -> Result<Self> {
+        let parts = || [&plan.training].into_iter().chain(&plan.validation);
+        let rows: usize = parts().map(|part| part.examples.rows.len()).sum();
+        let weights = plan.settings.weights.as_ref().map(|_| Vec::with_capacity(rows));
+        let (signals, numbers, classes) = Default::default();
+        let mut data = Self { signals, numbers, classes, weights, outputs: plan.head.outputs };
+        data.signals.reshape(rows, plan.features.signals, Order::RowMajor);
+        if plan.schema.labels().is_none() {
+            data.numbers.reshape(rows, data.outputs, Order::RowMajor);
+        }
+        let is_large = rows * plan.features.signals >= CELLS_WORTH_THREADS;
+        let threads = if is_large {
+            plan.settings.threads.unwrap_or(usize::MAX).min(team::cores())
+        } else {
+            1
+        };
+        team::with_threads(threads, || {
+            parts().try_fold(0, |top, part| {
+                let added = data
+                    .add(plan, part, top)
+                    .map_err(|row| Error::overflow(part.examples.table, row));
+                added.map(|()| top + part.examples.rows.len())
+            })
+        })?;
+        Ok(data)
+    }
+
+    /// Fills the rows from `top`, or gives a row of the table that overflows.
+    fn add(
+        &mut self,
+        plan: &Plan,
+        Part { examples, cells }: &Part,
+        top: usize,
+    ) -> Result<(), usize> {
+        let (rows, band) = (&examples.rows, Slice::from(top..top + examples.rows.len()));
+        let signals = Signal::all(&plan.schema.inputs, cells);
+        tabulate(&signals, rows, &mut self.signals.slice_axis_mut(Axis(0), band))?;
+        if let Some(weights) = &mut self.weights {
+            weights.extend(
+                rows.iter().map(|row| examples.weights.as_ref().map_or(1.0, |all| all[row])),
+            );
+        }
+        match &examples.truth {
+            Truth::Classes(labels) => self.classes.extend(rows.iter().map(|row| labels.codes[row])),
+            Truth::Numbers(columns) => {
+                let signals = columns.iter().zip(&plan.schema.targets).map(|(values, target)| {
+                    // An infinite unit turns a constant target into zeros.
+                    let none = Scale { offset: 0.0, unit: f64::INFINITY };
+                    Signal::Target(
+                        values,
+                        if let Decoding::Number(scale) = target.decoding { scale } else { none },
+                    )
+                });
+                tabulate(
+                    &Vec::from_iter(signals),
+                    rows,
+                    &mut self.numbers.slice_axis_mut(Axis(0), band),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// These `features` of the rows at these `places`.
+    pub fn view<'a>(&'a self, places: &'a Rows, features: &'a [Feature]) -> View<'a, F> {
+        let is_expanded = !are_signals(features, self.signals.ncols());
+        let (weights, desks) = (self.weights(places), Mutex::default());
+        View { data: self, places, features, is_expanded, weights, desks }
+    }
+
+    pub fn weights(&self, places: &Rows) -> Option<Cow<'_, [f64]>> {
+        self.weights.as_ref().map(|weights| places.of(weights))
+    }
+
+    /// The targets, as the networks see them, of the rows at these `places`.
+    pub fn targets(&self, places: &Rows) -> Array2<f64> {
+        let mut targets = Array2::zeros((places.len(), self.outputs));
+        self.fill_targets(&Vec::from_iter(places.iter()), &mut targets);
+        targets.mapv(F::as_f64)
+    }
+
+    #[inline]
+    fn fill_targets(&self, places: &[usize], targets: &mut ArrayRef2<F>) {
+        if self.classes.is_empty() {
+            gather_rows(&self.numbers, places, targets);
+        } else if self.outputs == 1 {
+            targets.iter_mut().zip(places).for_each(|(t, &at)| *t = F::of(self.classes[at].into()));
+        } else {
+            targets.fill(F::zero());
+            for (row, &place) in places.iter().enumerate() {
+                targets[[row, self.classes[place] as usize]] = F::one();
+            }
+        }
+    }
+}
+
+/// Some features of some rows.
+pub(super) struct View<'a, F: Float> {
+    data: &'a Data<F>,
+    places: &'a Rows,
+    features: &'a [Feature],
+    is_expanded: bool,
+    weights: Option<Cow<'a, [f64]>>,
+    /// As many as there have been threads in `fill` at once.
+    desks: Mutex<Vec<Desk<F>>>,
+}
+
+#[derive(Default)]
+struct Desk<F: Float> {
+    places: Vec<usize>,
+    signals: Tile<F>,
+    features: Tile<F>,
+}
+
+impl<F: Float> View<'_, F> {
+    /// The inputs and targets of some of the view's rows.
+    pub fn arrays(&self, rows: std::ops::Range<usize>) -> [Tile<F>; 2] {
+        let [mut inputs, mut targets] = [(); 2].map(|()| Tile::default());
+        inputs.reshape(rows.len(), self.inputs(), Order::ColumnMajor);
+        targets.reshape(rows.len(), self.targets(), Order::ColumnMajor);
+        self.fill(&Vec::from_iter(rows), &mut inputs, &mut targets);
+        [inputs, targets]
+    }
+
+    #[inline(never)]
+    fn fill_at_desk(&self, rows: &[usize], inputs: &mut ArrayRef2<F>, targets: &mut ArrayRef2<F>) {
+        let desks = || self.desks.lock().expect("nothing panics under this lock");
+        let mut desk = desks().pop().unwrap_or_default();
+        let Desk { places, signals, features } = &mut desk;
+        places.clear();
+        places.extend(rows.iter().map(|&row| self.places.get(row)));
+        self.data.fill_targets(places, targets);
+        if self.is_expanded {
+            let signals =
+                signals.reshape(rows.len(), self.data.signals.ncols(), Order::ColumnMajor);
+            gather_rows(&self.data.signals, places, signals);
+            let expand_into = |columns: &mut ArrayRef2<F>| {
+                let flat = signals.as_slice_memory_order().zip(columns.as_slice_memory_order_mut());
+                let (signals, columns) = flat.expect("neither has gaps");
+                expand(self.features, rows.len(), signals, columns);
+            };
+            if inputs.t().is_standard_layout() {
+                expand_into(inputs);
+            } else {
+                expand_into(features.reshape(rows.len(), self.inputs(), Order::ColumnMajor));
+                copy(features, inputs);
+            }
+        } else {
+            gather_rows(&self.data.signals, places, inputs);
+        }
+        desks().push(desk);
+    }
+}
+
+impl<F: Float> Source<F> for View<'_, F> {
+    fn rows(&self) -> usize {
+        self.places.len()
+    }
+
+    fn inputs(&self) -> usize {
+        self.features.len()
+    }
+
+    fn targets(&self) -> usize {
+        self.data.outputs
+    }
+
+    fn fill(&self, rows: &[usize], inputs: &mut ArrayRef2<F>, targets: &mut ArrayRef2<F>) {
+        if let (Rows::All(_), false) = (self.places, self.is_expanded) {
+            gather_rows(&self.data.signals, rows, inputs);
+            self.data.fill_targets(rows, targets);
+        } else {
+            self.fill_at_desk(rows, inputs, targets);
+        }
+    }
+
+    fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+}

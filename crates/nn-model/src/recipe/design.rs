@@ -1,0 +1,237 @@
+//! One kind of network, and how to train it.
+
+use ndarray::Array1;
+use nn_core::rand::RngCore;
+use nn_core::{
+    Activation, Float, History, Initialize, Initializer, LayerMut, Lbfgs, LevenbergMarquardt,
+    Network, Optimizer, Parameters, RandomBiases, Schedule, Trainer,
+};
+
+use crate::model::count_parameters;
+use crate::{Epoch, Error, Method, Plan, Result, Run, Settings, Stop};
+
+/// A recipe's choices for one kind of network. The user's settings overrule them.
+#[derive(Clone, Debug)]
+pub(super) struct Design {
+    pub name: &'static str,
+    pub hidden: Vec<usize>,
+    pub activation: Activation,
+    /// `None` draws weights and biases within `±1 / sqrt(inputs)`, and starts at the plan's guess.
+    pub initializer: Option<Initializer>,
+    pub reads_bins: bool,
+    /// Whether features are [conditioned](super::conditioning) for training.
+    pub is_conditioned: bool,
+    pub method: Method,
+    pub learning_rate: f64,
+    pub schedule: Schedule,
+    pub batch_size: usize,
+    pub epochs: usize,
+    pub dropout: f64,
+    pub input_dropout: f64,
+    /// `None` leaves a second-order method to its own regularisation.
+    pub weight_decay: Option<f64>,
+    pub sparsity: f64,
+    /// Whether it ends with the weights that were best on its held-out rows.
+    pub keeps_best: bool,
+}
+
+impl Design {
+    /// No hidden layer, no regularisation, and the trainer's usual steps.
+    pub const BARE: Self = Self {
+        name: "linear",
+        hidden: Vec::new(),
+        activation: Activation::Relu,
+        initializer: None,
+        reads_bins: false,
+        is_conditioned: false,
+        method: Method::Descent(Optimizer::ADAM),
+        learning_rate: 0.001,
+        schedule: Schedule::Constant,
+        batch_size: 32,
+        epochs: 100,
+        dropout: 0.0,
+        input_dropout: 0.0,
+        weight_decay: None,
+        sparsity: 0.0,
+        keeps_best: false,
+    };
+
+    /// This design, with every choice that the settings make.
+    pub fn overruled(self, settings: &Settings) -> Self {
+        let hidden = settings.hidden.clone().unwrap_or(self.hidden);
+        let usual_dropout = if hidden.is_empty() { 0.0 } else { self.dropout };
+        Self {
+            hidden,
+            initializer: settings.initializer.or(self.initializer),
+            method: settings.optimizer.unwrap_or(self.method),
+            learning_rate: settings.learning_rate.unwrap_or(self.learning_rate),
+            schedule: settings.schedule.unwrap_or(self.schedule),
+            batch_size: settings.batch_size.unwrap_or(self.batch_size),
+            epochs: settings.epochs.unwrap_or(self.epochs),
+            dropout: settings.dropout.unwrap_or(usual_dropout),
+            input_dropout: if settings.dropout.is_some() { 0.0 } else { self.input_dropout },
+            weight_decay: settings.weight_decay.or(self.weight_decay),
+            keeps_best: self.keeps_best || settings.patience.is_some(),
+            ..self
+        }
+    }
+
+    pub fn widths(&self, plan: &Plan) -> Vec<usize> {
+        let inputs = if self.reads_bins { plan.features.all.len() } else { plan.features.plain };
+        [&[inputs], &self.hidden[..], &[plan.head.outputs]].concat()
+    }
+
+    pub fn parameters(&self, plan: &Plan) -> usize {
+        count_parameters(&self.widths(plan))
+    }
+
+    /// Narrows the hidden layers, unless the user gave them, until one network is within
+    /// `--max-parameters`. Fails if that cannot be done.
+    pub fn narrowed(mut self, plan: &Plan) -> Result<Self> {
+        let most = plan.settings.max_parameters.unwrap_or(usize::MAX);
+        while self.parameters(plan) > most {
+            let widest = self.hidden.iter_mut().max_by_key(|width| **width);
+            match widest.filter(|_| plan.settings.hidden.is_none()) {
+                Some(width @ 2..) => *width -= 1,
+                Some(_) => self.hidden.clear(),
+                None => {
+                    return Error::usage(format!(
+                        "the network needs {} parameters, and --max-parameters is {most}; allow \
+                         more, or use fewer columns or units",
+                        self.parameters(plan)
+                    ));
+                }
+            }
+            // Few units have none to spare.
+            if self.hidden.iter().all(|&width| width < 32) {
+                self.dropout = plan.settings.dropout.unwrap_or(0.0);
+            }
+        }
+        Ok(self)
+    }
+
+    /// An untrained network, whose last layer has no activation.
+    pub fn network<F: Float>(&self, plan: &Plan, seed: u64) -> Result<Network<F>> {
+        let mut activations = match (&plan.settings.activations[..], self.hidden.len()) {
+            ([], layers) => vec![self.activation; layers],
+            (_, 0) if plan.settings.hidden.is_some() => {
+                return Error::usage("--activation has no effect without a hidden layer");
+            }
+            (&[one], layers) => vec![one; layers],
+            (each, layers) if each.len() == layers || layers == 0 => each[..layers].to_vec(),
+            (each, layers) => {
+                return Error::usage(format!(
+                    "--activation lists {} but the hidden layers number {layers}; give one, or one \
+                     for each",
+                    each.len()
+                ));
+            }
+        };
+        activations.push(Activation::Identity);
+        let mut network = Network::from_parts(Parameters::zeros(&self.widths(plan))?, activations)?;
+        match self.initializer {
+            Some(it) if plan.settings.random_biases => network.initialize(&RandomBiases(it), seed),
+            Some(initializer) => network.initialize(&initializer, seed),
+            None => {
+                // With one layer, there is no symmetry to break.
+                if !self.hidden.is_empty() {
+                    network.initialize(&FanIn, seed);
+                }
+                let guess = Array1::from(super::blend::guess_sums(plan)).mapv(F::of);
+                network.parameters_mut().layer_mut(self.hidden.len()).bias.assign(&guess);
+            }
+        }
+        Ok(network)
+    }
+
+    /// A trainer for `epochs` epochs, which refuses the settings that the method cannot honour.
+    pub fn trainer<'a, F: Float>(&self, plan: &Plan, epochs: usize) -> Result<Trainer<'a, F>> {
+        let settings = plan.settings;
+        let mut trainer = (Trainer::new().loss(plan.head.loss).epochs(epochs))
+            .schedule(self.schedule)
+            .dropout(self.dropout)
+            .input_dropout(self.input_dropout);
+        if let Some(norm) = settings.clip {
+            trainer = trainer.clip_norm(norm);
+        }
+        if let Some(epochs) = settings.patience {
+            trainer = trainer.patience(epochs);
+        }
+        if let Some(loss) = settings.goal {
+            trainer = trainer.goal(nn_core::Goal::Loss(loss));
+        }
+        Ok(match (self.method, self.weight_decay) {
+            (Method::Descent(optimizer), decay) => (trainer.optimizer(optimizer))
+                .learning_rate(self.learning_rate)
+                .batch_size(self.batch_size)
+                .weight_decay(decay.unwrap_or(0.0))
+                .sparsity(self.sparsity),
+            (method, _) if settings.learning_rate.is_some() || settings.batch_size.is_some() => {
+                return Error::usage(format!(
+                    "--optimizer {method} takes all rows and chooses its own steps; leave out \
+                     --learning-rate and --batch-size"
+                ));
+            }
+            (Method::LevenbergMarquardt, None) => trainer.method(LevenbergMarquardt::new()),
+            (Method::LevenbergMarquardt, Some(it)) => {
+                trainer.method(LevenbergMarquardt::new().penalty(it))
+            }
+            (Method::Lbfgs, penalty) => {
+                trainer.method(Lbfgs::new().penalty(penalty.unwrap_or(0.0)))
+            }
+        })
+    }
+
+    /// About how many multiply-adds an epoch takes on a network of these widths.
+    pub fn work_per_epoch(&self, widths: &[usize], rows: usize) -> f64 {
+        match self.method {
+            Method::LevenbergMarquardt => LevenbergMarquardt::work_per_iteration(widths, rows),
+            // Computing a feature or an activation costs as much as some dozens of weights.
+            _ => {
+                rows as f64
+                    * (3.0 * count_parameters(widths) as f64
+                        + 32.0 * widths.iter().sum::<usize>() as f64)
+            }
+        }
+    }
+
+    /// The record of a member that was trained on this many rows.
+    pub fn record(&self, plan: &Plan, history: &History, rows: usize) -> Run {
+        use Optimizer::{Momentum, Nesterov};
+        let optimizer =
+            if let Method::Descent(optimizer) = self.method { Some(optimizer) } else { None };
+        Run {
+            name: self.name.into(),
+            weight: 1.0,
+            held_out_loss: None,
+            hidden: self.hidden.clone(),
+            initializer: self.initializer.map_or("fan-in", |it| it.name()).into(),
+            random_biases: self.initializer.is_none() || plan.settings.random_biases,
+            loss: plan.head.loss.to_string(),
+            optimizer: self.method.to_string(),
+            momentum: if let Some(Momentum(it) | Nesterov(it)) = optimizer {
+                Some(it)
+            } else {
+                None
+            },
+            weight_decay: self.weight_decay,
+            learning_rate: optimizer.map(|_| self.learning_rate),
+            batch_size: optimizer.map(|_| self.batch_size.min(rows)),
+            dropout: self.dropout,
+            epochs: history.epochs.len(),
+            kept_epoch: history.kept_epoch,
+            stop: Stop::of(history),
+            history: Epoch::thinned(history),
+        }
+    }
+}
+
+/// Weights and biases within `±1 / sqrt(inputs)`: small enough to start near a constant.
+struct FanIn;
+
+impl<F: Float> Initialize<F> for FanIn {
+    fn fill(&self, layer: LayerMut<'_, F>, rng: &mut dyn RngCore) {
+        let limit = (layer.weights.nrows() as f64).sqrt().recip();
+        RandomBiases(Initializer::Uniform(limit)).fill(layer, rng);
+    }
+}

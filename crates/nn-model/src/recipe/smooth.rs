@@ -1,0 +1,184 @@
+//! One small network fitted by a second-order method, for data with little noise.
+//!
+//! A short probe shows whether it can beat the blend. If so, it is trained on, scored on held-out
+//! rows, and at last continued on all rows, since each row that is held out costs digits.
+
+use nn_core::{Activation, Initializer, LevenbergMarquardt, Loss};
+
+use super::blend::Judge;
+use super::crew::{Candidate, Order, held_places};
+use super::data::Data;
+use super::design::Design;
+use super::{Context, Ensemble, Stored};
+use crate::plan::folds::Fold;
+use crate::{Method, Note, Plan, Precision, Result};
+
+/// The multiply-adds that each of the two long stages may take, and that the probe may.
+const STAGE_WORK: f64 = 6e10;
+const PROBE_WORK: f64 = 1e10;
+const PROBE_ITERATIONS: usize = 30;
+const MOST_ITERATIONS: usize = 400;
+/// More rows than this add few digits to so small a network.
+const MOST_ROWS: usize = 20_000;
+/// With more parameters, an iteration is too dear for the chance of a gain.
+const MOST_PARAMETERS: usize = 1500;
+
+/// The network and the iterations that suit this many rows.
+pub(super) fn design(plan: &Plan, rows: usize) -> Design {
+    let width = if rows < 200 { 8 } else { 16 };
+    let hidden =
+        plan.settings.hidden.clone().unwrap_or(vec![width; plan.settings.activations.len().max(2)]);
+    let mut design = Design {
+        name: "smooth",
+        hidden,
+        activation: Activation::Silu,
+        initializer: Some(Initializer::XavierUniform),
+        method: plan.settings.optimizer.unwrap_or(Method::LevenbergMarquardt),
+        ..Design::BARE
+    };
+    let most = if design.method == Method::Lbfgs { 10 * MOST_ITERATIONS } else { MOST_ITERATIONS };
+    design.epochs =
+        ((STAGE_WORK / design.work_per_epoch(&design.widths(plan), rows)) as usize).clamp(50, most);
+    design
+}
+
+/// Whether the task is one for least squares, and no setting asks for gradient descent.
+pub(super) fn is_allowed(plan: &Plan) -> bool {
+    let it = plan.settings;
+    let for_descent =
+        [it.learning_rate, it.dropout, it.weight_decay, it.clip].iter().any(Option::is_some)
+            || it.optimizer.is_some()
+            || it.batch_size.is_some()
+            || it.schedule.is_some()
+            || it.patience.is_some()
+            || it.bins.is_some_and(|bins| bins > 1);
+    plan.schema.labels().is_none()
+        && matches!(plan.head.loss, Loss::Squared | Loss::SummedSquared)
+        && !for_descent
+}
+
+/// The smooth network if it beats `blend`, whose held-out loss is `unexplained` times the guess's.
+pub(super) fn challenge(context: Context, blend: Ensemble, unexplained: f64) -> Result<Ensemble> {
+    let (plan, rows) = (context.plan, context.plan.folds.all[0].train.len());
+    if !is_allowed(plan) || context.is_over() {
+        return Ok(blend);
+    }
+    let Ok(design) = design(plan, rows.min(MOST_ROWS)).overruled(plan.settings).narrowed(plan)
+    else {
+        return Ok(blend);
+    };
+    // The dearer the probe, the less noise the blend must have found. On few rows a blend is poor
+    // even without noise.
+    let work = PROBE_ITERATIONS as f64
+        * LevenbergMarquardt::work_per_iteration(&design.widths(plan), rows);
+    let most_unexplained = match rows {
+        ..200 => 0.9,
+        _ if work <= PROBE_WORK => 0.2,
+        _ => 0.01,
+    };
+    if design.parameters(plan) > MOST_PARAMETERS || unexplained > most_unexplained {
+        return Ok(blend);
+    }
+    let won = match plan.settings.precision {
+        Some(Precision::F32) => contest::<f32>(context, design, &blend),
+        _ => contest::<f64>(context, design, &blend),
+    }?;
+    let Some(mut smooth) = won else { return Ok(blend) };
+    smooth.runs.extend(blend.runs.into_iter().map(|run| crate::Run { weight: 0.0, ..run }));
+    let kind = if smooth.runs[0].hidden.is_empty() { "a linear fit" } else { "one small network" };
+    smooth.notes.push(Note::decision(format!(
+        "model: {kind} by Levenberg-Marquardt, as it beat a blend on held-out rows (--optimizer adam overrides)"
+    )));
+    Ok(smooth)
+}
+
+fn contest<F: Stored>(
+    context: Context,
+    design: Design,
+    blend: &Ensemble,
+) -> Result<Option<Ensemble>> {
+    let plan = context.plan;
+    let (data, folds) = (Data::<F>::new(plan)?, folds(plan, &design, MOST_ROWS));
+    let probe = Design { epochs: design.epochs.min(PROBE_ITERATIONS), ..design.clone() };
+    let line = Design { name: "line", hidden: Vec::new(), ..probe.clone() };
+    let is_shaped = plan.settings.hidden.is_some() || !plan.settings.activations.is_empty();
+    let tried = Vec::from_iter([&probe].into_iter().chain((!is_shaped).then_some(&line)));
+    let orders =
+        Vec::from_iter(tried.iter().map(|design| Order { design, repeats: 1, starts: &[] }));
+    let mut probes = context.train("trying a smooth fit", &data, &folds, &orders)?;
+
+    let judge = Judge::new(plan, &data, &held_places(&folds));
+    let (to_beat, curve_loss) = (judge.loss(&blend.held_sums), judge.loss(&probes[0].held_sums()));
+    // A line that is as good is better, since it holds beyond the training range.
+    let line_loss = probes.get(1).map_or(f64::INFINITY, |line| judge.loss(&line.held_sums()));
+    let is_line = line_loss <= 1.05 * curve_loss.max(1e-14 * judge.guess_loss());
+    let (design, candidate) = match is_line {
+        true => (line, probes.remove(1)),
+        false if curve_loss > 1.1 * to_beat => return Ok(None),
+        false if context.is_over() => (design, probes.remove(0)),
+        false => {
+            let order = Order { design: &design, repeats: 1, starts: &probes[0].networks };
+            let candidate = context.train("fitting", &data, &folds, &[order])?.remove(0);
+            (design, candidate)
+        }
+    };
+    // One network in place of many is worth a tie, but a lucky one must not win by a hair.
+    if judge.loss(&candidate.held_sums()) > if is_line { 1.0 } else { 0.95 } * to_beat {
+        return Ok(None);
+    }
+    finish(context, &data, &design, &folds, candidate, MOST_ROWS).map(Some)
+}
+
+/// The smooth network with no contest, because the settings name its method.
+pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
+    let plan = context.plan;
+    let mut design = design(plan, plan.folds.all[0].train.len());
+    // L-BFGS has no regularisation of its own.
+    design.keeps_best = design.method == Method::Lbfgs;
+    let design = design.overruled(plan.settings).narrowed(plan)?;
+    let (data, folds) = (Data::<F>::new(plan)?, folds(plan, &design, usize::MAX));
+    let order = Order { design: &design, repeats: 1, starts: &[] };
+    let candidate = context.train("fitting", &data, &folds, &[order])?.remove(0);
+    finish(context, &data, &design, &folds, candidate, usize::MAX)
+}
+
+/// As many of the plan's folds as a stage has time for, each with at most `most_rows` to train on.
+fn folds(plan: &Plan, design: &Design, most_rows: usize) -> Vec<Fold> {
+    let all = &plan.folds.all;
+    let work =
+        design.epochs as f64 * design.work_per_epoch(&design.widths(plan), all[0].train.len());
+    let count = ((0.2 * STAGE_WORK / work) as usize).clamp(1, all.len());
+    let thinned =
+        |fold: &Fold| Fold { train: fold.train.sample(most_rows), held: fold.held.clone() };
+    all[..count].iter().map(thinned).collect()
+}
+
+/// Keeps the first of the candidate's networks, continued on all rows if that is allowed.
+fn finish<F: Stored>(
+    context: Context,
+    data: &Data<F>,
+    design: &Design,
+    folds: &[Fold],
+    mut candidate: Candidate<F>,
+    most_rows: usize,
+) -> Result<Ensemble> {
+    let (plan, mut rows) = (context.plan, folds[0].train.len());
+    if plan.folds.split.is_some() {
+        let loss = Judge::new(plan, data, &held_places(folds)).loss(&candidate.held_sums());
+        candidate.run.held_out_loss = Some(loss).filter(|loss| loss.is_finite());
+    }
+    candidate.networks.truncate(1);
+    if plan.folds.may_refit
+        && plan.folds.split.is_some()
+        && !design.keeps_best
+        && !context.is_over()
+    {
+        let whole = Fold::whole(plan.training.examples.rows.len());
+        let whole = [Fold { train: whole.train.sample(most_rows), ..whole }];
+        let order = Order { design, repeats: 1, starts: &candidate.networks };
+        candidate.networks =
+            context.train("fitting on all rows", data, &whole, &[order])?.remove(0).networks;
+        rows = whole[0].train.len();
+    }
+    Ok(Ensemble { rows, ..Ensemble::mean(candidate, folds) })
+}
