@@ -60,5 +60,5 @@ pub use monitor::{Monitor, Status};
 pub use note::Note;
 pub use plan::Plan;
 pub use recipe::{HeldOut, Trained};
-pub use settings::{Method, Precision, Recipe, Settings, Task, Validation};
+pub use settings::{Checkpoints, Method, Precision, Recipe, Settings, Task, Validation};
 pub use training::{Epoch, Run, Stop, Training};

@@ -1,6 +1,7 @@
 //! What a user may ask of training.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use nn_core::{Activation, Initializer, Loss, Optimizer, Schedule};
@@ -92,6 +93,11 @@ pub struct Settings {
     pub goal: Option<f64>,
     /// About the longest that training may take. If it binds, the model depends on the machine.
     pub time_limit: Option<Duration>,
+    /// For `plain`: where to keep the state of the run, so that it can be resumed.
+    pub checkpoints: Option<Checkpoints>,
+    /// For `plain`: a checkpoint to go on from, exactly, given the same table and settings. Only
+    /// the epochs (unless the schedule spans them) and the conditions for stopping may change.
+    pub resume: Option<PathBuf>,
     /// Decides the first weights, the shuffling and the validation rows.
     pub seed: u64,
     /// The most threads to use. It does not change the model.
@@ -108,6 +114,15 @@ impl Settings {
     pub(crate) fn recipe(&self) -> Recipe {
         self.start.as_ref().map_or(self.recipe, |model| model.description.training.recipe)
     }
+}
+
+/// When and where to write checkpoints.
+#[derive(Clone, Debug)]
+pub struct Checkpoints {
+    /// The file, which each checkpoint replaces atomically.
+    pub path: PathBuf,
+    /// The least time between two. One is also written when the run ends or is interrupted.
+    pub every: Duration,
 }
 
 /// Where validation rows come from.

@@ -12,7 +12,7 @@ use super::plain::trained_rows;
 use super::{Context, Ensemble, Stored, smooth};
 use crate::note::counted;
 use crate::plan::folds::Fold;
-use crate::{Method, Note, Plan, Result};
+use crate::{Members, Method, Note, Plan, Result, Run};
 
 /// The networks of one kind, where one split does not already make them several.
 const MEMBERS: usize = 5;
@@ -113,6 +113,7 @@ fn blended<F: Stored>(context: Context) -> Result<(Ensemble, f64)> {
     let held = held_places(folds);
     let judge = Judge::new(plan, &data, &held);
     let sums = Vec::from_iter(candidates.iter().map(Candidate::held_sums));
+    let witnesses = Vec::from_iter(candidates.iter().map(Candidate::witnesses));
     for (candidate, sums) in candidates.iter_mut().zip(&sums) {
         candidate.run.held_out_loss = Some(judge.loss(sums)).filter(|loss| loss.is_finite());
         merge_if_linear(&mut candidate.networks);
@@ -154,23 +155,29 @@ fn blended<F: Stored>(context: Context) -> Result<(Ensemble, f64)> {
     let unexplained = judge.loss(&held_sums) / judge.guess_loss();
     let bias = (guess * (1.0 - weights.iter().sum::<f64>())).to_vec();
     let notes = vec![describe(&candidates, &weights)];
-    let (mut networks, mut shares, mut runs) = (Vec::new(), Vec::new(), Vec::new());
-    for (mut candidate, &weight) in candidates.into_iter().zip(&weights) {
-        // A model needs a member, even if it has no say.
-        let count = if weight > 0.0 {
-            candidate.networks.len()
-        } else {
-            usize::from(chosen.is_empty() && runs.is_empty())
-        };
-        shares.extend(vec![weight / count.max(1) as f64; count]);
-        networks.extend(candidate.networks.drain(..count));
-        runs.push(crate::Run { weight, ..candidate.run });
-    }
-    let members = F::members(networks);
+    let weighed = |(it, &weight): (&Candidate<F>, _)| Run { weight, ..it.run.clone() };
+    let runs = candidates.iter().zip(&weights).map(weighed).collect();
+    let witnesses = share_out(witnesses, &weights);
+    let (members, weights) =
+        share_out(candidates.into_iter().map(|it| it.networks).collect(), &weights);
     Ok((
-        Ensemble { members, weights: shares, bias, runs, rows, held, held_sums, notes },
+        Ensemble { members, weights, bias, runs, rows, held, held_sums, witnesses, notes },
         unexplained,
     ))
+}
+
+/// The networks of the kinds that have weight, and each one's part of its kind's weight.
+fn share_out<F: Stored>(kinds: Vec<Vec<Network<F>>>, weights: &[f64]) -> (Members, Vec<f64>) {
+    // A model needs a member, even if it has no say.
+    if weights.iter().all(|&weight| weight == 0.0) {
+        return (F::members(kinds[0][..1].to_vec()), vec![0.0]);
+    }
+    let (mut members, mut shares) = (Vec::new(), Vec::new());
+    for (networks, &weight) in kinds.into_iter().zip(weights).filter(|(_, weight)| **weight > 0.0) {
+        shares.extend(vec![weight / networks.len() as f64; networks.len()]);
+        members.extend(networks);
+    }
+    (F::members(members), shares)
 }
 
 fn describe<F: Float>(candidates: &[Candidate<F>], weights: &[f64]) -> Note {

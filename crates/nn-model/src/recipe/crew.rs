@@ -10,10 +10,10 @@ use ndarray::{Array2, Axis, concatenate};
 use nn_core::kernels::team;
 use nn_core::{Activation, Float, Network, Schedule};
 
-use super::Context;
 use super::conditioning::{average_unseen, conditioned, fold_in, level_shares};
 use super::data::Data;
 use super::design::Design;
+use super::{Context, resume};
 use crate::encoding::features::Feature;
 use crate::monitor::Task;
 use crate::plan::folds::Fold;
@@ -44,6 +44,11 @@ pub(super) struct Candidate<F: Float> {
 }
 
 impl<F: Float> Candidate<F> {
+    /// The networks that have not seen the first fold's held-out rows.
+    pub fn witnesses(&self) -> Vec<Network<F>> {
+        self.networks[..self.repeats].to_vec()
+    }
+
     /// The mean output for the held-out rows of one fold after another.
     pub fn held_sums(&self) -> Array2<f64> {
         let mean = |outputs: &[Array2<f64>]| {
@@ -243,8 +248,7 @@ impl<F: Float> Crew<'_, F> {
                 deadline.saturating_duration_since(began).max(std::time::Duration::from_nanos(1)),
             );
         }
-        let mut history = trainer.fit(&mut network, &rows)?;
-        drop(trainer);
+        let mut history = resume::fit(trainer, &mut network, &rows, plan.settings)?;
         history.epochs.iter_mut().zip(curve).for_each(|(epoch, loss)| epoch.validation_loss = loss);
 
         let mut network = with_output(&network, Activation::Identity);

@@ -7,6 +7,7 @@ mod crew;
 mod data;
 mod design;
 mod plain;
+mod resume;
 mod smooth;
 mod tune;
 
@@ -45,6 +46,11 @@ pub struct HeldOut {
     pub answers: Array2<f64>,
     /// Their score.
     pub evaluation: Evaluation,
+    /// A model like the trained one that has not seen the first `witness_rows` of `rows`, for
+    /// asking what it would answer if they were different.
+    pub witness: Model,
+    /// See `witness`.
+    pub witness_rows: usize,
 }
 
 /// What every step of a recipe needs.
@@ -73,6 +79,8 @@ struct Ensemble {
     /// The places of the held-out rows, and their sums before the output activation.
     held: Rows,
     held_sums: Array2<f64>,
+    /// Members that have not seen the first fold's held-out rows, and their weights.
+    witnesses: (Members, Vec<f64>),
     notes: Vec<Note>,
 }
 
@@ -97,6 +105,7 @@ impl Plan<'_> {
     /// Trains the model. `monitor` lets another thread watch the run and stop it.
     pub fn fit(&self, monitor: &Monitor) -> Result<Trained> {
         let settings = self.settings;
+        resume::check(settings)?;
         let deadline = settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let context = Context { plan: self, monitor, deadline };
         let is_second_order =
@@ -140,7 +149,8 @@ impl Plan<'_> {
     }
 
     fn assemble(&self, ensemble: Ensemble) -> Result<Trained> {
-        let Ensemble { members, weights, bias, mut runs, rows, held, held_sums, notes } = ensemble;
+        let Ensemble { members, weights, bias, mut runs, rows, held, held_sums, witnesses, notes } =
+            ensemble;
         let mut schema = self.schema.clone();
         if members.widths().iter().all(|widths| widths[0] == self.features.plain) {
             for input in &mut schema.inputs {
@@ -163,8 +173,8 @@ impl Plan<'_> {
             intervals: None,
             training: Training { recipe, seed, rows, split, held_out: None, runs },
         };
-        let held_out =
-            (held.len() > 0).then(|| self.score_held_out(&mut description, &held, &held_sums));
+        let held_out = (held.len() > 0)
+            .then(|| self.score_held_out(&mut description, &held, &held_sums, witnesses));
         Ok(Trained {
             held_out: held_out.transpose()?,
             model: Model { description, members },
@@ -178,6 +188,7 @@ impl Plan<'_> {
         description: &mut Description,
         places: &Rows,
         sums: &Array2<f64>,
+        (members, weights): (Members, Vec<f64>),
     ) -> Result<HeldOut> {
         let first = self.validation.as_ref().map_or(0, |_| self.training.examples.rows.len());
         let examples = &self.validation.as_ref().unwrap_or(&self.training).examples;
@@ -192,7 +203,10 @@ impl Plan<'_> {
             description.intervals = Some(Intervals::new(&truth, &answers));
         }
         description.training.held_out = Some(Evaluation { confusion: None, ..evaluation.clone() });
-        Ok(HeldOut { rows: rows.iter().collect(), answers, evaluation })
+        let witness =
+            Model { description: Description { weights, ..description.clone() }, members };
+        let witness_rows = self.folds.all[0].held.len();
+        Ok(HeldOut { rows: rows.iter().collect(), answers, evaluation, witness, witness_rows })
     }
 }
 

@@ -52,7 +52,10 @@ impl Ensemble {
     /// The mean of one candidate's networks, which were trained on these folds.
     pub fn mean<F: Stored>(candidate: Candidate<F>, folds: &[Fold]) -> Self {
         let (held_sums, count) = (candidate.held_sums(), candidate.networks.len());
+        let witnesses = candidate.witnesses();
+        let shares = vec![1.0 / witnesses.len() as f64; witnesses.len()];
         Self {
+            witnesses: (F::members(witnesses), shares),
             weights: vec![1.0 / count as f64; count],
             bias: vec![0.0; candidate.networks[0].outputs()],
             members: F::members(candidate.networks),

@@ -168,6 +168,7 @@ fn finish<F: Stored>(
         candidate.run.held_out_loss = Some(loss).filter(|loss| loss.is_finite());
     }
     candidate.networks.truncate(1);
+    let mut refitted = None;
     if plan.folds.may_refit
         && plan.folds.split.is_some()
         && !design.keeps_best
@@ -176,9 +177,10 @@ fn finish<F: Stored>(
         let whole = Fold::whole(plan.training.examples.rows.len());
         let whole = [Fold { train: whole.train.sample(most_rows), ..whole }];
         let order = Order { design, repeats: 1, starts: &candidate.networks };
-        candidate.networks =
-            context.train("fitting on all rows", data, &whole, &[order])?.remove(0).networks;
+        refitted =
+            Some(context.train("fitting on all rows", data, &whole, &[order])?.remove(0).networks);
         rows = whole[0].train.len();
     }
-    Ok(Ensemble { rows, ..Ensemble::mean(candidate, folds) })
+    let ensemble = Ensemble::mean(candidate, folds);
+    Ok(Ensemble { rows, members: refitted.map_or(ensemble.members, F::members), ..ensemble })
 }

@@ -42,6 +42,7 @@ pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemb
             .fold(bias, |sum, (outputs, &weight)| sum + outputs * weight)
     };
     let (mut held_sums, mut notes, mut rows) = (sum(&tuned.outputs), Vec::new(), rows);
+    let mut witnesses = tuned.witnesses();
     if old.training.recipe == Recipe::Auto && held.len() > 0 {
         let judge = Judge::new(plan, &data, &held);
         let before = sum(&Vec::from_iter(
@@ -51,7 +52,7 @@ pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemb
             notes.push(Note::decision(
                 "kept the weights as they were, since training on made the held-out rows no better",
             ));
-            (held_sums, tuned.networks) = (before, starts.clone());
+            (held_sums, tuned.networks, witnesses) = (before, starts.clone(), starts.clone());
         } else if plan.folds.may_refit && !context.is_over() {
             let whole = [Fold::whole(plan.training.examples.rows.len())];
             let refitted =
@@ -63,5 +64,16 @@ pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemb
     }
     let (members, weights, bias) =
         (F::members(tuned.networks), old.weights.clone(), old.bias.clone());
-    Ok(Ensemble { members, weights, bias, runs: vec![tuned.run], rows, held, held_sums, notes })
+    let witnesses = (F::members(witnesses), weights.clone());
+    Ok(Ensemble {
+        witnesses,
+        members,
+        weights,
+        bias,
+        runs: vec![tuned.run],
+        rows,
+        held,
+        held_sums,
+        notes,
+    })
 }
