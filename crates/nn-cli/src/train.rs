@@ -125,6 +125,8 @@ fn settings(
         patience: training.patience,
         goal: training.goal,
         time_limit: training.time_limit,
+        checkpoints: None,
+        resume: None,
         seed: training.seed,
         threads: training.threads,
     })
