@@ -4,10 +4,12 @@
 //! of its text. So a column of numbers with gaps is already the slice that callers want, and any
 //! column can still be read as any kind.
 
+use crate::Mark;
+use crate::digits::{Batch, COMMA, IN_DOUBT, OTHER, POINT, SMALL_WHOLE};
 use crate::number::{self, HUGE, Number};
 use crate::reading::Evidence;
+use crate::record::{self, Span};
 use crate::words::{Texts, Words};
-use crate::{Mark, record};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Column {
@@ -32,6 +34,7 @@ pub(crate) enum Doubt {
 }
 
 impl Doubt {
+    #[inline(always)]
     pub fn of(number: &Number) -> Option<Self> {
         Some(match (number.doubt?, number.percent) {
             (Mark::Point, false) => Self::Point,
@@ -85,24 +88,51 @@ pub(crate) fn value_suffices(cell: &str, value: f64) -> bool {
 }
 
 impl Column {
-    pub fn with_capacity(rows: usize) -> Self {
-        Self { cells: Vec::with_capacity(rows), ..Self::default() }
+    /// An empty column that stores its cells in `room`.
+    pub fn new(mut room: Vec<f64>) -> Self {
+        room.clear();
+        Self { cells: room, ..Self::default() }
     }
 
     pub fn words(&self) -> &Texts {
         &self.words.texts
     }
 
-    /// Adds a raw cell.
-    #[inline]
-    pub fn push(&mut self, cell: &str) {
-        match number::parse_plain(cell) {
-            Some(number) if number.value.abs() < HUGE => self.push_number(&number),
-            _ => self.push_text(&record::text(cell)),
+    /// Adds up to a [`Batch`] of raw cells of `text`.
+    #[inline(always)]
+    pub fn extend(&mut self, text: &str, cells: &[Span], batch: &mut Batch) {
+        let ends_in_digit = |cell: &Span| {
+            text.as_bytes()[cell.start as usize..cell.end as usize]
+                .last()
+                .is_some_and(u8::is_ascii_digit)
+        };
+        let may_be_number =
+            |cell: &Span| ends_in_digit(cell) && text.as_bytes()[cell.start as usize] <= b'9';
+        if !cells.iter().any(may_be_number) {
+            return cells.iter().for_each(|cell| self.push_text(&record::text(cell.of(text))));
+        }
+        batch.parse(text.as_bytes(), cells);
+        let (values, shapes) = (&batch.values[..cells.len()], &batch.shapes[..cells.len()]);
+        let all = shapes.iter().fold(0, |all, shape| all | shape);
+        if all & (IN_DOUBT | OTHER) == 0 {
+            self.evidence.shown[Mark::Point as usize] |= all & POINT != 0;
+            self.evidence.shown[Mark::Comma as usize] |= all & COMMA != 0;
+            self.evidence.small_whole |= all & SMALL_WHOLE != 0;
+            return self.cells.extend_from_slice(values);
+        }
+        for ((&value, &shape), cell) in values.iter().zip(shapes).zip(cells) {
+            if shape & OTHER != 0 {
+                self.push_text(&record::text(cell.of(text)));
+                continue;
+            }
+            let mark = if shape & POINT != 0 { Mark::Point } else { Mark::Comma };
+            let mark = (shape & (POINT | COMMA) != 0).then_some(mark);
+            let (doubt, shows) = if shape & IN_DOUBT != 0 { (mark, None) } else { (None, mark) };
+            self.push_number(&Number { value, doubt, shows, ..Number::default() });
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_number(&mut self, number: &Number) {
         if let Some(mark) = number.shows {
             self.evidence.shown[mark as usize] = true;
@@ -110,16 +140,23 @@ impl Column {
             self.evidence.doubted[doubt.mark() as usize] = true;
             self.doubts.resize(self.cells.len(), None);
             self.doubts.push(Some(doubt));
-        } else {
-            self.evidence.small_whole |= (1.0..1e3).contains(&number.value.abs());
+        } else if !self.evidence.small_whole {
+            self.evidence.small_whole = (1.0..1e3).contains(&number.value.abs());
         }
         self.cells.push(number.value);
     }
 
+    #[inline(always)]
     fn push_text(&mut self, cell: &str) {
-        if let Some(code) = self.words.find(cell) {
-            self.cells.push(coded(code));
-        } else if let Some(number) = number::parse(cell)
+        match self.words.find(cell) {
+            Some(code) => self.cells.push(coded(code)),
+            None => self.push_new(cell),
+        }
+    }
+
+    #[inline(never)]
+    fn push_new(&mut self, cell: &str) {
+        if let Some(number) = number::parse(cell)
             && value_suffices(cell, number.value)
         {
             self.evidence.grouped |= number.grouped;

@@ -4,7 +4,7 @@ use crate::layout::Layout;
 use crate::lines::{Boundary, Lines, Place};
 use crate::number::is_number;
 use crate::record::{self, SEPARATORS};
-use crate::{Error, ErrorKind, Excerpt, Format, Header, Note, Result};
+use crate::{Error, ErrorKind, Excerpt, Format, Header, Note, Result, date};
 
 /// How many lines with text are searched for the header.
 const SEARCHED_LINES: usize = 20;
@@ -61,7 +61,8 @@ pub(crate) fn layout(
     }
     let agreed = separators.iter().copied().find(|&s| agree(&top.text, row.as_deref(), s));
     let separator = agreed.unwrap_or(top.shape.separator);
-    let mut cells = split(&top.text, separator).map_err(|kind| lines.error(top.line, kind))?;
+    let mut cells =
+        record::cells(&top.text, Some(separator)).map_err(|kind| lines.error(top.line, kind))?;
     let named = record::width(&cells);
     cells.resize(cells.len().max(sheet_width.unwrap_or(0)), "");
     let names = cells.iter().enumerate().map(|(column, cell)| match &*record::text(cell) {
@@ -90,17 +91,10 @@ fn stated_separator(lines: &mut Lines<'_>) -> Result<Option<u8>> {
     Ok(Some(separator))
 }
 
-fn split(text: &str, separator: u8) -> Result<Vec<&str>, ErrorKind> {
-    let mut cells = Vec::new();
-    record::split(text, Some(separator), &mut cells).map(|()| cells)
-}
-
 /// Whether the header and the first row have the same columns under `separator`.
 fn agree(header: &str, row: Option<&str>, separator: u8) -> bool {
-    let (Ok(header), Some(Ok(row))) = (split(header, separator), row.map(|r| split(r, separator)))
-    else {
-        return false;
-    };
+    let cells = |line| record::cells(line, Some(separator)).ok();
+    let (Some(header), Some(row)) = (cells(header), row.and_then(cells)) else { return false };
     header.len() > 1
         && (header.len() == row.len()
             || (record::width(&row)..=row.len()).contains(&record::width(&header)))
@@ -110,8 +104,11 @@ fn agree(header: &str, row: Option<&str>, separator: u8) -> bool {
 /// What a line looks like under the separator that suits it best.
 struct Shape {
     separator: u8,
+    /// The cells, and those up to the last that is not blank.
+    cells: usize,
     width: usize,
-    has_numbers: bool,
+    /// Whether some cell is a number or a date.
+    has_values: bool,
     only_numbers: bool,
     has_spaces: bool,
 }
@@ -120,22 +117,23 @@ impl Shape {
     fn of(text: &str, separators: &[u8]) -> Result<Self, ErrorKind> {
         let mut shape = Self {
             separator: separators[0],
+            cells: 1,
             width: usize::from(!text.trim().is_empty()),
-            has_numbers: false,
+            has_values: false,
             only_numbers: text.split_whitespace().all(is_number),
             has_spaces: text.trim().contains(' '),
         };
-        let mut most_cells = 1;
         for &separator in separators {
-            let cells = match split(text, separator) {
+            let cells = match record::cells(text, Some(separator)) {
                 Err(ErrorKind::Quote { .. }) => continue,
                 cells => cells?,
             };
             let mut texts = cells.iter().map(|cell| cell.trim());
-            shape.has_numbers |= texts.clone().any(is_number);
+            shape.has_values |=
+                texts.clone().any(|cell| is_number(cell) || date::parse(cell).is_some());
             shape.only_numbers |= texts.all(|cell| cell.is_empty() || is_number(cell));
-            if cells.len() > most_cells {
-                most_cells = cells.len();
+            if cells.len() > shape.cells {
+                shape.cells = cells.len();
                 (shape.separator, shape.width) = (separator, record::width(&cells));
             }
         }
@@ -144,7 +142,7 @@ impl Shape {
 
     /// A title is narrower than a line of names below it.
     fn is_title_of(&self, below: &Self) -> bool {
-        let names = if self.width == 1 { !below.only_numbers } else { !below.has_numbers };
+        let names = if self.width == 1 { !below.only_numbers } else { !below.has_values };
         let other_separator = self.separator != below.separator && self.width == below.width;
         names && (self.width < below.width || (other_separator && self.width > 1))
     }
@@ -152,6 +150,7 @@ impl Shape {
     /// Whether `below` is surely data, and not a further line of a title.
     fn is_header_of(&self, below: &Self) -> bool {
         let prose = self.width == 1 && (self.has_spaces || below.has_spaces);
-        below.has_numbers || (self.width == below.width && !prose)
+        let fits = self.width > 1 && self.width == self.cells && self.cells == below.cells;
+        below.has_values || fits || (self.width == below.width && !prose)
     }
 }

@@ -37,10 +37,16 @@ pub(crate) struct Dates {
 
 /// The value of [`Dates::open`] that says nothing.
 pub(crate) const ANY_ORDER: u8 = 0b111;
+const YEAR_FIRST: u8 = 1 << DateOrder::Ymd as u8;
 
 impl Dates {
     pub fn under(&self, order: DateOrder) -> f64 {
         self.days[order as usize]
+    }
+
+    /// Leaves open that the year comes first, if it could.
+    pub fn allow_year_first(&mut self) {
+        self.open |= if self.under(DateOrder::Ymd).is_nan() { 0 } else { YEAR_FIRST };
     }
 
     /// The value on which the orders in `open` agree, or else those that the cell leaves open.
@@ -49,6 +55,17 @@ impl Dates {
         let mut days = (0..3).filter(|order| open >> order & 1 == 1).map(|order| self.days[order]);
         days.next().filter(|&first| days.all(|other| other == first))
     }
+}
+
+/// Whether `dates` lie closest together with the year first. Taken for years, the days of a month
+/// spread over decades.
+pub(crate) fn hint_at_year_first(dates: &[Option<Dates>]) -> bool {
+    let [dmy, mdy, ymd] = DateOrder::ALL.map(|order| {
+        let days = dates.iter().flatten().map(|date| date.under(order));
+        let span = days.clone().fold(f64::MIN, f64::max) - days.clone().fold(f64::MAX, f64::min);
+        if days.clone().any(f64::is_nan) { f64::INFINITY } else { span }
+    });
+    ymd < dmy.min(mdy)
 }
 
 /// Reads a trimmed cell.
@@ -118,9 +135,9 @@ pub(crate) fn parse(cell: &str) -> Option<Dates> {
     let found = [(third, second, first), (third, first, second), (first, second, third)]
         .map(|(year, month, day)| days(year, number(month)?, day));
     let mut open = (0..3).map(|order| u8::from(found[order].is_some()) << order).sum::<u8>();
-    // A short year comes first in `24-03-15`, but hardly ever between slashes or points.
-    if separator != b'-' && open != 0b100 {
-        open &= 0b011;
+    // A short year comes first in `24-03-15`, but seldom between slashes or points.
+    if separator != b'-' && open != YEAR_FIRST {
+        open &= !YEAR_FIRST;
     }
     let days = found.map(|days| days.unwrap_or(f64::NAN));
     (open != 0).then_some(Dates { days, open, dotted: separator == b'.' })

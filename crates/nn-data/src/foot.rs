@@ -6,6 +6,7 @@ use crate::{Excerpt, Note};
 
 /// How many rows at the foot are looked at.
 const SEARCHED_ROWS: usize = 20;
+const MANY_ROWS: usize = 10_000;
 const TOTALS: [&str; 15] = [
     "total",
     "totals",
@@ -67,13 +68,18 @@ fn is_summary(columns: &[Column], row: usize) -> bool {
     let mentions = |names: &[&str]| words.iter().any(|word| names.contains(word));
     let (mut numbers, mut sums, mut near) = (0, 0, 0);
     for column in columns.iter().filter(|column| !column.cells[row].is_nan()) {
+        numbers += 1;
+        // The sum of very many cells is larger than each, and this spares adding them up.
+        let is_larger = |cell: &f64| cell.abs() > column.cells[row].abs();
+        if row > MANY_ROWS && !mentions(&MEANS) && column.cells[..MANY_ROWS].iter().any(is_larger) {
+            continue;
+        }
         let above = column.cells[..row].iter().filter(|cell| !cell.is_nan());
         let add = |(sum, count, filled), &cell| {
             (sum + cell, count + 1, filled + usize::from(cell != 0.0))
         };
         let (sum, count, filled) = above.fold((0.0, 0_usize, 0), add);
         let is = |value: f64, slack: f64| (column.cells[row] - value).abs() < slack * value.abs();
-        numbers += 1;
         sums += usize::from(filled > 2 && is(sum, 1e-9));
         // The cells above may have been rounded for show.
         near += usize::from(is(sum, 5e-3) || is(sum / count as f64, 5e-3));

@@ -28,6 +28,7 @@
 mod column;
 mod csv;
 mod date;
+mod digits;
 mod error;
 mod foot;
 pub mod generate;

@@ -163,7 +163,7 @@ impl<'a> Lines<'a> {
         let (from, mut first, mut found, mut in_value) = (place.offset, None, 0, false);
         while found < count && (!self.arrived(*place).is_empty() || self.fill()?) {
             for &byte in self.arrived(*place) {
-                let is_space = byte.is_ascii_whitespace();
+                let is_space = byte <= b' ';
                 if !is_space && first.is_none() {
                     first = Some(*place);
                 }

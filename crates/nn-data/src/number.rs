@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::Mark;
 
 /// Displays an `f64` or `f32` in the fewest digits that read back as the same bits.
@@ -24,7 +26,7 @@ impl<F: Copy + Into<f64> + fmt::Display + fmt::LowerExp> fmt::Display for Exact<
 /// From here on, different whole numbers share an `f64`.
 pub(crate) const HUGE: f64 = (1_u64 << 53) as f64;
 
-/// Currencies that are written with letters, each before any other that it starts or ends with.
+/// Currencies that are written with letters.
 const CURRENCIES: [&str; 30] = [
     "US$", "CA$", "AU$", "NZ$", "HK$", "R$", "A$", "C$", "USD", "EUR", "GBP", "JPY", "CNY", "INR",
     "CHF", "CAD", "AUD", "BRL", "SEK", "NOK", "DKK", "PLN", "kr.", "kr", "zł", "Kč", "Rs.", "Rs",
@@ -52,47 +54,33 @@ pub(crate) fn is_number(cell: &str) -> bool {
 
 /// Reads a trimmed cell in any notation.
 pub(crate) fn parse(cell: &str) -> Option<Number<'_>> {
-    parse_plain(cell).or_else(|| parse_dressed(cell))
+    // Most words are told at once: no currency goes on like this, and only `inf` and `nan` do.
+    if let [first @ b'A'..=b'z', b'a'..=b'z', b'a'..=b'z', ..] = cell.as_bytes()
+        && !matches!(first, b'i' | b'I' | b'n' | b'N')
+    {
+        return None;
+    }
+    parse_plain(cell).or_else(|| parse_dressed(cell)).or_else(|| {
+        // Japanese and Chinese keyboards type digits in full width.
+        let narrow = cell.contains(|c| ('０'..='９').contains(&c)).then(|| cell.nfkc())?;
+        let narrow = String::from_iter(narrow);
+        let Number { value, doubt, shows, grouped, percent, currency: None } = parse(&narrow)?
+        else {
+            return None;
+        };
+        Some(Number { value, doubt, shows, grouped, percent, currency: None })
+    })
 }
 
 /// Reads a number as programs write it, with a decimal point or comma.
-#[inline]
 pub(crate) fn parse_plain(cell: &str) -> Option<Number<'static>> {
     let bytes = cell.as_bytes();
-    let (value, mark) = match parse_short(bytes) {
-        Some(found) => found,
-        None => parse_long(bytes)?,
-    };
+    let (value, mark) = parse_float(bytes)?;
     let doubt = mark.filter(|_| reads_both_ways(bytes));
     Some(Number { value, doubt, shows: mark.filter(|_| doubt.is_none()), ..Number::default() })
 }
 
-/// The quick way to the commonest cells: up to 15 digits, with a minus and a mark or without.
-#[inline]
-fn parse_short(cell: &[u8]) -> Option<(f64, Option<Mark>)> {
-    const POWERS_OF_TEN: [f64; 16] =
-        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-    let sign = usize::from(*cell.first()? == b'-');
-    let digits = &cell[sign..];
-    if digits.len() > 15 || !digits.first()?.is_ascii_digit() {
-        return None;
-    }
-    let (mut whole, mut mark, mut decimals) = (0_i64, None, 0);
-    for (index, &byte) in digits.iter().enumerate() {
-        if byte.is_ascii_digit() {
-            whole = whole * 10 + i64::from(byte - b'0');
-        } else if mark.is_none() {
-            (mark, decimals) = (Some(Mark::of(byte)?), digits.len() - index - 1);
-        } else {
-            return None;
-        }
-    }
-    // Both operands are exact, so the quotient is correctly rounded.
-    let value = whole as f64 / POWERS_OF_TEN[decimals];
-    Some((f64::from_bits(value.to_bits() | (sign as u64) << 63), mark))
-}
-
-fn parse_long(cell: &[u8]) -> Option<(f64, Option<Mark>)> {
+fn parse_float(cell: &[u8]) -> Option<(f64, Option<Mark>)> {
     if let Ok(value) = fast_float2::parse(cell) {
         return Some((value, cell.iter().find_map(|&byte| Mark::of(byte))));
     }
@@ -175,18 +163,18 @@ fn parse_dressed(cell: &str) -> Option<Number<'_>> {
 
 /// The currency at either end of `text`, and the rest.
 fn strip_currency(text: &str) -> Option<(&str, &str)> {
-    let is_digit = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_digit);
-    if is_digit(text.as_bytes().first()) && is_digit(text.as_bytes().last()) {
-        return None;
-    }
+    let is_edge = |c: char| c.is_ascii_digit() || c.is_whitespace() || "+-−()".contains(c);
     // U+20A0 to U+20CF is Unicode's block of currency symbols.
     let is_sign = |c| "$£¥＄￥฿".contains(c) || ('\u{20a0}'..='\u{20cf}').contains(&c);
-    let before = text.strip_prefix(is_sign).map(|rest| (&text[..text.len() - rest.len()], rest));
-    let named =
-        |name: &&'static str| Some((*name, text.strip_prefix(name).or(text.strip_suffix(name))?));
-    before
-        .or_else(|| CURRENCIES.iter().find_map(named))
-        .or_else(|| text.strip_suffix(is_sign).map(|rest| (&text[rest.len()..], rest)))
+    let is_currency = |name: &str| name.parse().is_ok_and(is_sign) || CURRENCIES.contains(&name);
+    let (first, last) = (text.split(is_edge).next()?, text.rsplit(is_edge).next()?);
+    // The point in `$.50` belongs to the number.
+    let first = if is_currency(first) { first } else { first.strip_suffix('.').unwrap_or(first) };
+    if is_currency(first) {
+        Some((first, &text[first.len()..]))
+    } else {
+        is_currency(last).then(|| (last, &text[..text.len() - last.len()]))
+    }
 }
 
 /// A number with thousands separators as a plain one, and the decimal mark that it proves. Groups

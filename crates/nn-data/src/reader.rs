@@ -15,6 +15,8 @@ use crate::{limits, workbook};
 
 /// The text that a thread parses at a time. It and its cells fit in the second-level cache.
 const CHUNK_BYTES: usize = 256 << 10;
+/// A bound on its cells, since short rows may stand for long ones.
+const CHUNK_CELLS: usize = 1 << 22;
 /// One thread cuts the text and joins the columns, and cannot keep up with more than this.
 const MOST_THREADS: usize = 8;
 
@@ -99,18 +101,23 @@ impl<'a> Reader<'a> {
         Stream::new(self, wanted)
     }
 
-    /// The rows among the next `most` records, or `None` at the end.
-    pub(crate) fn read(&mut self, selection: &Selection, most: usize) -> Result<Option<Rows>> {
+    /// Adds the rows among the next `most` records to `all`, and says whether there were records.
+    pub(crate) fn read(
+        &mut self,
+        selection: &Selection,
+        most: usize,
+        all: &mut Rows,
+    ) -> Result<bool> {
         let Self { lines, layout, progress, rows_read, aside, .. } = self;
         let (layout, mut left) = (&*layout, most);
         // Each chunk has a cost for each column, which wide files spread over more text.
         let bytes = (256 * selection.parsed.len()).clamp(CHUNK_BYTES, limits::LINE_BYTES);
+        let records = CHUNK_CELLS.div_ceil(layout.header.names().len());
         let next = || {
-            let chunk = lines.take(&layout.boundary, left, bytes)?;
+            let chunk = lines.take(&layout.boundary, left.min(records), bytes)?;
             left -= chunk.records.len();
             Ok((!chunk.records.is_empty()).then_some((chunk, left == 0)))
         };
-        let mut all: Option<Rows> = None;
         let join = |mut rows: Rows| {
             if let Some(aside) = aside.as_ref().filter(|_| rows.count > 0) {
                 return Err(layout.header.ragged(aside.line, aside.cells));
@@ -119,10 +126,6 @@ impl<'a> Reader<'a> {
             *rows_read += rows.count;
             check_promise(layout, *rows_read, false)?;
             rows.error.take().map_or(Ok(()), Err)?;
-            let Some(all) = &mut all else {
-                all = Some(rows);
-                return Ok(());
-            };
             let count = all.count + rows.count;
             if count.saturating_mul(selection.parsed.len()) > limits::CELLS {
                 return Err(Error::new(layout.header.file(), limits::TOO_LARGE));
@@ -137,7 +140,7 @@ impl<'a> Reader<'a> {
             let note = |Aside { line, text, .. }| Note::Footnote { line, text };
             self.notes.extend(self.aside.take().map(note));
         }
-        Ok(all)
+        Ok(left < most)
     }
 }
 

@@ -5,102 +5,184 @@
 //! Catching both needs the quote scanner in this file, which is most of it.
 
 use std::borrow::Cow;
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 
 use crate::{ErrorKind, limits};
 
 /// The separators that a file may use, the least likely to occur inside a cell first.
 pub(crate) const SEPARATORS: [u8; 4] = *b"\t;|,";
 
-/// Cuts `record` into `cells` at each `separator` outside quotes, or at white space if there is
-/// none. The cells are raw: [`text`] finishes them.
-pub(crate) fn split<'a>(
-    record: &'a str,
+/// Where a raw cell is in a text, which has under 4 GiB. [`text`] finishes the cell.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    #[inline(always)]
+    fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    #[inline(always)]
+    pub fn of(self, text: &str) -> &str {
+        &text[self.start as usize..self.end as usize]
+    }
+}
+
+/// The raw cells of a lone record.
+pub(crate) fn cells(record: &str, separator: Option<u8>) -> Result<Vec<&str>, ErrorKind> {
+    let mut spans = Vec::new();
+    dispatch!(Level::new(), simd => split(simd, record, 0..record.len(), separator, &mut spans))?;
+    Ok(spans.iter().map(|span| span.of(record)).collect())
+}
+
+/// Cuts `text[record]` at each `separator` outside quotes, or at white space if there is none, and
+/// appends the cells to `spans`.
+#[inline(always)]
+pub(crate) fn split<S: Simd>(
+    simd: S,
+    text: &str,
+    record: Range<usize>,
     separator: Option<u8>,
-    cells: &mut Vec<&'a str>,
+    spans: &mut Vec<Span>,
 ) -> Result<(), ErrorKind> {
-    cells.clear();
-    match separator {
-        None => cells.extend(record.split_ascii_whitespace().take(limits::COLUMNS + 1)),
-        Some(separator) if memchr::memchr(b'"', record.as_bytes()).is_none() => {
-            split_unquoted(record, separator, cells);
+    let (before, bytes) = (spans.len(), text.as_bytes());
+    let most = before + limits::COLUMNS;
+    let (mut start, mut quotes) = (record.start, 0);
+    // Separators are found 64 bytes at a time, so that the length of a cell costs no branch.
+    let mut from = record.start;
+    while from < record.end && spans.len() <= most {
+        let block = match bytes[from..].first_chunk::<64>() {
+            Some(block) => u8x64::from_slice(simd, block),
+            None => u8x64::from_slice(simd, &padded(&bytes[from..])),
+        };
+        let within = u64::MAX >> 64_usize.saturating_sub(record.end - from);
+        let mut ends = match separator {
+            Some(separator) => {
+                quotes += (block.simd_eq(b'"').to_bitmask() & within).count_ones() as usize;
+                block.simd_eq(separator).to_bitmask() & within
+            }
+            None => block.simd_le(b' ').to_bitmask() & within,
+        };
+        let count = ends.count_ones();
+        spans.extend((0..count).map(
+            #[inline(always)]
+            |_| {
+                let end = from + ends.trailing_zeros() as usize;
+                ends &= ends.wrapping_sub(1);
+                Span::new(std::mem::replace(&mut start, end + 1), end)
+            },
+        ));
+        if separator.is_none() {
+            drop_empty(spans, spans.len() - count as usize);
         }
-        Some(separator) => split_quoted(record, separator, cells)?,
+        from += 64;
     }
-    if cells.len() > limits::COLUMNS { Err(limits::TOO_WIDE) } else { Ok(()) }
-}
-
-/// A raw cell without the spaces around it. Only one with doubled quotes still has its own.
-#[inline]
-pub(crate) fn text(cell: &str) -> Cow<'_, str> {
-    match cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')) {
-        Some(quoted) => quoted.trim().replace("\"\"", "\"").into(),
-        None => trim(cell).into(),
+    if separator.is_some() || start < record.end {
+        spans.push(Span::new(start, record.end));
     }
+    if let (Some(separator), 1..) = (separator, quotes)
+        && strip_quotes(bytes, &mut spans[before..]) != quotes
+    {
+        spans.truncate(before);
+        split_quoted(&text[..record.end], record.start, separator, spans)?;
+    }
+    if spans.len() > most { Err(limits::TOO_WIDE) } else { Ok(()) }
 }
 
-/// The number of cells up to the last that is not blank.
-#[inline]
-pub(crate) fn width(cells: &[&str]) -> usize {
-    cells.iter().rposition(|cell| !trim(cell).is_empty()).map_or(0, |last| last + 1)
+#[cold]
+fn padded(bytes: &[u8]) -> [u8; 64] {
+    let mut block = [0; 64];
+    block[..bytes.len()].copy_from_slice(bytes);
+    block
 }
 
-/// Finds separators 64 bytes at a time, so that the length of a cell costs no branch.
-fn split_unquoted<'a>(record: &'a str, separator: u8, cells: &mut Vec<&'a str>) {
-    let mut start = 0;
-    for (index, chunk) in record.as_bytes().chunks(64).enumerate() {
-        let mut hits = [0; 64];
-        hits.iter_mut().zip(chunk).for_each(|(hit, &byte)| *hit = u8::from(byte == separator));
-        // The product gathers the low bits of eight bytes in the top byte.
-        let gather = |word| u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        let mut mask = hits.as_chunks().0.iter().rfold(0, |mask, &word| mask << 8 | gather(word));
-        while mask != 0 {
-            let end = 64 * index + mask.trailing_zeros() as usize;
-            cells.push(&record[start..end]);
-            start = end + 1;
-            mask &= mask - 1;
+#[inline(always)]
+fn drop_empty(spans: &mut Vec<Span>, from: usize) {
+    let mut kept = from;
+    for index in from..spans.len() {
+        spans[kept] = spans[index];
+        kept += usize::from(spans[kept].start < spans[kept].end);
+    }
+    spans.truncate(kept);
+}
+
+/// Takes the quotes off the cells that have one at each end, and counts them. If these are all the
+/// quotes in the record, as is usual, then no separator was within quotes.
+#[inline(always)]
+fn strip_quotes(bytes: &[u8], spans: &mut [Span]) -> usize {
+    let mut count = 0;
+    for span in spans {
+        if let [b'"', .., b'"'] = bytes[span.start as usize..span.end as usize] {
+            *span = Span { start: span.start + 1, end: span.end - 1 };
+            count += 2;
         }
-        if cells.len() > limits::COLUMNS {
-            return;
-        }
     }
-    cells.push(&record[start..]);
+    count
 }
 
-fn split_quoted<'a>(
-    record: &'a str,
+/// Cuts `text[start..]` a byte at a time.
+fn split_quoted(
+    text: &str,
+    mut start: usize,
     separator: u8,
-    cells: &mut Vec<&'a str>,
+    spans: &mut Vec<Span>,
 ) -> Result<(), ErrorKind> {
-    let bytes = record.as_bytes();
-    let find = |from: usize, stop: &dyn Fn(u8) -> bool| {
+    let (before, bytes) = (spans.len(), text.as_bytes());
+    let find = |from: usize, stop: fn(u8) -> bool| {
         let mut rest = bytes[from..].iter();
         rest.position(|&byte| byte == separator || stop(byte)).map_or(bytes.len(), |at| from + at)
     };
-    let mut start = 0;
-    while start <= bytes.len() && cells.len() <= limits::COLUMNS {
-        let first = find(start, &|byte| !byte.is_ascii_whitespace());
+    while start <= bytes.len() && spans.len() - before <= limits::COLUMNS {
+        let first = find(start, |byte| !byte.is_ascii_whitespace());
         let end;
         if bytes.get(first) == Some(&b'"') {
-            let fault = || ErrorKind::Quote { cell: cells.len() + 1 };
+            let fault = || ErrorKind::Quote { cell: spans.len() - before + 1 };
             let close = first + 1 + closing_quote(&bytes[first + 1..]).ok_or_else(fault)?;
-            end = find(close + 1, &|_| false);
-            if end > close + 1 && !record[close + 1..end].trim().is_empty() {
+            end = find(close + 1, |_| false);
+            if end > close + 1 && !text[close + 1..end].trim().is_empty() {
                 return Err(fault());
             }
-            let inner = &record[first + 1..close];
-            let is_escaped = inner.bytes().any(|byte| byte == b'"');
-            cells.push(if is_escaped { &record[first..=close] } else { inner });
+            let is_escaped = bytes[first + 1..close].contains(&b'"');
+            spans.push(if is_escaped {
+                Span::new(first, close + 1)
+            } else {
+                Span::new(first + 1, close)
+            });
         } else {
-            end = find(first, &|_| false);
-            cells.push(&record[first..end]);
+            end = find(first, |_| false);
+            spans.push(Span::new(first, end));
         }
         start = end + 1;
     }
     Ok(())
 }
 
+/// A raw cell without the spaces around it. Only one with doubled quotes still has its own.
+#[inline(always)]
+pub(crate) fn text(cell: &str) -> Cow<'_, str> {
+    match cell.as_bytes() {
+        [b'"', .., b'"'] => unescape(cell).into(),
+        _ => trim(cell).into(),
+    }
+}
+
+#[cold]
+fn unescape(cell: &str) -> String {
+    cell[1..cell.len() - 1].trim().replace("\"\"", "\"")
+}
+
+/// The number of cells up to the last that is not blank.
+pub(crate) fn width(cells: &[&str]) -> usize {
+    cells.iter().rposition(|cell| !trim(cell).is_empty()).map_or(0, |last| last + 1)
+}
+
 /// [`str::trim`], quick for the usual cell that has nothing to trim.
-#[inline]
+#[inline(always)]
 fn trim(cell: &str) -> &str {
     let kept = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
     if kept(cell.as_bytes().first()) && kept(cell.as_bytes().last()) { cell } else { cell.trim() }
@@ -120,6 +202,11 @@ fn closing_quote(text: &[u8]) -> Option<usize> {
 
 /// Whether `line` ends within a quoted cell, given whether it starts within one.
 pub(crate) fn ends_quoted(mut line: &[u8], mut quoted: bool, separators: &[u8]) -> bool {
+    // A last quote that follows text cannot open a cell, and closes any that is open.
+    let Some(last) = memchr::memrchr(b'"', line) else { return quoted };
+    if line[..last].last().is_some_and(|b| *b > b'"' && !separators.contains(b)) {
+        return false;
+    }
     loop {
         let next = if quoted {
             closing_quote(line)

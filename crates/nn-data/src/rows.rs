@@ -1,9 +1,15 @@
 //! From records to columns. Tables and streams both get their cells here.
 
+use std::borrow::Cow;
+
+use fearless_simd::{Level, Simd, dispatch};
+
 use crate::column::Column;
+use crate::digits::{BATCH, Batch};
 use crate::layout::Layout;
 use crate::lines::{Boundary, Chunk, as_text};
 use crate::number::is_number;
+use crate::record::Span;
 use crate::words::Texts;
 use crate::{Error, ErrorKind, Excerpt, Format, is_missing, record};
 
@@ -54,8 +60,9 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
-    pub fn new(selection: &Selection, capacity: usize) -> Self {
-        let parsed = selection.parsed.iter().map(|_| Column::with_capacity(capacity)).collect();
+    /// No rows yet. Each column stores its cells in a vector from `room`.
+    pub fn new(selection: &Selection, mut room: impl FnMut() -> Vec<f64>) -> Self {
+        let parsed = selection.parsed.iter().map(|_| Column::new(room())).collect();
         let verbatim = vec![Texts::default(); selection.verbatim.len()];
         Self { parsed, verbatim, ..Self::default() }
     }
@@ -63,8 +70,10 @@ impl Rows {
     pub fn parse(chunk: &Chunk, layout: &Layout, selection: &Selection) -> Self {
         // Blank lines must not reserve a cell for each column.
         let most_rows = chunk.bytes.len() / layout.least_cells.max(1);
-        let mut rows = Self::new(selection, chunk.records.len().min(most_rows));
-        rows.error = rows.add_records(chunk, layout, selection).err();
+        let mut rows =
+            Self::new(selection, || Vec::with_capacity(chunk.records.len().min(most_rows)));
+        rows.error =
+            dispatch!(Level::new(), simd => rows.add_records(simd, chunk, layout, selection)).err();
         rows
     }
 
@@ -78,8 +87,10 @@ impl Rows {
         self.count += below.count;
     }
 
-    fn add_records(
+    #[inline(always)]
+    fn add_records<S: Simd>(
         &mut self,
+        simd: S,
         chunk: &Chunk,
         layout: &Layout,
         selection: &Selection,
@@ -87,38 +98,57 @@ impl Rows {
         let fail = |line, kind| Error::new(layout.header.file(), kind).at_line(line);
         // The rows above a byte that is not text are still read, so that faults come in order.
         let text = as_text(&chunk.bytes).or_else(|end| as_text(&chunk.bytes[..end])).unwrap_or("");
-        let mut cells = Vec::new();
-        for &(ref range, line) in &chunk.records {
-            let record = text.get(range.clone()).ok_or_else(|| fail(line, ErrorKind::Encoding))?;
-            record::split(record, layout.separator, &mut cells).map_err(|kind| fail(line, kind))?;
-            if !self.admit(record, &mut cells, line, layout)? {
-                continue;
+        let names = layout.header.names();
+        let (mut spans, mut cells, mut room) = (Vec::new(), Vec::new(), Batch::new());
+        // Within a batch the work goes column by column, whose cells have much the same shape.
+        for batch in chunk.records.chunks(BATCH) {
+            spans.clear();
+            for &(ref record, line) in batch {
+                if record.end > text.len() {
+                    return Err(fail(line, ErrorKind::Encoding));
+                }
+                let before = spans.len();
+                record::split(simd, text, record.clone(), layout.separator, &mut spans)
+                    .map_err(|kind| fail(line, kind))?;
+                let cells = &spans[before..];
+                if let Boundary::Values(_) = layout.boundary {
+                    check_values(text, cells, line, layout)?;
+                } else if cells.len() != names.len()
+                    || self.aside.is_some()
+                    || !has_data(text, cells, names)
+                {
+                    let cells = Vec::from_iter(cells.iter().map(|cell| cell.of(text)));
+                    let is_row = self.admit(&text[record.clone()], &cells, line, layout)?;
+                    spans.resize(before + if is_row { names.len() } else { 0 }, Span::default());
+                    if !is_row {
+                        continue;
+                    }
+                }
+                self.lines.push(self.count, line);
+                self.count += 1;
             }
+            let rows = spans.chunks_exact(names.len());
             for (column, &index) in self.parsed.iter_mut().zip(&selection.parsed) {
-                column.push(cells[index]);
+                cells.clear();
+                cells.extend(rows.clone().map(|row| row[index]));
+                column.extend(text, &cells, &mut room);
             }
             for (texts, &index) in self.verbatim.iter_mut().zip(&selection.verbatim) {
-                texts.push(&record::text(cells[index]));
+                rows.clone().for_each(|row| texts.push(&record::text(row[index].of(text))));
             }
-            self.lines.push(self.count, line);
-            self.count += 1;
         }
         Ok(())
     }
 
-    /// Whether `cells` are a row. If so, they are made as many as the columns.
-    #[inline]
+    /// Whether the `cells` of an unusual record are a row.
     fn admit(
         &mut self,
         record: &str,
-        cells: &mut Vec<&str>,
+        cells: &[&str],
         line: u64,
         layout: &Layout,
     ) -> Result<bool, Error> {
         let (header, names) = (&layout.header, layout.header.names());
-        if matches!(layout.boundary, Boundary::Values(_)) {
-            return check_values(record, cells, line, layout).map(|()| true);
-        }
         let (found, width) = (cells.len(), record::width(cells));
         // With one column, a blank line is how a blank cell is written.
         if width == 0
@@ -142,17 +172,35 @@ impl Rows {
         if is_short || (found > names.len() && width > layout.least_cells) {
             return Err(header.ragged(line, found));
         }
-        cells.resize(names.len(), "");
-        // Files that were joined end to end bring their byte-order marks along.
-        let is_name = |(column, cell): (usize, &&str)| {
-            let text = record::text(cell.strip_prefix('\u{feff}').unwrap_or(cell));
-            text == names[column] || (text.is_empty() && header.is_unnamed(column))
+        let is_name = |(column, name): (usize, &String)| {
+            let text = without_mark(cells.get(column).unwrap_or(&""));
+            text == *name || (text.is_empty() && header.is_unnamed(column))
         };
-        if names.len() > 1 && cells.iter().enumerate().rev().all(is_name) {
+        if names.len() > 1 && names.iter().enumerate().all(is_name) {
             return Err(Error::new(header.file(), ErrorKind::RepeatedHeader).at_line(line));
         }
         Ok(true)
     }
+}
+
+/// Whether some cell is neither blank nor the name of its column.
+#[inline(always)]
+fn has_data(text: &str, cells: &[Span], names: &[String]) -> bool {
+    // Most rows show it in their first byte.
+    let first = text.as_bytes()[cells[0].start as usize..cells[0].end as usize].first();
+    if first.is_some_and(u8::is_ascii_alphanumeric) && first != names[0].as_bytes().first() {
+        return true;
+    }
+    cells.iter().zip(names).any(|(cell, name)| {
+        let cell = without_mark(cell.of(text));
+        !cell.is_empty() && cell != *name
+    })
+}
+
+/// The text of a raw cell. Files that were joined end to end bring their byte-order marks along.
+#[inline(always)]
+fn without_mark(cell: &str) -> Cow<'_, str> {
+    record::text(cell.strip_prefix('\u{feff}').unwrap_or(cell))
 }
 
 /// Whether the cells of a short row are a remark, and not the start of a row that was cut off.
@@ -165,11 +213,12 @@ pub(crate) fn is_prose(cells: &[&str]) -> bool {
 }
 
 /// Where line breaks carry no meaning, a stray word would shift every row after it.
-fn check_values(record: &str, cells: &[&str], line: u64, layout: &Layout) -> Result<(), Error> {
+fn check_values(text: &str, cells: &[Span], line: u64, layout: &Layout) -> Result<(), Error> {
     let header = &layout.header;
-    if let Some(column) = cells.iter().position(|cell| !is_number(cell) && !is_missing(cell)) {
-        let before = &record[..cells[column].as_ptr().addr() - record.as_ptr().addr()];
-        let kind = ErrorKind::NotANumber(Excerpt::new(cells[column]));
+    let is_value = |cell: &Span| is_number(cell.of(text)) || is_missing(cell.of(text));
+    if let Some(column) = cells.iter().position(|cell| !is_value(cell)) {
+        let before = Span { start: cells[0].start, end: cells[column].start }.of(text);
+        let kind = ErrorKind::NotANumber(Excerpt::new(cells[column].of(text)));
         return Err(header.cell_error(line + before.matches('\n').count() as u64, column, kind));
     }
     let (found, expected) = (cells.len(), header.names().len());

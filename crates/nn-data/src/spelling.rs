@@ -6,29 +6,8 @@ const MISSING: [&str; 17] = [
 ];
 /// Besides what parses as such: spellings of Java, older Windows programs and typography.
 const NOT_FINITE: [&str; 6] = ["∞", "1.#inf", "1.#ind", "1.#qnan", "nan(ind)", "nan%"];
-/// Excel's error values in English, and the commonest in German, French and Spanish.
-const FORMULA_ERRORS: [&str; 20] = [
-    "#N/A",
-    "#DIV/0!",
-    "#VALUE!",
-    "#REF!",
-    "#NAME?",
-    "#NUM!",
-    "#NULL!",
-    "#SPILL!",
-    "#CALC!",
-    "#ERROR!",
-    "#FIELD!",
-    "#GETTING_DATA",
-    "#NV",
-    "#WERT!",
-    "#BEZUG!",
-    "#ZAHL!",
-    "#VALEUR!",
-    "#N/D",
-    "#¡DIV/0!",
-    "#¡VALOR!",
-];
+/// The errors of formulas that do not end in `!` or `?`, in English, German and Spanish.
+const FORMULA_ERRORS: [&str; 4] = ["#N/A", "#GETTING_DATA", "#NV", "#N/D"];
 
 /// Why a cell has no value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,8 +25,7 @@ impl Gap {
         let among = |words: &[&str], cell: &str| words.iter().any(|w| w.eq_ignore_ascii_case(cell));
         if among(&MISSING, cell) || matches!(cell, "–" | "—") {
             Some(Self::Missing)
-        } else if among(&FORMULA_ERRORS, cell) || cell.bytes().all(|b| b == b'#') && cell.len() > 2
-        {
+        } else if among(&FORMULA_ERRORS, cell) || is_formula_error(cell) {
             Some(Self::FormulaError)
         } else {
             let overflows = cell.parse::<f64>().is_ok_and(|value| !value.is_finite());
@@ -55,6 +33,16 @@ impl Gap {
             (overflows || among(&NOT_FINITE, unsigned)).then_some(Self::NotFinite)
         }
     }
+}
+
+/// Whether `cell` is like `#DIV/0!` or `#NAME?` in any language, or the `###` of a narrow column.
+fn is_formula_error(cell: &str) -> bool {
+    let Some(rest) = cell.strip_prefix('#') else { return false };
+    let is_name = |name: &str| {
+        name.len() > 2 && name.chars().all(|c| c.is_alphabetic() || "/0¡¿".contains(c))
+    };
+    rest.strip_suffix(['!', '?']).is_some_and(is_name)
+        || (rest.len() > 1 && rest.bytes().all(|byte| byte == b'#'))
 }
 
 /// Whether `cell` means "no value" among numbers, booleans or dates.

@@ -1,9 +1,10 @@
 //! Rows in blocks, in constant memory.
 
 use std::borrow::Cow;
+use std::sync::mpsc::{self, Receiver, Sender};
 
 use crate::reading::Evidence;
-use crate::rows::{LineNumbers, Selection};
+use crate::rows::{LineNumbers, Rows, Selection};
 use crate::values::Notation;
 use crate::words::Texts;
 use crate::{Header, Kind, Labels, Note, Reader, Reading, Result, Values};
@@ -40,6 +41,8 @@ pub struct Stream<'a> {
     reader: Reader<'a>,
     selection: Selection,
     forms: Vec<Form>,
+    /// The vectors of dropped blocks. Fresh memory would cost as much as parsing the numbers in it.
+    spare: (Sender<Vec<f64>>, Receiver<Vec<f64>>),
 }
 
 enum Form {
@@ -65,7 +68,7 @@ impl<'a> Stream<'a> {
             form
         };
         let forms = wanted.into_iter().map(form).collect();
-        Self { reader, selection, forms }
+        Self { reader, selection, forms, spare: mpsc::channel() }
     }
 
     /// The columns of the file.
@@ -81,13 +84,13 @@ impl<'a> Stream<'a> {
     /// At least one row and at most `rows`, or `None` at the end. This waits for `rows` lines and
     /// no more; blank ones among them make the block shorter. Stop at the first error.
     pub fn next_block(&mut self, rows: usize) -> Result<Option<Block>> {
-        let mut rows = loop {
-            match self.reader.read(&self.selection, rows.max(1))? {
-                None => return Ok(None),
-                Some(rows) if rows.count > 0 => break rows,
-                Some(_) => {}
+        let most = rows.max(1);
+        let mut rows = Rows::new(&self.selection, || self.spare.1.try_recv().unwrap_or_default());
+        while rows.count == 0 {
+            if !self.reader.read(&self.selection, most, &mut rows)? {
+                return Ok(None);
             }
-        };
+        }
         let context = &mut self.reader.context;
         let parsed = self.forms.iter_mut().filter(|form| !matches!(form, Form::Text));
         for (form, column) in parsed.zip(&rows.parsed) {
@@ -104,7 +107,10 @@ impl<'a> Stream<'a> {
             columns.push(match form {
                 Form::Text => Cells::Text(verbatim.next().unwrap_or_default()),
                 Form::Labels(kind) => {
-                    Cells::Labels(Labels::of(&parsed.next().unwrap_or_default(), *kind))
+                    let column = parsed.next().unwrap_or_default();
+                    let labels = Labels::of(&column, *kind);
+                    self.spare.0.send(column.cells).ok();
+                    Cells::Labels(labels)
                 }
                 Form::Values(index, notation) => {
                     let column = parsed.next().unwrap_or_default();
@@ -119,7 +125,12 @@ impl<'a> Stream<'a> {
                 }
             });
         }
-        Ok(Some(Block { rows: rows.count, lines: rows.lines, columns }))
+        Ok(Some(Block {
+            rows: rows.count,
+            lines: rows.lines,
+            columns,
+            spare: self.spare.0.clone(),
+        }))
     }
 }
 
@@ -127,18 +138,29 @@ impl<'a> Stream<'a> {
 ///
 /// A `place` is a position in the list given to [`Reader::stream`]. Methods panic if the column
 /// there was asked for in another form.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Block {
     rows: usize,
     lines: LineNumbers,
     columns: Vec<Cells>,
+    spare: Sender<Vec<f64>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 enum Cells {
     Values(Values<'static>),
     Labels(Labels),
     Text(Texts),
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        for cells in self.columns.drain(..) {
+            if let Cells::Values(read) = cells {
+                self.spare.send(read.values.into_owned()).ok();
+            }
+        }
+    }
 }
 
 impl Block {

@@ -27,9 +27,9 @@ pub(crate) fn layout(
     }
     let line = lines.here().line;
     let fail = |kind| lines.error(line, kind);
-    let (first, mut cells) = (first.trim(), Vec::new());
+    let first = first.trim();
     let separator = if sheet_width.is_some() { Some(b',') } else { separator(first) };
-    record::split(first, separator, &mut cells).map_err(fail)?;
+    let cells = record::cells(first, separator).map_err(fail)?;
     let found = sheet_width.unwrap_or(record::width(&cells));
     let may_be_one = inputs == 1 && outputs != Some(1) && sheet_width.is_none();
     if may_be_one && found == 2 && separator.is_some() && is_number(first) {

@@ -165,7 +165,11 @@ impl Notation {
     /// The days of each word of `column`, or NaN.
     pub fn read_dates(&mut self, column: &Column, context: &Context) -> Result<Vec<f64>, Fault> {
         let used = column.words().iter().zip(column.word_counts());
-        let dates = Vec::from_iter(used.map(|(word, n)| date::parse(word).filter(|_| n > 0)));
+        let mut dates = Vec::from_iter(used.map(|(word, n)| date::parse(word).filter(|_| n > 0)));
+        let known = self.known.date_order;
+        if known.map_or_else(|| date::hint_at_year_first(&dates), |order| order == DateOrder::Ymd) {
+            dates.iter_mut().flatten().for_each(date::Dates::allow_year_first);
+        }
         for date in dates.iter().flatten().filter(|date| date.agreed(ANY_ORDER).is_none()) {
             self.open_orders &= date.open;
             self.dotted &= date.dotted;
@@ -200,11 +204,12 @@ impl Notation {
     pub fn order(&self, context: &Context) -> Option<DateOrder> {
         let is_open = |order: &DateOrder| self.open_orders >> *order as u8 & 1 == 1;
         let only = DateOrder::ALL.into_iter().find(|&order| self.open_orders == 1 << order as u8);
-        let dotted = self.dotted && self.open_orders != ANY_ORDER;
-        let known = self.known.date_order.filter(is_open);
-        (context.stated_order.or(only))
-            .or(Some(DateOrder::Dmy).filter(|order| dotted && is_open(order)))
-            .or(known)
+        let by_points = self.dotted && self.open_orders != ANY_ORDER && is_open(&DateOrder::Dmy);
+        let likely = match self.known.date_order.filter(is_open) {
+            None => by_points.then_some(DateOrder::Dmy),
+            known => known.filter(|&known| !by_points || known == DateOrder::Dmy),
+        };
+        context.stated_order.or(only).or(likely)
     }
 
     /// The reading to keep for other files, once marks or dates have been read.

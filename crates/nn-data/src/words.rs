@@ -1,6 +1,7 @@
 //! Many short texts in one allocation.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
@@ -18,8 +19,12 @@ impl Texts {
 
     #[inline]
     pub fn get(&self, index: usize) -> &str {
-        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.joined[start..self.ends[index]]
+        &self.joined[self.range(index)]
+    }
+
+    #[inline(always)]
+    fn range(&self, index: usize) -> Range<usize> {
+        index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
@@ -42,11 +47,14 @@ pub(crate) struct Words {
 }
 
 impl Words {
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, word: &str) -> Option<u32> {
         let hash = self.hasher.hash_one(word) as u32;
-        let is_it =
-            |known: &(u32, u32)| known.1 == hash && self.texts.get(known.0 as usize) == word;
+        let is_it = |known: &(u32, u32)| {
+            known.1 == hash
+                && self.texts.joined.as_bytes()[self.texts.range(known.0 as usize)]
+                    == *word.as_bytes()
+        };
         self.index.find(spread(hash), is_it).map(|known| known.0)
     }
 

@@ -106,9 +106,13 @@ fn convert(workbook: &mut Workbook, name: &str) -> Result<Sheet, ErrorKind> {
     let mut cells = workbook.worksheet_cells_reader(name).map_err(damaged)?;
     let mut sheet = Sheet::default();
     let (mut last, mut rows, mut filled) = (None, 0_usize, 0_usize);
-    while let Some(cell) = cells.next_cell().map_err(damaged)? {
-        let (row, column) = cell.get_position();
-        if is_blank(cell.get_value()) {
+    while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
+        let ((row, column), mut value) = (cell.pos, cell.value);
+        // Some libraries write formulas and leave their results for a spreadsheet to fill in.
+        if value == DataRef::Empty && cell.formula.is_some() {
+            value = DataRef::SharedString("#UNCALCULATED!");
+        }
+        if is_blank(&value) {
             continue;
         }
         if row >= MOST_ROWS || column >= MOST_COLUMNS || Some((row, column)) <= last {
@@ -117,7 +121,7 @@ fn convert(workbook: &mut Workbook, name: &str) -> Result<Sheet, ErrorKind> {
         let (last_row, last_column) = last.unwrap_or_default();
         let commas = if row == last_row { column - last_column } else { column };
         sheet.csv.extend((last_row..row).map(|_| '\n').chain((0..commas).map(|_| ',')));
-        write_cell(cell.get_value(), &mut sheet.csv).expect("a string takes any text");
+        write_cell(&value, &mut sheet.csv).expect("a string takes any text");
         rows += usize::from(last.is_none() || row > last_row);
         (last, filled) = (Some((row, column)), filled + 1);
         sheet.width = sheet.width.max(column as usize + 1);

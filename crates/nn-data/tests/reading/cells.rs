@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use nn_data::{DateOrder, Format, Kind, Labels, Mark, Options, Table, label};
-use rand::{SeedableRng, rngs::StdRng, seq::IndexedRandom};
+use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
 use crate::{assert_refused, csv, read, shown};
 
@@ -24,7 +24,18 @@ fn value(cell: &str, kind: Kind) -> f64 {
 fn every_notation_gives_the_bits_of_the_plain_number() {
     for (expected, cells) in [
         (1234567.8, &["1,234,567.8", "1.234.567,8", "1 234 567,8", "12,34,567.8"][..]),
-        (1234.0, &["1'234", "1’234.00", "1\u{a0}234", "1\u{202f}234", "1,234e3", "CHF 1'234"]),
+        (
+            1234.0,
+            &[
+                "1'234",
+                "1’234.00",
+                "1\u{a0}234",
+                "1\u{202f}234",
+                "1,234e3",
+                "CHF 1'234",
+                "１２３４",
+            ],
+        ),
         (
             -1200.5,
             &["($1,200.50)", "-$1,200.50", "$-1200.5", "−1.200,5 €", "1200.50-", "$(1200.5)"],
@@ -47,7 +58,16 @@ fn numbers_agree_with_the_standard_parser_to_the_bit() {
         let bytes = b"00112233445566778899..-e:/";
         (0..length).map(|_| *bytes.choose(&mut rng).unwrap() as char).collect()
     };
-    let cells = Vec::from_iter((0..100_000).map(|index| cell(1 + index % 24)));
+    // Neighbours are of one length, since the longest among them decides how they are parsed.
+    let mut cells = Vec::from_iter((0..104_000).map(|index| cell(1 + index / 4000)));
+    for decimals in 0..22 {
+        for _ in 0..4000 {
+            let value = rng.random_range(-1.0..1.0) * 10_f64.powi(rng.random_range(-2..4));
+            cells.push(format!("{value:.decimals$}"));
+        }
+    }
+    // From 2^52 on, a half is a tie between two floats.
+    cells.extend((0..200_u64).map(|step| format!("{}.5", (1 << 52) + step)));
     for (mark, decimal) in [(".", Mark::Point), (",", Mark::Comma)] {
         let file = format!("a;b\n1;2\n{};0\n", cells.join(";0\n").replace('.', mark));
         let table = read(file, Options { decimal: Some(decimal), ..Options::default() }).unwrap();
@@ -181,12 +201,19 @@ fn the_order_of_dates_is_settled_or_refused() {
     let [dmy, mdy] = ["13/04/2024", "04/13/2024"].map(|other| table(&["03/04/2024", other]));
     assert_eq!([first(&dmy, mdy.reading(0)), first(&mdy, dmy.reading(0))], [april, march]);
     assert_eq!(first(&table(&["03/04/2024"]), mdy.reading(0)), march);
-    assert_eq!(first(&table(&["03.04.2024"]), mdy.reading(0)), april);
+    assert_eq!(first(&table(&["03.04.2024"]), Kind::Date.into()), april);
+    assert!(table(&["03.04.2024"]).values(0, mdy.reading(0)).is_err());
+    assert_eq!(first(&table(&["03/04/24", "25/04/24"]), Kind::Date.into()), april);
+    assert_refused(column(&["24/04/03", "24/04/25"]), Format::Csv, "--date-order");
     for cells in [&["03/04/2024"][..], &["03/04/24", "13/1/24", "1/13/24"], &["24-03-15"]] {
         assert_refused(column(cells), Format::Csv, "--date-order");
     }
     let options = Options { date_order: Some(DateOrder::Ymd), ..Options::default() };
-    assert_eq!(first(&read(column(&["24/04/03"]), options).unwrap(), dmy.reading(0)), april);
+    let ymd = read(column(&["24/04/03"]), options).unwrap();
+    assert_eq!(
+        [first(&ymd, dmy.reading(0)), first(&table(&["24/04/03"]), ymd.reading(0))],
+        [april; 2]
+    );
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod cells;
 mod files;
 mod streams;
+mod workbooks;
 
 use std::io::Write;
 

@@ -17,14 +17,16 @@ fn first_column(file: &str, options: impl Into<Options>, reading: Reading) -> Re
     Ok(format!("{values:?}"))
 }
 
+struct Silent;
+
+impl Read for Silent {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        panic!("a pipe would block here")
+    }
+}
+
 #[test]
 fn a_row_is_returned_without_waiting_for_more_input() {
-    struct Silent;
-    impl Read for Silent {
-        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-            panic!("a pipe would block here")
-        }
-    }
     for (start, format) in [
         ("1\n", text(1, None)),
         ("1\n", text(1, Some(0))),
@@ -35,6 +37,17 @@ fn a_row_is_returned_without_waiting_for_more_input() {
         let reader = Reader::new(start.as_bytes().chain(Silent), "pipe", format).unwrap();
         let mut stream = reader.stream([(0, Want::Values(Kind::Number.into()))]);
         assert_eq!(*stream.next_block(1).unwrap().unwrap().values(0).values, [1.0]);
+    }
+}
+
+#[test]
+fn a_row_of_text_is_returned_without_waiting_either() {
+    for (start, expected) in [("a,b\nx y,\n", "x y"), ("a\n3 May 2024\n", "3 May 2024")] {
+        let reader = Reader::new(start.as_bytes().chain(Silent), "pipe", Format::Csv).unwrap();
+        assert_eq!(
+            reader.stream([(0, Want::Text)]).next_block(1).unwrap().unwrap().text(0, 0),
+            expected
+        );
     }
 }
 
