@@ -88,7 +88,9 @@ def main() -> None:
         for mode in ("whole", "streamed"):
             peer = min(time_pandas(path, mode) for _ in runs)
             one, two = (min(time_nn(program, path, mode, count) for _ in runs) for count in (1, 2))
-            print(f"| {name} | {mode} | {peer:.2f} s | {one:.2f} s | {two:.2f} s | {peer / two:.1f} |")
+            print(
+                f"| {name} | {mode} | {peer:.2f} s | {one:.2f} s | {two:.2f} s | {peer / two:.1f} |"
+            )
 
 
 if __name__ == "__main__":

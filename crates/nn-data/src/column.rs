@@ -9,11 +9,12 @@ use crate::digits::{Batch, COMMA, IN_DOUBT, OTHER, POINT, SMALL_WHOLE};
 use crate::number::{self, HUGE, Number};
 use crate::reading::Evidence;
 use crate::record::{self, Span};
+use crate::store::Store;
 use crate::words::{Texts, Words};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Column {
-    pub cells: Vec<f64>,
+    pub cells: Store,
     words: Words,
     /// The cells that read both ways; it ends at the last of them.
     pub doubts: Vec<Option<Doubt>>,
@@ -91,7 +92,7 @@ impl Column {
     /// An empty column that stores its cells in `room`.
     pub fn new(mut room: Vec<f64>) -> Self {
         room.clear();
-        Self { cells: room, ..Self::default() }
+        Self { cells: Store::Heap(room), ..Self::default() }
     }
 
     pub fn words(&self) -> &Texts {
@@ -184,18 +185,20 @@ impl Column {
         }
         self.evidence = self.evidence.join(below.evidence);
         below.currencies.iter().for_each(|(row, name)| self.note_currency(rows + row, name));
+        self.cells.extend_from_slice(&below.cells);
         if below.words().len() == 0 {
-            return self.cells.extend_from_slice(&below.cells);
+            return;
         }
         let own = |word| coded(self.words.find(word).unwrap_or_else(|| self.words.add(word)));
         let moved = Vec::from_iter(below.words().iter().map(own));
-        self.cells.extend(below.cells.iter().map(|&cell| code(cell).map_or(cell, |c| moved[c])));
+        for cell in &mut self.cells[rows..] {
+            *cell = code(*cell).map_or(*cell, |code| moved[code]);
+        }
     }
 
     /// Ends the column after `rows` rows, and frees what growing needed.
     pub fn seal(&mut self, rows: usize) {
-        self.cells.truncate(rows);
-        self.cells.shrink_to_fit();
+        self.cells.shrink_to(rows);
         self.doubts.truncate(rows);
         self.doubts.shrink_to_fit();
         self.currencies.retain(|(row, _)| *row < rows);

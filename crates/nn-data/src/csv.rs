@@ -34,7 +34,8 @@ pub(crate) fn layout(
         && let line @ ..=SEARCHED_BLANKS = place.line
         && let Some(text) = lines.peek(&mut place, &boundary)?
     {
-        let shape = Shape::of(&text, &separators).map_err(|kind| lines.error(line, kind))?;
+        let mut shape = Shape::of(&text, &separators).map_err(|kind| lines.error(line, kind))?;
+        shape.cells = shape.cells.max(sheet_width.unwrap_or(0));
         if shape.width == 0 {
             continue;
         }
@@ -149,7 +150,7 @@ impl Shape {
 
     /// Whether `below` is surely data, and not a further line of a title.
     fn is_header_of(&self, below: &Self) -> bool {
-        let prose = self.width == 1 && (self.has_spaces || below.has_spaces);
+        let prose = self.width == 1 && (self.cells > 1 || self.has_spaces || below.has_spaces);
         let fits = self.width > 1 && self.width == self.cells && self.cells == below.cells;
         below.has_values || fits || (self.width == below.width && !prose)
     }

@@ -44,15 +44,15 @@ impl Batch {
     pub fn parse(&mut self, text: &[u8], cells: &[Span]) {
         match cells.iter().fold(0, |longest, cell| longest.max(cell.end - cell.start)) {
             ..=8 => self.parse_words::<1>(text, cells),
-            ..=16 => self.parse_words::<2>(text, cells),
+            9..=16 => self.parse_words::<2>(text, cells),
             _ => self.parse_words::<3>(text, cells),
         }
     }
 
     #[inline(always)]
     fn parse_words<const WORDS: usize>(&mut self, text: &[u8], cells: &[Span]) {
-        // Whole vectors leave no scalar tail. The extra lanes hold what earlier batches left.
-        let (count, lanes) = (cells.len().min(BATCH), cells.len().next_multiple_of(16).min(BATCH));
+        // A fixed number of lanes leaves no scalar tail. Those past `count` hold leftovers.
+        let count = cells.len().min(BATCH);
         for (lane, cell) in cells[..count].iter().enumerate() {
             let (start, end) = (cell.start as usize, cell.end as usize);
             let tail = text.get(..end).and_then(|before| before.last_chunk::<24>());
@@ -65,13 +65,13 @@ impl Batch {
             }
             self.sizes[lane] = (2 * (end - start) as u64).wrapping_sub(u64::from(first == b'-'));
         }
-        for lane in 0..lanes {
+        for lane in 0..BATCH {
             let words: [u64; WORDS] = std::array::from_fn(|word| self.words[word][lane]);
             (self.digits[lane], self.decimals[lane], self.shapes[lane]) =
                 scan(words, self.sizes[lane] >> 1);
         }
         if WORDS < 3 {
-            for lane in 0..lanes {
+            for lane in 0..BATCH {
                 // Both operands are exact, so the quotient is correctly rounded.
                 let digits = self.digits[lane];
                 self.values[lane] = digits as i64 as f64 / power_of_ten(self.decimals[lane]);
@@ -85,7 +85,7 @@ impl Batch {
                 }
             }
         }
-        for lane in 0..lanes {
+        for lane in 0..BATCH {
             self.values[lane] =
                 f64::from_bits(self.values[lane].to_bits() | self.sizes[lane] << 63);
         }

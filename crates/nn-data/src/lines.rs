@@ -7,7 +7,7 @@ use crate::record::ends_quoted;
 use crate::{Error, ErrorKind, Result, limits, source};
 
 /// The most bytes asked of the input at once.
-const READ_BYTES: usize = 128 << 10;
+const READ_BYTES: usize = 64 << 10;
 
 /// Where records end.
 #[derive(Clone, Debug)]
@@ -44,6 +44,8 @@ pub(crate) struct Lines<'a> {
     end: usize,
     after_cr: bool,
     ended: bool,
+    /// Whether any quote has arrived.
+    has_quotes: bool,
     line: u64,
     pub file: String,
     /// Whether a record counts as one line, as the row of a workbook does.
@@ -52,7 +54,7 @@ pub(crate) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(input: Box<dyn Read + 'a>, file: &str) -> Self {
-        let (buffer, start, end, after_cr, ended, counts_records) = Default::default();
+        let (buffer, start, end, after_cr, ended, has_quotes, counts_records) = Default::default();
         Self {
             input,
             buffer,
@@ -60,6 +62,7 @@ impl<'a> Lines<'a> {
             end,
             after_cr,
             ended,
+            has_quotes,
             line: 1,
             file: file.into(),
             counts_records,
@@ -92,18 +95,26 @@ impl<'a> Lines<'a> {
         Ok(Some(text.map_err(|_| self.error(line, ErrorKind::Encoding))?.into()))
     }
 
-    /// Takes records until there are `most` of them or about `bytes` bytes; none at the end.
-    pub fn take(&mut self, boundary: &Boundary, most: usize, bytes: usize) -> Result<Chunk> {
-        let (mut place, mut records) = (self.here(), Vec::new());
-        while records.len() < most && place.offset < bytes {
+    /// Refills `chunk` until it has `most` records or about `bytes` bytes; with none at the end.
+    pub fn take(
+        &mut self,
+        boundary: &Boundary,
+        most: usize,
+        bytes: usize,
+        chunk: &mut Chunk,
+    ) -> Result<()> {
+        let mut place = self.here();
+        chunk.records.clear();
+        while chunk.records.len() < most && place.offset < bytes {
             let Some(record) = self.find(&mut place, boundary)? else { break };
-            records.push(record);
+            chunk.records.push(record);
         }
-        let bytes = self.arrived(self.here())[..place.offset].to_vec();
+        self.arrived(self.here())[..place.offset].clone_into(&mut chunk.bytes);
         self.skip_to(place);
-        Ok(Chunk { bytes, records })
+        Ok(())
     }
 
+    #[inline(always)]
     fn find(
         &mut self,
         place: &mut Place,
@@ -118,6 +129,7 @@ impl<'a> Lines<'a> {
         found.map_err(|kind| self.error(first.line, kind))
     }
 
+    #[inline(always)]
     fn find_line(&mut self, place: &mut Place) -> Result<Option<Range<usize>>, ErrorKind> {
         let mut searched = 0;
         loop {
@@ -136,6 +148,7 @@ impl<'a> Lines<'a> {
         }
     }
 
+    #[inline(always)]
     fn find_quoted(
         &mut self,
         place: &mut Place,
@@ -143,7 +156,9 @@ impl<'a> Lines<'a> {
     ) -> Result<Option<(Range<usize>, u64)>, ErrorKind> {
         let (first, mut quoted) = (*place, false);
         while let Some(line) = self.find_line(place)? {
-            quoted = ends_quoted(&self.arrived(self.here())[line], quoted, separators);
+            if self.has_quotes {
+                quoted = ends_quoted(&self.arrived(self.here())[line], quoted, separators);
+            }
             // Stopping short of the limit lets the error be that of the unclosed quote.
             if !quoted || place.offset - first.offset > limits::LINE_BYTES / 2 {
                 break;
@@ -199,7 +214,15 @@ impl<'a> Lines<'a> {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => return Err(source::cause(error)),
                 Ok(0) => self.ended = true,
-                Ok(count) => self.end += unify_breaks(&mut space[..count], &mut self.after_cr),
+                Ok(count) => {
+                    let bytes = &mut space[..count];
+                    let special = memchr::memchr2(b'"', b'\r', bytes).map(|at| &bytes[at..]);
+                    self.has_quotes = self.has_quotes
+                        || special.is_some_and(|rest| memchr::memchr(b'"', rest).is_some());
+                    let is_unified = special.is_none() && !self.after_cr;
+                    self.end +=
+                        if is_unified { count } else { unify_breaks(bytes, &mut self.after_cr) };
+                }
             }
         }
         if self.ended && self.buffer[..self.end].last().is_some_and(|&byte| byte != b'\n') {

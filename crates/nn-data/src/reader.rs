@@ -1,8 +1,8 @@
 //! An open file, and the threads that parse it.
 
+use std::cell::RefCell;
 use std::io::{Cursor, Read};
 use std::path::Path;
-use std::sync::mpsc;
 use std::thread;
 
 use crate::layout::Layout;
@@ -11,12 +11,14 @@ use crate::reading::Context;
 use crate::rows::{Aside, Rows, Selection};
 use crate::source::{self, Contents};
 use crate::{Error, ErrorKind, Header, Note, Options, Progress, Result, Stream, Want};
-use crate::{limits, workbook};
+use crate::{limits, parallel, workbook};
 
 /// The text that a thread parses at a time. It and its cells fit in the second-level cache.
 const CHUNK_BYTES: usize = 256 << 10;
 /// A bound on its cells, since short rows may stand for long ones.
 const CHUNK_CELLS: usize = 1 << 22;
+/// Threads keep a dozen chunks in hand, which for larger ones would take too much memory.
+const MOST_SHARED_BYTES: usize = 2 << 20;
 /// One thread cuts the text and joins the columns, and cannot keep up with more than this.
 const MOST_THREADS: usize = 8;
 
@@ -28,8 +30,19 @@ pub struct Reader<'a> {
     progress: Progress,
     rows_read: usize,
     aside: Option<Aside>,
+    /// Finished work, whose memory the next chunks use again.
+    spare: RefCell<Vec<Work>>,
     pub(crate) context: Context,
     pub(crate) notes: Vec<Note>,
+}
+
+/// A chunk on its way to being rows.
+#[derive(Default)]
+struct Work {
+    chunk: Chunk,
+    rows: Rows,
+    /// How much of the file had been read by its end.
+    bytes_read: u64,
 }
 
 impl<'a> Reader<'a> {
@@ -77,7 +90,17 @@ impl<'a> Reader<'a> {
             threads => threads,
         };
         let threads = threads.min(MOST_THREADS);
-        Ok(Self { lines, layout, threads, progress, rows_read: 0, aside: None, context, notes })
+        Ok(Self {
+            lines,
+            layout,
+            threads,
+            progress,
+            rows_read: 0,
+            aside: None,
+            spare: RefCell::default(),
+            context,
+            notes,
+        })
     }
 
     /// The columns.
@@ -108,17 +131,23 @@ impl<'a> Reader<'a> {
         most: usize,
         all: &mut Rows,
     ) -> Result<bool> {
-        let Self { lines, layout, progress, rows_read, aside, .. } = self;
+        let Self { lines, layout, progress, rows_read, aside, spare, .. } = self;
         let (layout, mut left) = (&*layout, most);
         // Each chunk has a cost for each column, which wide files spread over more text.
         let bytes = (256 * selection.parsed.len()).clamp(CHUNK_BYTES, limits::LINE_BYTES);
         let records = CHUNK_CELLS.div_ceil(layout.header.names().len());
         let next = || {
-            let chunk = lines.take(&layout.boundary, left.min(records), bytes)?;
-            left -= chunk.records.len();
-            Ok((!chunk.records.is_empty()).then_some((chunk, left == 0)))
+            let mut work = spare.borrow_mut().pop().unwrap_or_default();
+            lines.take(&layout.boundary, left.min(records), bytes, &mut work.chunk)?;
+            left -= work.chunk.records.len();
+            work.bytes_read = progress.bytes();
+            let is_full = left > 0 && work.chunk.bytes.len() >= bytes;
+            Ok((!work.chunk.records.is_empty()).then_some((work, is_full)))
         };
-        let join = |mut rows: Rows| {
+        let parse =
+            |work: Work| Work { rows: work.rows.parse(&work.chunk, layout, selection), ..work };
+        let join = |mut work: Work| {
+            let rows = &mut work.rows;
             if let Some(aside) = aside.as_ref().filter(|_| rows.count > 0) {
                 return Err(layout.header.ragged(aside.line, aside.cells));
             }
@@ -130,11 +159,17 @@ impl<'a> Reader<'a> {
             if count.saturating_mul(selection.parsed.len()) > limits::CELLS {
                 return Err(Error::new(layout.header.file(), limits::TOO_LARGE));
             }
-            reserve(all, count, most, progress);
-            all.append(&rows);
+            let scale =
+                progress.total().map_or(1.0, |total| total as f64 / work.bytes_read.max(1) as f64);
+            let allowed = most.min(limits::CELLS / all.parsed.len().max(1));
+            let expected = ((count as f64 * scale) as usize).min(allowed).max(count);
+            all.parsed.iter_mut().for_each(|column| column.cells.reserve(count, expected));
+            all.append(rows);
+            spare.borrow_mut().push(work);
             Ok(())
         };
-        in_order(self.threads, next, |chunk| Rows::parse(chunk, layout, selection), join)?;
+        let threads = if bytes > MOST_SHARED_BYTES { 1 } else { self.threads };
+        parallel::in_order(threads, next, parse, join)?;
         if left > 0 {
             check_promise(layout, self.rows_read, true)?;
             let note = |Aside { line, text, .. }| Note::Footnote { line, text };
@@ -152,73 +187,4 @@ fn check_promise(layout: &Layout, found: usize, ended: bool) -> Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-/// Makes room for `count` rows, and for as many more as the size of the file suggests, so that the
-/// columns seldom move. Room that is never filled takes no memory.
-fn reserve(rows: &mut Rows, count: usize, most: usize, progress: &Progress) {
-    let share = progress.total().map_or(1.0, |total| total as f64 / progress.bytes().max(1) as f64);
-    let allowed = most.min(limits::CELLS / rows.parsed.len().max(1));
-    let expected = ((count as f64 * share * 1.5) as usize).clamp(count, allowed.max(count));
-    for column in rows.parsed.iter_mut().filter(|column| column.cells.capacity() < count) {
-        // If the guess is refused, the column grows as it must.
-        column.cells.try_reserve_exact(expected - column.cells.len()).ok();
-    }
-}
-
-/// Parses chunks on `threads` threads, and joins them in order on this one. Each chunk comes with
-/// whether it is known to be the last. Faults come in the order of the file.
-fn in_order(
-    threads: usize,
-    mut next: impl FnMut() -> Result<Option<(Chunk, bool)>>,
-    parse: impl Fn(&Chunk) -> Rows + Sync,
-    mut join: impl FnMut(Rows) -> Result<()>,
-) -> Result<()> {
-    let mut ahead = next();
-    // The first chunk may be all that there is, and then no thread is started.
-    while let Some((chunk, is_last)) = ahead? {
-        if threads > 1 && !is_last && chunk.bytes.len() >= CHUNK_BYTES {
-            return in_parallel(threads, chunk, next, parse, join);
-        }
-        join(parse(&chunk))?;
-        ahead = next();
-    }
-    Ok(())
-}
-
-fn in_parallel(
-    threads: usize,
-    first: Chunk,
-    mut next: impl FnMut() -> Result<Option<(Chunk, bool)>>,
-    parse: impl Fn(&Chunk) -> Rows + Sync,
-    mut join: impl FnMut(Rows) -> Result<()>,
-) -> Result<()> {
-    const LIVES: &str = "a worker lives until its channel closes";
-    thread::scope(|scope| {
-        let start = |_| {
-            let ((send_chunk, chunks), (send_rows, rows)) = (mpsc::channel(), mpsc::channel());
-            let parse = &parse;
-            scope.spawn(move || {
-                chunks.iter().try_for_each(|c: Chunk| send_rows.send(parse(&c)).ok())
-            });
-            (send_chunk, rows)
-        };
-        let workers = Vec::from_iter((0..threads).map(start));
-        let (mut ahead, mut sent, mut joined) = (Ok(Some(first)), 0, 0);
-        loop {
-            while sent < joined + 4 * threads
-                && let Ok(waiting) = &mut ahead
-                && let Some(chunk) = waiting.take()
-            {
-                workers[sent % threads].0.send(chunk).expect(LIVES);
-                sent += 1;
-                ahead = next().map(|found| found.map(|(chunk, _)| chunk));
-            }
-            if joined == sent {
-                return ahead.map(drop);
-            }
-            join(workers[joined % threads].1.recv().expect(LIVES))?;
-            joined += 1;
-        }
-    })
 }

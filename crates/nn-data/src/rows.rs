@@ -67,11 +67,10 @@ impl Rows {
         Self { parsed, verbatim, ..Self::default() }
     }
 
-    pub fn parse(chunk: &Chunk, layout: &Layout, selection: &Selection) -> Self {
-        // Blank lines must not reserve a cell for each column.
-        let most_rows = chunk.bytes.len() / layout.least_cells.max(1);
-        let mut rows =
-            Self::new(selection, || Vec::with_capacity(chunk.records.len().min(most_rows)));
+    /// The rows of `chunk`, in the memory of these.
+    pub fn parse(self, chunk: &Chunk, layout: &Layout, selection: &Selection) -> Self {
+        let mut spare = self.parsed.into_iter().map(|column| column.cells.into_vec());
+        let mut rows = Self::new(selection, || spare.next().unwrap_or_default());
         rows.error =
             dispatch!(Level::new(), simd => rows.add_records(simd, chunk, layout, selection)).err();
         rows

@@ -109,7 +109,7 @@ impl<'a> Stream<'a> {
                 Form::Labels(kind) => {
                     let column = parsed.next().unwrap_or_default();
                     let labels = Labels::of(&column, *kind);
-                    self.spare.0.send(column.cells).ok();
+                    self.spare.0.send(column.cells.into_vec()).ok();
                     Cells::Labels(labels)
                 }
                 Form::Values(index, notation) => {
@@ -120,7 +120,7 @@ impl<'a> Stream<'a> {
                             self.reader.header().cell_error(rows.lines.get(row), *index, kind)
                         })?;
                     let changed = if let Cow::Owned(values) = values { Some(values) } else { None };
-                    let values = Cow::Owned(changed.unwrap_or(column.cells));
+                    let values = Cow::Owned(changed.unwrap_or_else(|| column.cells.into_vec()));
                     Cells::Values(Values { values, missing, strays, non_finite, formula_errors })
                 }
             });

@@ -23,6 +23,7 @@ fn everyday_variants_give_the_same_table() {
         &format!("Birds\n\n{clean}"),
         &format!("Birds, 2024\nCounted by hand\n{clean}"),
         &format!("Birds,,\n,,\n{clean}"),
+        &format!("Birds,,\nSizes,,\n{clean}"),
         &format!("Birds;;\nYear;2024;\n{}", clean.replace(',', ";")),
         &format!("sep=,\n{clean}"),
         &format!("\u{feff}sep=:\r\n{}", clean.replace(',', ":")),

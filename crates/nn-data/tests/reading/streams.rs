@@ -152,6 +152,13 @@ fn the_first_fault_is_the_one_reported_on_any_number_of_threads() {
 }
 
 #[test]
+fn a_long_column_survives_each_move() {
+    let file = (0..700_000).fold(String::from("a\n"), |file, row| file + &row.to_string() + "\n");
+    let table = csv(&file);
+    assert!(table.numbers(0).unwrap().iter().copied().eq((0..700_000).map(f64::from)));
+}
+
+#[test]
 fn progress_counts_the_bytes_of_the_file() {
     let path = format!("{}/progress.csv", env!("CARGO_TARGET_TMPDIR"));
     std::fs::write(&path, "a,b\n1,2\n").unwrap();

@@ -29,7 +29,7 @@ fn sales() -> Vec<u8> {
         for (row, date, rate) in
             [(3, "2024-04-03", 0.073), (4, "2024-04-03 18:20:05", 0.125), (6, "1900-03-01", 1.0)]
         {
-            sheet.write_with_format(row, 2, &moment(date), &day)?;
+            sheet.write_with_format(row, 2, moment(date), &day)?;
             sheet.write_with_format(row, 3, rate, &percent)?.write(row, 4, row == 4)?;
         }
         sheet.write(3, 5, 1.234)?.write(4, 5, Formula::new("1/0").set_result("#DIV/0!"))?;
