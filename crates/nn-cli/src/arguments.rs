@@ -9,7 +9,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use nn_core::kernels::Level;
 use nn_core::{Activation, Initializer, Loss, Optimizer, Schedule};
 use nn_data::{DateOrder, Format, Mark, Options};
-use nn_model::{Method, Precision, Recipe, Task};
+use nn_model::{Device, Method, Precision, Recipe, Task};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -179,8 +179,8 @@ pub struct Network {
     /// Draw biases as the weights are drawn, instead of starting at zero
     #[arg(long)]
     pub random_biases: bool,
-    /// The type of the network's numbers
-    #[arg(long, ignore_case = true, value_parser = one_of(&[Precision::F32, Precision::F64]))]
+    /// The type of the network's numbers; f16 needs --device gpu
+    #[arg(long, ignore_case = true, value_parser = one_of(&[Precision::F16, Precision::F32, Precision::F64]))]
     pub precision: Option<Precision>,
     /// The most weights and biases in the whole model
     #[arg(long, value_name = "N", value_parser = count)]
@@ -238,6 +238,15 @@ pub struct Training {
     /// The most threads to use; the model is the same [default: all cores]
     #[arg(long, value_name = "N", value_parser = count)]
     pub threads: Option<usize>,
+    #[command(flatten)]
+    pub on: On,
+}
+
+#[derive(Args)]
+pub struct On {
+    /// What computes the networks; gpu needs a build with the feature `gpu`
+    #[arg(long, default_value_t, ignore_case = true, value_parser = one_of(&[Device::Cpu, Device::Gpu]))]
+    pub device: Device,
 }
 
 #[derive(Args)]
@@ -259,6 +268,8 @@ pub struct Predict {
     #[arg(long, value_name = "COLUMN")]
     pub keep: Vec<String>,
     #[command(flatten)]
+    pub on: On,
+    #[command(flatten)]
     pub classes: Classes,
     #[command(flatten)]
     pub reading: Reading,
@@ -273,6 +284,8 @@ pub struct Evaluate {
     /// Print the result as JSON
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub on: On,
     #[command(flatten)]
     pub classes: Classes,
     #[command(flatten)]

@@ -32,6 +32,7 @@ pub fn predict(arguments: &Predict) -> Result<()> {
     paths::check_distinct(output, &[Some(&arguments.model), data])?;
     let mut model = Model::load(&arguments.model)?;
     model.choose(&arguments.classes.choice())?;
+    model.run_on(arguments.on.device)?.iter().for_each(show::aside);
     let at_once = output.is_none() && !data.is_some_and(Path::is_file);
     let how = Answers { keep: keep.clone(), probabilities, interval, at_once };
     let options =
@@ -48,6 +49,7 @@ pub fn evaluate(arguments: &Evaluate) -> Result<()> {
     paths::check_distinct(None, &[Some(&arguments.model), data])?;
     let mut model = Model::load(&arguments.model)?;
     model.choose(&arguments.classes.choice())?;
+    model.run_on(arguments.on.device)?.iter().for_each(show::aside);
     let options = arguments.reading.options(model.training_format());
     let table = Table::read(paths::open(data, &options).map_err(needs_header)?)?;
     table.notes().iter().for_each(show::aside);

@@ -129,6 +129,7 @@ fn settings(
         resume: None,
         seed: training.seed,
         threads: training.threads,
+        device: training.on.device,
     })
 }
 

@@ -60,6 +60,8 @@ pub enum Error {
     },
     /// A training [`Method`](crate::Method) cannot do the job, for the reason given.
     Method(String),
+    /// A device other than the CPU is missing, too small or has failed.
+    Device(String),
 }
 
 impl Error {
@@ -131,7 +133,7 @@ impl fmt::Display for Error {
                  change that back, or train afresh",
                 saved.escape_debug()
             ),
-            Self::Method(reason) => f.write_str(reason),
+            Self::Method(reason) | Self::Device(reason) => f.write_str(reason),
         }
     }
 }

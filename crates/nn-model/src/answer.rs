@@ -47,7 +47,7 @@ impl Model {
         let block_rows = if how.at_once { 1 } else { BLOCK_CELLS.div_ceil(width) };
         let mut stream = rows.stream(wanted);
         while let Some(block) = stream.next_block(block_rows)? {
-            let answers = self.predict_cells(&reader.block(&block), &Rows::All(block.rows()));
+            let answers = self.predict_cells(&reader.block(&block), &Rows::All(block.rows()))?;
             let overflow =
                 |row| Error::Overflow { file: header.file().into(), line: block.line(row) };
             sheet.add(&block, &answers.map_err(overflow)?);

@@ -108,7 +108,7 @@ impl Model {
         let (schema, mut notes) = (&self.description.schema, Vec::new());
         let examples = Examples::for_schema(table, schema, &mut notes)?;
         let mut reader = CellReader::new(schema, table.header())?;
-        let answers = self.predict_cells(&reader.table(table)?, &examples.rows);
+        let answers = self.predict_cells(&reader.table(table)?, &examples.rows)?;
         let answers = answers.map_err(|row| Error::overflow(table, row))?;
         let mut evaluation = self.description.score(&examples.truth, &examples.rows, &answers);
         evaluation.notes.extend(notes.into_iter().chain(reader.notes()));

@@ -30,10 +30,10 @@ impl Model {
         let file = Reader::open(path, KIND)?;
         let description: Description = file.description()?;
         let members = match description.precision {
-            Precision::F32 => Members::F32(file.networks()?),
+            Precision::F16 | Precision::F32 => Members::F32(file.networks()?),
             Precision::F64 => Members::F64(file.networks()?),
         };
-        let model = Self { description, members };
+        let model = Self { description, members, on_gpu: None };
         check(&model).map_err(|problem| file.damaged(problem))?;
         Ok(model)
     }
@@ -64,7 +64,7 @@ fn with_members<F: Float>(file: Writer, networks: &[Network<F>]) -> Writer {
 }
 
 /// Checks that the parts of a model fit together, as the rest of the crate assumes.
-fn check(Model { description, members }: &Model) -> Result<(), String> {
+fn check(Model { description, members, .. }: &Model) -> Result<(), String> {
     let Description { schema, weights, bias, activation, guess, decision, .. } = description;
     check_columns(schema)?;
     let require = |holds: bool, what: &str| {

@@ -30,6 +30,7 @@ mod answer;
 mod cells;
 mod decision;
 mod description;
+mod device;
 mod encoding;
 mod error;
 mod evaluate;
@@ -49,6 +50,7 @@ mod training;
 pub use answer::Answers;
 pub use decision::{Choice, Decision};
 pub use description::{Description, Layout, Schema};
+pub use device::Device;
 pub use encoding::{
     Category, Cycle, Decoding, Encoding, Input, Level, Number, Scale, Target, Unused,
 };

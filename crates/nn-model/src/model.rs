@@ -1,6 +1,6 @@
 //! A trained model, and its predictions.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use ndarray::{Array2, ArrayRef2, Axis, Slice, concatenate};
 use nn_core::kernels::{as_matrix, team};
@@ -8,6 +8,7 @@ use nn_core::{ActivationFunction, Float, Network};
 use nn_data::{Format, Table};
 
 use crate::cells::{CellReader, Cells};
+use crate::device::Networks;
 use crate::encoding::features::{Features, are_signals, expand};
 use crate::encoding::signals::{Signal, first_non_finite};
 use crate::rows::Rows;
@@ -23,6 +24,7 @@ const WORK_PER_THREAD: usize = 1 << 23;
 pub struct Model {
     pub(crate) description: Description,
     pub(crate) members: Members,
+    pub(crate) on_gpu: Option<Networks>,
 }
 
 /// One or more networks with the same outputs; [`Description`] says how they are combined.
@@ -110,18 +112,22 @@ impl Model {
     /// inputs are ignored.
     pub fn predict(&self, table: &Table) -> Result<Array2<f64>> {
         let cells = CellReader::new(&self.description.schema, table.header())?.table(table)?;
-        self.predict_cells(&cells, &Rows::All(table.rows()))
+        self.predict_cells(&cells, &Rows::All(table.rows()))?
             .map_err(|row| Error::overflow(table, row))
     }
 
-    /// Fails with a row whose values overflow.
-    pub(crate) fn predict_cells(&self, cells: &[Cells], rows: &Rows) -> Result<Array2<f64>, usize> {
+    /// The inner error is a row whose values overflow.
+    pub(crate) fn predict_cells(
+        &self,
+        cells: &[Cells],
+        rows: &Rows,
+    ) -> Result<Result<Array2<f64>, usize>> {
         let signals = Signal::all(&self.description.schema.inputs, cells);
         let sums = match &self.members {
             Members::F32(networks) => self.sums(networks, &signals, rows),
             Members::F64(networks) => self.sums(networks, &signals, rows),
-        };
-        self.description.answers(&sums).map_err(|place| rows.get(place))
+        }?;
+        Ok(self.description.answers(&sums).map_err(|place| rows.get(place)))
     }
 
     /// The bias plus the weighted outputs of the members; NaN for a row whose signals overflow.
@@ -130,14 +136,16 @@ impl Model {
         networks: &[Network<F>],
         signals: &[Signal],
         rows: &Rows,
-    ) -> Array2<f64> {
+    ) -> Result<Array2<f64>> {
         let Description { schema, weights, bias, .. } = &self.description;
         let features = Features::new(&schema.inputs).all;
         let tile_rows = (TILE_VALUES / features.len()).clamp(64, 4096) / 64 * 64;
+        let tile_rows = if self.on_gpu.is_some() { 16 * tile_rows } else { tile_rows };
         let mut sums = Array2::from_shape_fn((rows.len(), bias.len()), |(_, output)| bias[output]);
         let tiles = Vec::from_iter(sums.axis_chunks_iter_mut(Axis(0), tile_rows).map(Mutex::new));
         let wanted = rows.len().saturating_mul(self.parameters()) / WORK_PER_THREAD;
         let threads = if wanted > 1 { wanted.min(team::cores()) } else { 1 };
+        let failure = OnceLock::new();
         let mut desks = vec![(Vec::new(), Vec::new()); threads];
         let add_tile = |index: usize, (compact, expanded): &mut (Vec<F>, Vec<F>)| {
             let mut sums = tiles[index].lock().expect("it has one user");
@@ -154,6 +162,10 @@ impl Model {
                 values = expanded;
             }
             let inputs = as_matrix(values, features.len(), height).reversed_axes();
+            if let Some(members) = &self.on_gpu {
+                let added = members.add(&inputs, weights, &mut sums);
+                return added.unwrap_or_else(|error| drop(failure.set(error)));
+            }
             let mut outputs = Array2::zeros(sums.dim());
             for (network, weight) in networks.iter().zip(weights) {
                 let inputs = inputs.slice_axis(Axis(1), Slice::from(..network.inputs()));
@@ -163,7 +175,7 @@ impl Model {
         };
         team::with_threads(threads, || team::run(tiles.len(), &mut desks, add_tile));
         drop(tiles);
-        sums
+        failure.into_inner().map_or(Ok(sums), Err)
     }
 }
 

@@ -8,7 +8,7 @@ use nn_core::{Activation, Initializer, Loss, Optimizer, Schedule};
 use nn_data::Table;
 use serde::{Deserialize, Serialize};
 
-use crate::{Choice, Model};
+use crate::{Choice, Device, Model};
 
 /// What to learn, and how. The recipe decides whatever is `None` or empty.
 ///
@@ -102,6 +102,8 @@ pub struct Settings {
     pub seed: u64,
     /// The most threads to use. It does not change the model.
     pub threads: Option<usize>,
+    /// Where gradient descent runs.
+    pub device: Device,
 }
 
 impl Settings {
@@ -180,6 +182,9 @@ pub enum Task {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
+    /// For training on a GPU: products take `f16` factors, and the model is in `f32`.
+    #[serde(skip_deserializing)]
+    F16,
     /// About 7 digits.
     F32,
     /// About 16 digits, at half the speed.

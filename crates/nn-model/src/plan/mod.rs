@@ -17,6 +17,7 @@ use self::folds::Folds;
 use self::head::Head;
 use self::roles::Roles;
 use crate::cells::{CellReader, Cells};
+use crate::device::Site;
 use crate::encoding::features::Features;
 use crate::examples::{Examples, Truth};
 use crate::{
@@ -58,6 +59,7 @@ pub struct Plan<'a> {
     pub(crate) folds: Folds,
     pub(crate) guess: Vec<f64>,
     pub(crate) decision: Decision,
+    pub(crate) site: Site,
     notes: Vec<Note>,
 }
 
@@ -72,6 +74,7 @@ impl<'a> Plan<'a> {
     /// Decides all that does not need training.
     pub fn new(table: &'a Table, settings: &'a Settings) -> Result<Self> {
         let mut notes = Vec::from_iter(table.notes().iter().map(Note::decision));
+        let site = Site::open(settings, &mut notes)?;
         let (schema, head, training) = match &settings.start {
             Some(model) => go_on(model, table, settings, &mut notes)?,
             None => start(table, settings, &mut notes)?,
@@ -109,6 +112,7 @@ impl<'a> Plan<'a> {
             folds,
             guess,
             decision,
+            site,
             notes,
         };
         if plan.folds.split.is_some() {

@@ -119,7 +119,8 @@ impl Context<'_> {
         // Counting the cores takes longer than some whole runs of one network.
         let threads = self.plan.settings.threads.unwrap_or(usize::MAX);
         let threads = if jobs.len() > 1 { threads.min(team::cores()) } else { threads };
-        let workers = threads.clamp(1, jobs.len());
+        let workers = self.plan.streams(orders[0].design.method).unwrap_or(threads);
+        let workers = workers.clamp(1, jobs.len());
         let crew = Crew {
             context: self,
             data,
@@ -133,7 +134,7 @@ impl Context<'_> {
                 level_shares(self.plan)
             },
             workers,
-            threads_each: threads / workers,
+            threads_each: threads.max(workers) / workers,
             pace: Mutex::new((0.0, 0.0)),
         };
 
@@ -240,6 +241,7 @@ impl<F: Float> Crew<'_, F> {
                 ControlFlow::Continue(())
             });
         }
+        trainer = plan.site.place(trainer, design.method);
         if keeps_best {
             trainer = trainer.validation(&held);
         }

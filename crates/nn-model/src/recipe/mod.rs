@@ -112,10 +112,11 @@ impl Plan<'_> {
             matches!(settings.optimizer, Some(Method::LevenbergMarquardt | Method::Lbfgs));
         let usual = if is_second_order { Precision::F64 } else { Precision::F32 };
         let earlier = settings.start.as_ref().map(|model| model.description.precision);
-        let ensemble = match settings.precision.or(earlier).unwrap_or(usual) {
-            Precision::F32 => train::<f32>(context),
+        let mut ensemble = match settings.precision.or(earlier).unwrap_or(usual) {
+            Precision::F16 | Precision::F32 => train::<f32>(context),
             Precision::F64 => train::<f64>(context),
         }?;
+        ensemble.notes.extend(self.site.note());
         self.assemble(ensemble)
     }
 
@@ -136,7 +137,7 @@ impl Plan<'_> {
         // These rows were fine until the last step, which the trainer does not score.
         let epoch = description.training.runs[0].epochs;
         let answers =
-            model.predict_cells(cells, &rows).or(Err(nn_core::Error::Diverged { epoch }))?;
+            model.predict_cells(cells, &rows)?.or(Err(nn_core::Error::Diverged { epoch }))?;
         let evaluation = description.score(&examples.truth, &rows, &answers);
         // A constant guess has an R2 of 0, and a log loss of at most ln(classes).
         let diverged = match &evaluation.score {
@@ -177,7 +178,7 @@ impl Plan<'_> {
             .then(|| self.score_held_out(&mut description, &held, &held_sums, witnesses));
         Ok(Trained {
             held_out: held_out.transpose()?,
-            model: Model { description, members },
+            model: Model { description, members, on_gpu: None },
             notes,
         })
     }
@@ -203,8 +204,11 @@ impl Plan<'_> {
             description.intervals = Some(Intervals::new(&truth, &answers));
         }
         description.training.held_out = Some(Evaluation { confusion: None, ..evaluation.clone() });
-        let witness =
-            Model { description: Description { weights, ..description.clone() }, members };
+        let witness = Model {
+            description: Description { weights, ..description.clone() },
+            members,
+            on_gpu: None,
+        };
         let witness_rows = self.folds.all[0].held.len();
         Ok(HeldOut { rows: rows.iter().collect(), answers, evaluation, witness, witness_rows })
     }

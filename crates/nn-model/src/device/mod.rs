@@ -1,0 +1,123 @@
+//! Where networks train and run. Recipes, validation and decoding are the same on every device.
+
+#[cfg_attr(not(feature = "gpu"), path = "no_gpu.rs")]
+mod gpu;
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use nn_core::{Float, Trainer};
+
+use self::gpu::Card;
+pub(crate) use self::gpu::Networks;
+use crate::{Error, Method, Model, Note, Plan, Precision, Result, Settings};
+
+/// The most networks that train on a GPU at once.
+const MOST_IN_FLIGHT: usize = 8;
+/// Each has its own copy of its rows there. Several copies may hold this many values together.
+const MOST_VALUES: usize = 1 << 28;
+
+/// What computes the networks. A model that was trained on either runs on both.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Device {
+    /// The processor.
+    #[default]
+    Cpu,
+    /// The first CUDA device, or else the best one that wgpu finds. It needs the feature `gpu`.
+    Gpu,
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(if *self == Self::Cpu { "cpu" } else { "gpu" })
+    }
+}
+
+/// The device that a plan trains on, once it is open.
+#[derive(Debug, Default)]
+pub(crate) struct Site {
+    card: Option<Card>,
+    /// Whether a recipe has chosen a method that the GPU lacks.
+    used_cpu: AtomicBool,
+}
+
+impl Site {
+    /// Opens the device and names it in `notes`, or refuses settings that it cannot honour.
+    pub fn open(settings: &Settings, notes: &mut Vec<Note>) -> Result<Self> {
+        let is_half = settings.precision == Some(Precision::F16);
+        if settings.device == Device::Cpu {
+            return match is_half {
+                true => Error::usage("--precision f16 needs --device gpu"),
+                false => Ok(Self::default()),
+            };
+        }
+        if let Some(method @ (Method::LevenbergMarquardt | Method::Lbfgs)) = settings.optimizer {
+            return Error::usage(format!(
+                "--optimizer {method} runs only on the CPU; leave out --device gpu"
+            ));
+        }
+        let earlier = settings.start.as_ref().map(|model| model.description.precision);
+        if settings.precision.or(earlier) == Some(Precision::F64) {
+            return Error::usage(
+                "the GPU cannot train in f64; give --precision f32, or leave out --device gpu",
+            );
+        }
+        let card = Card::open(is_half)?;
+        notes.push(Note::decision(format_args!("device: {card}")));
+        Ok(Self { card: Some(card), ..Self::default() })
+    }
+
+    /// Moves a trainer that uses `method` to the device, if that has the method.
+    pub fn place<'a, F: Float>(&self, trainer: Trainer<'a, F>, method: Method) -> Trainer<'a, F> {
+        match (&self.card, method) {
+            (Some(card), Method::Descent(_)) => card.descend(trainer),
+            (card, _) => {
+                self.used_cpu.fetch_or(card.is_some(), Relaxed);
+                trainer
+            }
+        }
+    }
+
+    /// Says so if something was trained on another device than was asked for.
+    pub fn note(&self) -> Option<Note> {
+        let text = "device: the second-order fit ran on the CPU, since the GPU has only gradient \
+                    descent (--optimizer adam overrides)";
+        self.used_cpu.load(Relaxed).then(|| Note::decision(text))
+    }
+}
+
+impl Plan<'_> {
+    /// How many networks should use `method` at once, if they do so on a GPU. Their threads mostly
+    /// wait, so the number of cores does not matter.
+    pub(crate) fn streams(&self, method: Method) -> Option<usize> {
+        let width = self.features.all.len() + self.head.outputs;
+        let copies = MOST_VALUES / self.training.examples.rows.len().saturating_mul(width).max(1);
+        let most = self.settings.threads.unwrap_or(usize::MAX).min(MOST_IN_FLIGHT);
+        let is_on_gpu = self.site.card.is_some() && matches!(method, Method::Descent(_));
+        is_on_gpu.then_some(copies.min(most))
+    }
+}
+
+impl Model {
+    /// Makes all later predictions on `device`, and returns what the user should know of that.
+    pub fn run_on(&mut self, device: Device) -> Result<Vec<Note>> {
+        if device == Device::Cpu {
+            self.on_gpu = None;
+            return Ok(Vec::new());
+        }
+        let card = Card::open(false)?;
+        self.on_gpu = Some(card.load(&self.members.cast()?)?);
+        let rounding = "the model is in f64, but the GPU computes in f32, to about 7 digits \
+                        (--device cpu keeps them all)";
+        let is_rounded = self.description.precision == Precision::F64;
+        let name = Note::decision(format_args!("device: {card}"));
+        Ok([name].into_iter().chain(is_rounded.then(|| Note::warning(rounding))).collect())
+    }
+}
+
+/// They are copies of the members, and so tell no two models apart.
+impl PartialEq for Networks {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}

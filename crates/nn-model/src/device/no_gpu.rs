@@ -1,0 +1,43 @@
+//! A build without the feature `gpu`. It opens no device, so these types have no values.
+
+use std::fmt;
+
+use ndarray::{ArrayRef2, ArrayViewMut2};
+use nn_core::{Float, Network, Trainer};
+
+use crate::{Error, Result};
+
+#[derive(Debug)]
+pub(super) enum Card {}
+
+impl Card {
+    pub fn open(_is_half: bool) -> Result<Self> {
+        Error::usage(
+            "this build has no GPU support; leave out --device gpu, or build one that has with \
+             `cargo install --locked --path crates/nn-cli --features gpu`",
+        )
+    }
+
+    pub fn descend<'a, F: Float>(&self, _: Trainer<'a, F>) -> Trainer<'a, F> {
+        match *self {}
+    }
+
+    pub fn load(&self, _: &[Network<f32>]) -> Result<Networks> {
+        match *self {}
+    }
+}
+
+impl fmt::Display for Card {
+    fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {}
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Networks {}
+
+impl Networks {
+    pub fn add<F>(&self, _: &ArrayRef2<F>, _: &[f64], _: &mut ArrayViewMut2<f64>) -> Result<()> {
+        match *self {}
+    }
+}
