@@ -17,6 +17,8 @@ import numpy as np
 import pandas as pd
 
 ROWS = 1_000_000
+# Writing is slow, so each file repeats this many rows.
+DISTINCT_ROWS = 50_000
 BLOCK_ROWS = 1 << 16
 # For each file, the arguments of to_csv.
 FILES: dict[str, dict[str, Any]] = {
@@ -32,9 +34,9 @@ FILES: dict[str, dict[str, Any]] = {
 def friedman() -> pd.DataFrame:
     """Friedman's first function with 15 irrelevant inputs and unit noise."""
     rng = np.random.default_rng(0)
-    x = rng.random((ROWS, 20))
+    x = rng.random((DISTINCT_ROWS, 20))
     y = 10 * np.sin(np.pi * x[:, 0] * x[:, 1]) + 20 * (x[:, 2] - 0.5) ** 2
-    y += 10 * x[:, 3] + 5 * x[:, 4] + rng.normal(size=ROWS)
+    y += 10 * x[:, 3] + 5 * x[:, 4] + rng.normal(size=DISTINCT_ROWS)
     return pd.DataFrame(x).add_prefix("x").assign(y=y)
 
 
@@ -42,8 +44,10 @@ def words() -> pd.DataFrame:
     """Ten columns of 4 to 2048 categories, and one of numbers."""
     rng = np.random.default_rng(0)
     names = np.array([f"kind {index}" for index in range(2048)])
-    columns = {f"word{index}": rng.choice(names[: 4 << index], ROWS) for index in range(10)}
-    return pd.DataFrame(columns).assign(y=rng.random(ROWS).round(4))
+    columns = {
+        f"word{index}": rng.choice(names[: 4 << index], DISTINCT_ROWS) for index in range(10)
+    }
+    return pd.DataFrame(columns).assign(y=rng.random(DISTINCT_ROWS).round(4))
 
 
 def build() -> str:
@@ -84,7 +88,8 @@ def main() -> None:
         path = arguments.folder / f"{name}.csv"
         if not path.exists():
             frame = words() if name.startswith("words") else friedman()
-            frame.to_csv(path, index=False, **FILES[name])
+            header, body = frame.to_csv(index=False, **FILES[name]).split("\n", 1)
+            path.write_text(header + "\n" + body * (ROWS // DISTINCT_ROWS), newline="")
         for mode in ("whole", "streamed"):
             peer = min(time_pandas(path, mode) for _ in runs)
             one, two = (min(time_nn(program, path, mode, count) for _ in runs) for count in (1, 2))
