@@ -1,5 +1,6 @@
 //! The model file: the members and the description, in nn-core's container.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use nn_core::file::{self, Reader, Writer};
@@ -72,28 +73,35 @@ fn check(Model { description, members, .. }: &Model) -> Result<(), String> {
     };
     let (labels, targets, outputs) = (schema.labels(), schema.targets.len(), bias.len());
     let outputs_fit = match (labels, activation) {
-        (None, _) => outputs == targets,
+        (None, activation) => outputs == targets && *activation != Activation::Softmax,
         (Some(labels), Activation::Softmax) => outputs == labels.len(),
         (Some([_] | [_, _]), Activation::Sigmoid) => outputs == 1,
         _ => false,
     };
     require(outputs_fit, "outputs")?;
-    require(guess.len() == labels.map_or(targets, <[_]>::len), "guess")?;
+    let is_share = |share: &f64| (0.0..=1.0).contains(share);
+    let guesses_fit = labels.map_or(guess.len() == targets, |labels| {
+        guess.len() == labels.len() && guess.iter().all(is_share)
+    });
+    require(guesses_fit, "guess")?;
     let intervals = description.intervals.as_ref();
     require(intervals.is_none_or(|it| labels.is_none() && it.fits(targets)), "intervals")?;
-    if let Decision::Threshold { positive, .. } = decision {
-        require(*positive < 2 && labels.is_some_and(|labels| labels.len() == 2), "threshold")?;
+    if let Decision::Threshold { positive, threshold } = decision {
+        let has_two_classes = labels.is_some_and(|labels| labels.len() == 2);
+        require(has_two_classes && *positive < 2 && is_share(threshold), "threshold")?;
     }
     require(!description.training.runs.is_empty(), "training record")?;
 
-    let (members, features) = (members.widths(), Features::new(&schema.inputs));
-    require(!members.is_empty() && members.len() == weights.len(), "members")?;
-    for (member, widths) in members.into_iter().enumerate() {
-        let fits = [features.plain, features.all.len()].contains(&widths[0]);
-        require(
-            fits && widths.last() == Some(&outputs),
-            &format!("member {member} of widths {widths:?}"),
-        )?;
+    let (widths, features) = (members.widths(), Features::new(&schema.inputs));
+    let ends: Vec<_> = match members {
+        Members::F32(networks) => networks.iter().map(|it| it.activations().last()).collect(),
+        Members::F64(networks) => networks.iter().map(|it| it.activations().last()).collect(),
+    };
+    require(!widths.is_empty() && widths.len() == weights.len(), "members")?;
+    for (member, (widths, end)) in widths.into_iter().zip(ends).enumerate() {
+        let fits = [features.plain, features.all.len()].contains(&widths[0])
+            && (widths.last(), end) == (Some(&outputs), Some(&Activation::Identity));
+        require(fits, &format!("member {member} of widths {widths:?}"))?;
     }
     Ok(())
 }
@@ -109,6 +117,8 @@ fn check_columns(Schema { layout, inputs, targets }: &Schema) -> Result<(), Stri
         let is_valid = match &input.encoding {
             Encoding::Number(number) => {
                 number.scale.unit >= f64::MIN_POSITIVE
+                    && number.range.is_sorted()
+                    && number.edges.len() != 1
                     && number.edges.is_sorted_by(|a, b| a < b)
                     && number.reading.kind != Kind::Category
             }
@@ -121,12 +131,18 @@ fn check_columns(Schema { layout, inputs, targets }: &Schema) -> Result<(), Stri
         let is_valid = match &target.decoding {
             Decoding::Number(scale) => scale.unit >= f64::MIN_POSITIVE,
             Decoding::Constant { .. } => true,
-            Decoding::Classes { labels } => targets.len() == 1 && !labels.is_empty(),
+            Decoding::Classes { labels } => {
+                targets.len() == 1
+                    && !labels.is_empty()
+                    && HashSet::<&String>::from_iter(labels).len() == labels.len()
+            }
         };
         (&target.name, is_valid)
     });
-    let invalid = inputs.chain(each_target).find(|(_, is_valid)| !is_valid);
+    let mut names = HashSet::new();
+    let invalid =
+        inputs.chain(each_target).find(|&(name, is_valid)| !is_valid || !names.insert(name));
     invalid.map_or(Ok(()), |(name, _)| {
-        Err(format!("column {} has a bad encoding", Excerpt::new(name)))
+        Err(format!("column {} is listed twice or has a bad encoding", Excerpt::new(name)))
     })
 }

@@ -24,7 +24,7 @@ fn the_default_model_name_never_replaces_a_file() {
 #[test]
 fn no_output_may_be_an_input() {
     let folder = Folder::with(&plane(9));
-    folder.train("--epochs 1");
+    folder.plain("--epochs 1");
     folder.write("other.csv", &plane(5));
     fs::hard_link(folder.path("data.csv"), folder.path("hard")).unwrap();
     for arguments in [
@@ -50,7 +50,7 @@ fn a_symbolic_link_stands_for_its_file() {
     std::os::unix::fs::symlink("data.csv", folder.path("soft")).unwrap();
     std::os::unix::fs::symlink("old", folder.path("m.nn")).unwrap();
     folder.refuses("train data.csv --target y -o soft", 2, "would overwrite");
-    folder.train("--epochs 1");
+    folder.plain("--epochs 1");
     assert!(folder.path("m.nn").is_symlink());
     folder.ok("inspect old");
 }
@@ -72,12 +72,16 @@ fn an_unwritable_path_is_reported_before_training() {
 #[test]
 fn a_failure_leaves_the_old_output_as_it_was() {
     let folder = Folder::with(&plane(9));
-    folder.train("--epochs 1");
+    folder.plain("--epochs 1");
     folder.write("out", "old");
-    folder.write("bad.csv", &(plane(100_000) + "1,x,1\n"));
+    folder.write("bad.csv", &(plane(100_000) + "1,1e300,1\n"));
     folder.refuses("predict m.nn bad.csv -o out", 1, "line 100002");
     let model = folder.read("m.nn");
-    folder.refuses("train data.csv --target y --learning-rate 1e30 -o m.nn", 1, "diverged");
+    folder.refuses(
+        "train data.csv --target y --recipe plain --learning-rate 1e30 -o m.nn",
+        1,
+        "diverged",
+    );
     assert!(folder.read("m.nn") == model);
     assert_eq!(folder.read("out"), b"old");
 }
@@ -96,7 +100,7 @@ fn a_file_that_is_no_model_is_named() {
 #[test]
 fn standard_output_destroys_nothing() {
     let folder = Folder::with(&plane(9));
-    folder.train("--epochs 1");
+    folder.plain("--epochs 1");
     let model = folder.read("m.nn");
     let append = |arguments: &str, name: &str| {
         let file = fs::File::options().append(true).open(folder.path(name)).unwrap();
@@ -117,7 +121,7 @@ fn standard_output_destroys_nothing() {
 #[test]
 fn models_and_data_do_not_replace_each_other() {
     let folder = Folder::with(&plane(9));
-    folder.train("--epochs 1");
+    folder.plain("--epochs 1");
     folder.ok("train data.csv --target y --epochs 1 -o b.nn");
     folder.write("test.csv", &plane(5));
     folder.refuses("train data.csv --target y -o test.csv", 2, "which is not a model");

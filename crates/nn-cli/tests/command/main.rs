@@ -86,6 +86,27 @@ impl Folder {
         self.ok(&format!("train data.csv --target y -o m.nn {flags}"))
     }
 
+    /// [`Self::train`] by the `plain` recipe.
+    #[track_caller]
+    fn plain(&self, flags: &str) -> Printed {
+        self.train(&format!("--recipe plain {flags}"))
+    }
+
+    /// What `nn inspect --json` says of `m.nn`.
+    #[track_caller]
+    fn model(&self) -> Value {
+        self.json("inspect m.nn")
+    }
+
+    /// The widths and the activations of the first network in `m.nn`.
+    fn layers(&self) -> (Vec<usize>, Vec<&'static str>) {
+        let model = nn_model::Model::load(self.path("m.nn")).unwrap();
+        let network = &model.members().cast::<f64>().unwrap()[0];
+        let hidden = network.activations()[..network.depth() - 1].iter();
+        let activations = hidden.chain([&model.description().activation]);
+        (network.widths().into(), activations.map(|it| it.name()).collect())
+    }
+
     /// What `m.nn` answers to `rows`.
     #[track_caller]
     fn ask(&self, rows: &str) -> String {

@@ -6,7 +6,7 @@ use crate::{Folder, assert_has, plane, table};
 
 fn trained_on_plane() -> Folder {
     let folder = Folder::with(&plane(77));
-    folder.train("--hidden none --learning-rate 0.05");
+    folder.plain("--hidden none --learning-rate 0.05");
     folder
 }
 
@@ -21,7 +21,6 @@ fn columns_match_by_name_and_the_target_is_ignored() {
     for (rows, expected) in [
         ("a,y\n1,2\n", "no column `b`"),
         ("1,2\n", "start with a line of column names"),
-        ("a,b\n1,x\n", "line 2, column `b`"),
         ("a,b\n1,1e300\n", "line 2: a value is too large"),
     ] {
         folder.write("new.csv", rows);
@@ -33,7 +32,7 @@ fn columns_match_by_name_and_the_target_is_ignored() {
 #[test]
 fn a_target_does_not_stand_in_for_an_input_in_another_case() {
     let folder = Folder::with("Y,y\n1,2.5\n2,3\n");
-    folder.train("--epochs 1");
+    folder.plain("--epochs 1");
     assert_has(&folder.run("predict m.nn", "y\n1\n", 1).err, "no column `Y`");
 }
 
@@ -54,7 +53,7 @@ fn a_long_file_gets_the_right_answer_on_every_row() {
 #[test]
 fn each_line_of_standard_input_is_answered_at_once() {
     let folder = Folder::with("x,y\n1,cat\n2,dog\n");
-    folder.train("");
+    folder.plain("");
     let mut child = folder.command("predict m.nn").spawn().unwrap();
     let mut input = child.stdin.take().unwrap();
     let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
@@ -94,7 +93,7 @@ fn a_text_model_answers_in_the_text_format() {
 #[test]
 fn probabilities_add_up_and_agree_with_the_label() {
     let folder = Folder::with("x,y\n1,cat\n2,dog\n3,émeu\n");
-    folder.train("");
+    folder.plain("");
     let answers = folder.run("predict m.nn --probabilities", "x\n3\n", 0).out;
     let row = answers.strip_prefix("y,p(cat),p(dog),p(émeu)\némeu,").unwrap();
     let p = Vec::from_iter(row.trim().split(',').map(|p| p.parse::<f64>().unwrap()));
@@ -108,7 +107,7 @@ fn labels_keep_their_spelling_and_stay_text() {
     let labels =
         [&kept.map(|label| (label, label))[..], &changed, &[("\x1b[2J", r"\u{1b}[2J")]].concat();
     let folder = Folder::with(&table("x,y", labels.len(), |i| format!("{i},{}", labels[i].0)));
-    folder.train("--learning-rate 0.01");
+    folder.plain("--learning-rate 0.01");
     let expected = table("y", labels.len(), |i| labels[i].1.into());
     assert_eq!(folder.ok("predict m.nn data.csv").out, expected);
 }
@@ -132,16 +131,15 @@ fn no_command_prints_a_control_code() {
 #[test]
 fn an_empty_row_does_not_shift_the_answers() {
     let folder = trained_on_plane();
-    for (rows, line) in [("a,b\n,\n1,2\n", 2), ("a\tb\n1\t2\n\t\n3\t4\n", 3)] {
-        assert_has(
-            &folder.run("predict m.nn", rows, 1).err,
-            &format!("line {line}: this row is empty"),
-        );
+    let expected = folder.ask("a,b\n1,2\nNA,NA\n3,4\n");
+    assert_eq!(expected.lines().count(), 4);
+    for rows in ["a,b\n1,2\n,\n3,4\n", "a\tb\n1\t2\n\t\n3\t4\n"] {
+        assert_eq!(folder.ask(rows), expected);
     }
-    assert_eq!(folder.ask("Title,\n,\na,b\n\n1,2\n,\n,\n"), folder.ask("a,b\n1,2\n"));
+    assert_eq!(folder.ask("Title,\n,\na,b\n\n1,2\n"), folder.ask("a,b\n1,2\n"));
     folder.write("bare", "1,2,3\n4,5,7\n");
-    folder.ok("train bare --inputs 2 -o m.nn");
-    assert_has(&folder.run("predict m.nn", "1,2\n,\n3,4\n", 1).err, "line 2: this row is empty");
+    folder.ok("train bare --inputs 2 -o m.nn --epochs 1");
+    assert_eq!(folder.ask("1,2\n,\n3,4\n").lines().count(), 3);
     assert!(!folder.run("predict m.nn", "1\n", 1).err.contains("--inputs"));
 }
 

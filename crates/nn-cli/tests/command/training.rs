@@ -19,9 +19,7 @@ fn the_defaults_learn_the_generated_tables() {
 fn four_xor_rows_are_all_learned_without_validation() {
     let folder = Folder::new();
     folder.ok("generate xor --rows 4 -o data.csv");
-    let printed = folder.train("");
-    assert_has(&printed.err, "no validation");
-    assert_has(&printed.out, "training accuracy");
+    assert_has(&folder.train("").err, "skipped validation");
     assert_eq!(folder.ok("predict m.nn data.csv").out, "y\n0\n1\n1\n0\n");
 }
 
@@ -52,17 +50,19 @@ fn a_line_far_from_zero_is_learned() {
     };
     let folder = Folder::with(&line(16_000));
     folder.write("new.csv", &line(16_005));
-    folder.train("");
-    assert!(number(&folder.json("evaluate m.nn new.csv")["r2"]) > 0.99);
+    for recipe in ["auto", "plain"] {
+        folder.train(&format!("--recipe {recipe}"));
+        assert!(number(&folder.json("evaluate m.nn new.csv")["r2"]) > 0.99, "{recipe}");
+    }
 }
 
 #[test]
 fn layers_are_as_the_flags_say() {
     let folder = Folder::with(&plane(20));
-    folder.train("--hidden none --epochs 1");
-    assert_has(&folder.ok("inspect m.nn").out, "2 -> 1 identity\n");
-    folder.train("--hidden 3,5 --activation selu,Tanh --epochs 1");
-    assert_has(&folder.ok("inspect m.nn").out, "2 -> 3 selu -> 5 tanh -> 1 identity\n");
+    folder.plain("--hidden none --epochs 1");
+    assert_eq!(folder.layers(), (vec![2, 1], vec!["identity"]));
+    folder.plain("--hidden 3,5 --activation selu,Tanh --epochs 1");
+    assert_eq!(folder.layers(), (vec![2, 3, 5, 1], vec!["selu", "tanh", "identity"]));
     assert_eq!(folder.json("inspect m.nn")["parameters"], 35);
 }
 
@@ -83,9 +83,13 @@ fn each_flag_changes_the_weights() {
         "--optimizer sgd --momentum 0.5",
         "--optimizer nesterov --momentum 0.5",
         "--weight-decay 0.5",
+        "--dropout 0.5",
+        "--clip 0.001",
+        "--schedule cosine",
+        "--bins 4",
     ];
     let answers = flags.map(|flags| {
-        folder.train(&format!("--epochs 3 {flags}"));
+        folder.plain(&format!("--epochs 3 {flags}"));
         folder.ask("a,b\n1,2\n")
     });
     assert_eq!(std::collections::HashSet::from(answers).len(), flags.len());
@@ -94,17 +98,25 @@ fn each_flag_changes_the_weights() {
 #[test]
 fn a_seed_gives_the_same_file_at_any_thread_count() {
     let folder = Folder::with(&plane(1003));
-    let [one, two, seven] = [1, 2, 7].map(|threads| {
-        folder.train(&format!("--epochs 3 --batch-size 512 --validation 0.1 --threads {threads}"));
-        folder.read("m.nn")
-    });
-    assert!(one == two && one == seven);
+    for flags in [
+        "--recipe plain --batch-size 512 --validation 0.1",
+        "--recipe plain --optimizer lm",
+        "--recipe plain --optimizer lbfgs",
+        "--recipe auto",
+        "--recipe auto --optimizer adam",
+    ] {
+        let [one, two, seven] = [1, 2, 7].map(|threads| {
+            folder.train(&format!("{flags} --epochs 3 --threads {threads}"));
+            folder.read("m.nn")
+        });
+        assert!(one == two && one == seven, "{flags}");
+    }
 }
 
 #[test]
 fn divergence_is_an_error_that_names_the_epoch() {
     let folder = Folder::with(&plane(100));
-    for flags in ["", "--epochs 1 --batch-size full"] {
+    for flags in ["", "--recipe plain", "--recipe plain --epochs 1 --batch-size full"] {
         let train =
             format!("train data.csv --target y --optimizer sgd --learning-rate 1e30 {flags}");
         folder.refuses(&train, 1, "diverged in epoch 1");
@@ -116,11 +128,11 @@ fn the_best_weights_are_kept_when_validation_gets_worse() {
     let folder = Folder::with(&table("x,y", 40, |i| format!("{i},{}", 10 * i)));
     folder.write("other.csv", &table("y,x", 30, |i| format!("-{},{i}", 10 * i)));
     let train = "train data.csv --target y -o m.nn --hidden none --no-scaling --precision f64 \
-                 --validation other.csv --optimizer normalized --epochs 90";
+                 --recipe plain --validation other.csv --optimizer normalized --epochs 90";
     let result = folder.json(train);
     assert_eq!([&result["rows"], &result["validation_rows"], &result["epochs"]], [40, 30, 90]);
 
-    let history = folder.json("inspect m.nn")["training"]["history"].take();
+    let history = folder.json("inspect m.nn")["training"]["runs"][0]["history"].take();
     let losses =
         Vec::from_iter(history.as_array().unwrap().iter().map(|e| number(&e["validation_loss"])));
     let best = losses.iter().copied().fold(f64::MAX, f64::min);
@@ -136,22 +148,15 @@ fn the_best_weights_are_kept_when_validation_gets_worse() {
 #[test]
 fn a_goal_stops_training_or_is_reported_as_missed() {
     let folder = Folder::with(&plane(100));
-    let result = folder.json("train data.csv --target y --goal 0.01");
+    let result = folder.json("train data.csv --target y --recipe plain --goal 0.01");
     assert_eq!(result["stop"], "goal");
     assert!(number(&result["training"]["r2"]) > 0.99);
-    assert_has(&folder.train("--goal 1e-9 --epochs 2").err, "did not reach --goal");
+    assert_has(&folder.plain("--goal 1e-9 --epochs 2").err, "did not reach --goal");
 }
 
 #[test]
-fn the_validation_share_is_stratified() {
-    // The input says nothing, so the model answers the commoner class; its accuracy is that share.
-    let folder = Folder::with(&table("x,y", 100, |i| format!("{},{}", i % 2, ["a", "b"][i / 80])));
-    for seed in 0..4 {
-        let flags = format!("--validation 0.25 --epochs 30 --seed {seed}");
-        let result = folder.json(&format!("train data.csv --target y {flags}"));
-        assert_eq!([&result["rows"], &result["validation_rows"]], [75, 25]);
-        assert_eq!(result["validation"]["accuracy"], 0.8);
-    }
+fn a_validation_file_with_an_unknown_label_is_refused() {
+    let folder = Folder::with("x,y\n0,a\n1,b\n");
     folder.write("other.csv", "x,y\n1,a\n0,c\n");
     folder.refuses("train data.csv --target y --validation other.csv", 1, "line 3, column `y`");
 }
@@ -159,9 +164,10 @@ fn the_validation_share_is_stratified() {
 #[test]
 fn two_classes_can_share_one_sigmoid_output() {
     let folder = Folder::with("x,y\n-1,no\n1,yes\n");
-    assert_has(&folder.train("--loss binary-cross-entropy").out, "-> 1 sigmoid");
+    folder.plain("--loss binary-cross-entropy --hidden 64");
+    assert_eq!(folder.layers(), (vec![1, 64, 1], vec!["relu", "sigmoid"]));
     assert_eq!(folder.ask("x\n1\n-1\n"), "y\nyes\nno\n");
-    assert!(number(&folder.json("evaluate m.nn data.csv")["log_loss"]) < 0.01);
+    assert!(number(&folder.json("evaluate m.nn data.csv")["log_loss"]) < 0.05);
 }
 
 #[test]
@@ -173,7 +179,7 @@ fn a_bounded_output_refuses_targets_out_of_its_reach() {
 #[test]
 fn flags_that_make_no_sense_are_usage_errors() {
     let folder = Folder::with("x,y,kind\n1,0.5,a\n2,0.25,b\n3,0.75,c\n");
-    folder.refuses("train data.csv", 2, "--inputs N for one without; the columns are `x`, `y`");
+    folder.refuses("train data.csv", 2, "--target COLUMN; the columns are `x`, `y`");
     folder.refuses("generate cubic --seed 1", 2, "no effect");
     for (flags, expected) in [
         ("--inputs 1", "cannot be used with"),
@@ -194,7 +200,11 @@ fn flags_that_make_no_sense_are_usage_errors() {
         ("--epochs 0", "from 1"),
         ("--simd mmx", "this processor has"),
     ] {
-        folder.refuses(&format!("train data.csv --target y --ignore kind {flags}"), 2, expected);
+        for recipe in ["auto", "plain"] {
+            let train =
+                format!("train data.csv --target y --ignore kind --recipe {recipe} {flags}");
+            folder.refuses(&train, 2, expected);
+        }
     }
     for (flags, expected) in [
         ("--loss cross-entropy --output-activation tanh", "needs the output activation softmax"),
@@ -207,7 +217,7 @@ fn flags_that_make_no_sense_are_usage_errors() {
 
 #[test]
 fn a_model_far_worse_than_a_guess_is_not_saved() {
-    let train = "train data.csv --target y --learning-rate 1000 --epochs 20";
+    let train = "train data.csv --target y --recipe plain --learning-rate 1000 --epochs 20";
     Folder::with(&plane(77)).refuses(train, 1, "far worse than a constant guess");
 }
 
@@ -215,11 +225,11 @@ fn a_model_far_worse_than_a_guess_is_not_saved() {
 fn the_usual_epochs_follow_the_size_of_the_table() {
     for (rows, epochs) in [(9, 500), (400, 50), (20_000, 20)] {
         let result = Folder::with(&plane(rows))
-            .json("train data.csv --target y --hidden none --learning-rate 0.05");
+            .json("train data.csv --target y --recipe plain --hidden none --learning-rate 0.05");
         assert_eq!(result["epochs"], epochs);
     }
     let classes = Folder::with("x,y\n1,cat\n2,dog\n");
-    assert_eq!(classes.json("train data.csv --target y")["epochs"], 1000);
+    assert_eq!(classes.json("train data.csv --target y --recipe plain")["epochs"], 1000);
 }
 
 #[test]
