@@ -136,7 +136,12 @@ impl<'m> CellReader<'m> {
         let note = |(&(place, doubt), tally): (&(usize, Doubt), _)| {
             doubt.note(&self.inputs[place].0.name, tally)
         };
-        self.doubts.iter().map(note).collect()
+        // Cells that were taken as missing have their own warning.
+        let adds_something = |&(&(place, doubt), tally): &(&(usize, Doubt), &Tally)| {
+            let taken = self.doubts.range((place, Doubt::Stray)..(place, Doubt::Missing));
+            doubt != Doubt::Missing || tally.count > taken.map(|(_, it)| it.count).sum()
+        };
+        self.doubts.iter().filter(adds_something).map(note).collect()
     }
 }
 
@@ -173,12 +178,8 @@ impl Count<'_> {
     }
 
     fn numbers(&mut self, number: &Number, read: &Values) {
-        let mut blank = read.missing;
-        for (doubt, tally) in Doubt::among(read) {
-            blank -= tally.count;
-            self.add(doubt, tally.clone());
-        }
-        if blank > 0 && !number.flagged {
+        Doubt::among(read).for_each(|(doubt, tally)| self.add(doubt, tally.clone()));
+        if read.missing > 0 && !number.flagged {
             self.add_where(Doubt::Missing, &read.values, f64::is_nan, |_| String::new());
         }
         let [least, greatest] = number.range;
@@ -194,7 +195,13 @@ impl Count<'_> {
     fn codes(&mut self, book: &Codebook, labels: &Labels) -> Cells<'static> {
         let codes = book.codes(labels);
         let text = |row| labels.get(row).unwrap_or_default().into();
-        self.add_where(Doubt::Unseen, &codes, |code| code == 0, text);
+        if codes.contains(&0) {
+            let cells = Vec::from_iter(
+                codes.iter().zip(&labels.codes).map(|(&c, &l)| (c, l == Labels::BLANK)),
+            );
+            self.add_where(Doubt::Unseen, &cells, |cell| cell == (0, false), text);
+            self.add_where(Doubt::Blank, &cells, |cell| cell == (0, true), text);
+        }
         Cells::Codes(codes)
     }
 }

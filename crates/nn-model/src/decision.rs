@@ -3,6 +3,7 @@
 use nn_data::{Excerpt, Kind};
 use serde::{Deserialize, Serialize};
 
+use crate::classes::is_true;
 use crate::{Description, Error, Model, Result};
 
 /// What a user may ask of the choice of label. None of it changes the probabilities.
@@ -38,7 +39,7 @@ impl Decision {
     pub(crate) fn usual(labels: &[String], kind: Kind, shares: &[f64]) -> Self {
         let [_, second] = labels else { return Self::Likeliest };
         let positive = match kind {
-            Kind::Boolean => second.starts_with(['t', 'T', 'y', 'Y']),
+            Kind::Boolean => is_true(second),
             _ => labels == ["0", "1"] || labels == ["-1", "1"] || shares[1] <= shares[0],
         };
         Self::Threshold { positive: positive.into(), threshold: 0.5 }
@@ -82,12 +83,12 @@ impl Decision {
 fn find(name: &str, labels: &[String]) -> Result<usize> {
     let label = nn_data::label(name, Kind::Category).unwrap_or_default();
     let exact = labels.iter().position(|known| *known == label);
-    exact.or_else(|| labels.iter().position(|known| known.eq_ignore_ascii_case(&label))).ok_or_else(
-        || {
+    exact
+        .or_else(|| labels.iter().position(|known| known.to_lowercase() == label.to_lowercase()))
+        .ok_or_else(|| {
             let (name, labels) = (Excerpt::new(name), Excerpt::list(labels));
             Error::Usage(format!("--positive {name} is not a label; the labels are {labels}"))
-        },
-    )
+        })
 }
 
 impl Description {

@@ -1,13 +1,12 @@
 //! The rows of a table that have their targets.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
 use nn_data::{Exact, Excerpt, Kind, Labels, Reading, Table};
 
 use crate::note::{Doubt, counted};
 use crate::rows::Rows;
-use crate::{Error, Note, Result, Schema, Task};
+use crate::{Error, Note, Result, Schema, Task, classes};
 
 /// Rows with known answers.
 #[derive(Clone, Debug)]
@@ -36,17 +35,22 @@ impl Truth<'_> {
 }
 
 impl<'a> Examples<'a> {
-    /// The rows in which no target is missing, of which there must be one.
+    /// The rows in which no target is missing, of which there must be one. `known` are the labels
+    /// of a model that is already trained.
     pub fn new(
         table: &'a Table,
         targets: &[(usize, Reading)],
         task: Task,
+        known: Option<&[String]>,
         notes: &mut Vec<Note>,
     ) -> Result<Self> {
         let (all, names) = (table.rows(), table.header().names());
         let mut rows = Rows::All(all);
         let truth = if let (Task::Classification, &[(column, reading)]) = (task, targets) {
-            let labels = table.labels_as(column, reading.kind);
+            let labels = match known {
+                Some(known) => classes::matched(table, column, reading.kind, known),
+                None => classes::found(table, column, reading.kind, notes),
+            };
             if labels.codes.contains(&Labels::BLANK) {
                 rows = Rows::Picked((0..all).filter(|&row| labels.get(row).is_some()).collect());
             }
@@ -84,27 +88,7 @@ impl<'a> Examples<'a> {
     pub fn for_schema(table: &'a Table, schema: &Schema, notes: &mut Vec<Note>) -> Result<Self> {
         let find = |t: &crate::Target| Ok((schema.find(table.header(), &t.name)?, t.reading));
         let targets = schema.targets.iter().map(find).collect::<Result<Vec<_>>>()?;
-        let mut examples = Self::new(table, &targets, schema.task(), notes)?;
-        if let (Truth::Classes(labels), Some(known)) = (&mut examples.truth, schema.labels()) {
-            let codes: HashMap<_, _> = known.iter().zip(0..).collect();
-            let own = std::mem::replace(&mut labels.names, known.to_vec());
-            let code = |label: String| {
-                let mut alike =
-                    known.iter().zip(0..).filter(|(k, _)| k.eq_ignore_ascii_case(&label));
-                let exact = codes.get(&label).copied();
-                let found =
-                    exact.or_else(|| alike.next().filter(|_| alike.next().is_none()).map(|k| k.1));
-                found.unwrap_or_else(|| {
-                    labels.names.push(label);
-                    labels.names.len() as u32 - 1
-                })
-            };
-            let moved = Vec::from_iter(own.into_iter().map(code));
-            for code in labels.codes.iter_mut().filter(|code| **code != Labels::BLANK) {
-                *code = moved[*code as usize];
-            }
-        }
-        Ok(examples)
+        Self::new(table, &targets, schema.task(), schema.labels(), notes)
     }
 
     /// Fails at the first row whose label is not among the first `known`.
@@ -119,7 +103,7 @@ impl<'a> Examples<'a> {
     }
 
     /// Takes each row's weight from `column`, and leaves out the rows of no weight.
-    pub fn weigh(&mut self, column: usize) -> Result<()> {
+    pub fn weigh(&mut self, column: usize, notes: &mut Vec<Note>) -> Result<()> {
         let reading = Reading { kind: Kind::Number, ..self.table.reading(column) };
         let weights = self.table.values(column, reading)?.values;
         if let Some(row) = self.rows.iter().find(|&row| weights[row].is_nan() || weights[row] < 0.0)
@@ -139,6 +123,18 @@ impl<'a> Examples<'a> {
                 column,
                 "every weight is 0; one must be more",
             ));
+        }
+        if !weighty.iter().map(|&row| weights[row]).sum::<f64>().is_finite() {
+            return Err(self.fault(
+                weighty[0],
+                column,
+                "the weights are too large; scale them down",
+            ));
+        }
+        if weighty.len() < self.rows.len() {
+            let (file, rows) = (self.table.header().file(), self.rows.len() - weighty.len());
+            let rows = counted(rows, "row");
+            notes.push(Note::decision(format!("left out {rows} of {file} for a weight of 0")));
         }
         (self.rows, self.weights) = (Rows::Picked(weighty), Some(weights));
         Ok(())

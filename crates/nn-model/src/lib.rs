@@ -28,6 +28,7 @@
 
 mod answer;
 mod cells;
+mod classes;
 mod decision;
 mod description;
 mod device;

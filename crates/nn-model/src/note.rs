@@ -43,6 +43,8 @@ pub(crate) enum Doubt {
     /// In a column that had no gaps in training.
     Missing,
     Unseen,
+    /// Among categories that seldom or never were in training.
+    Blank,
     FarOutside,
 }
 
@@ -64,6 +66,7 @@ impl Doubt {
             Self::FormulaError => "with a formula's error, taken as missing",
             Self::Missing => "missing, though none was in training; a typical value stands in",
             Self::Unseen => "with a category that training saw rarely or never",
+            Self::Blank => "left blank, which training saw rarely or never",
             Self::FarOutside => "far outside the training range, where answers are guesses",
         };
         let (column, cells) = (Excerpt::new(column), counted(*count, "cell"));

@@ -48,7 +48,7 @@ pub(crate) fn cell(text: &str, separator: char) -> String {
 fn is_formula(text: &str) -> bool {
     let text = text.trim_start();
     let Some(rest) = text.strip_prefix(['=', '@', '+', '-']) else { return false };
-    let is_words = || rest.chars().all(|c| c.is_alphanumeric() || " ._%".contains(c));
+    let is_words = || rest.chars().all(|c| c.is_alphanumeric() || " .,_%".contains(c));
     let is_signed = text.starts_with(['+', '-']) && (is_words() || text.parse::<f64>().is_ok());
     rest.contains(char::is_alphanumeric) && !is_signed
 }

@@ -73,6 +73,19 @@ impl Sample {
         (1.0 - within / (total / (rows - 1) as f64)).max(0.0)
     }
 
+    /// Whether some cut in `key` parts two classes, nearly enough. Groups of equal size would blur
+    /// the edge of a rare one.
+    pub fn parts_two_classes(&self, key: impl Fn(usize) -> f64) -> bool {
+        if self.outputs != 2 {
+            return false;
+        }
+        let order = sorted(&self.rows, &key);
+        let first = self.entries.iter().filter(|entry| entry[0].0 == 0).count();
+        [first, order.len() - first].into_iter().any(|below| {
+            order.get(below).is_some_and(|&(cut, _)| self.marks_a_class(|row| key(row) < cut))
+        })
+    }
+
     /// Whether the rows that `is_marked` picks are, nearly enough, just those of one class.
     pub fn marks_a_class(&self, is_marked: impl Fn(usize) -> bool) -> bool {
         let (mut sizes, mut hits) = (vec![0_usize; self.outputs], vec![0; self.outputs]);

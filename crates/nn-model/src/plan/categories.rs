@@ -1,7 +1,7 @@
 //! The levels of a column of names.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use nn_data::Labels;
 
@@ -39,19 +39,45 @@ pub(super) fn choose(labels: &Labels, rows: &Rows, as_typed: bool) -> Result<Cat
     }
 
     let total = |spellings: &[(Reverse<usize>, _)]| spellings.iter().map(|s| s.0.0).sum::<usize>();
-    let mut totals = Vec::from_iter(spellings.values().map(|spellings| total(spellings)));
-    totals.sort_unstable_by_key(|&total| Reverse(total));
-    let fewest = if rows.len() < 100 || as_typed { 1 } else { 3 };
-    let fewest = totals.get(MOST_LEVELS).map_or(fewest, |&total| fewest.max(total + 1));
+    let (all, fewest) = (spellings.len(), if rows.len() < 100 || as_typed { 1 } else { 3 });
     spellings.retain(|_, spellings| total(spellings) >= fewest);
+    if spellings.len() > MOST_LEVELS {
+        let mut ranked = Vec::from_iter(spellings);
+        ranked.sort_by_key(|(_, spellings)| Reverse(total(spellings)));
+        spellings = ranked.into_iter().take(MOST_LEVELS).collect();
+    }
     if spellings.is_empty() {
         return Err(Unused::Identifier);
     }
-    let (has_missing, has_rare) = (spellings.contains_key(""), spellings.len() < totals.len());
+    let (has_missing, has_rare) = (spellings.contains_key(""), spellings.len() < all);
     let level = |mut spellings: Vec<(Reverse<usize>, &str)>| {
         spellings.sort_unstable();
         let mut names = spellings.into_iter().map(|(_, name)| String::from(name));
         Level { name: names.next().unwrap_or_default(), aliases: names.collect() }
     };
     Ok(Category { levels: spellings.into_values().map(level).collect(), has_missing, has_rare })
+}
+
+/// Whether a good part of the rows share a few names, as in a column of towns with a long tail.
+pub(super) fn has_common_names(labels: &Labels) -> bool {
+    let mut counts = vec![0_usize; labels.names.len()];
+    let filled = labels.codes.iter().filter(|&&code| code != Labels::BLANK);
+    filled.clone().for_each(|&code| counts[code as usize] += 1);
+    let named = counts.into_iter().zip(&labels.names);
+    let common = named.filter(|&(count, name)| count >= 5 && !nn_data::is_missing(name));
+    10 * common.map(|(count, _)| count).sum::<usize>() >= filled.count()
+}
+
+/// One of `names`, if nearly all are a number and one of a few units, such as `12 kg`.
+pub(super) fn amount_with_unit(names: &[String]) -> Option<&String> {
+    let unit = |name: &String| {
+        let rest = name.trim_start_matches(|c: char| c.is_ascii_digit() || "-+.,".contains(c));
+        let has_number = name[..name.len() - rest.len()].contains(|c: char| c.is_ascii_digit());
+        (has_number && !rest.is_empty()).then(|| rest.trim().to_lowercase())
+    };
+    let units = Vec::from_iter(names.iter().filter_map(unit));
+    let are_amounts = units.len() > 20
+        && 10 * units.len() >= 9 * names.len()
+        && BTreeSet::from_iter(units).len() <= 3;
+    names.iter().find(|name| are_amounts && unit(name).is_some())
 }

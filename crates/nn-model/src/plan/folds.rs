@@ -1,12 +1,9 @@
 //! Which rows are held out. Rows are named by their place among the training examples, with those
 //! of a validation table after them.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use nn_data::{Excerpt, Kind, Split};
 
-use nn_data::{Excerpt, Kind, Labels, Split};
-
-use super::Part;
+use super::{Part, units};
 use crate::cells::Cells;
 use crate::examples::Truth;
 use crate::note::counted;
@@ -95,30 +92,16 @@ impl Folds {
                 return Ok(folds(vec![Fold::whole(rows)], None));
             }
             _ => {
-                let mut units = equal_inputs(part);
-                let mut how = String::new();
-                if let Some(name) = group_by {
-                    let table = part.examples.table;
-                    join(
-                        &mut units,
-                        &part.examples.rows.of(&table.labels(table.header().find(name)?).codes),
-                    );
-                    how = format!(", by {}", Excerpt::new(name));
-                }
-                let distinct =
-                    units.iter().enumerate().filter(|(place, unit)| place == *unit).count();
+                let (units, why) = tie(part, group_by.as_deref())?;
+                let distinct = units::count(&units);
                 if let Some(reason) =
-                    unfit(part, distinct).filter(|_| share.is_none() && how.is_empty())
+                    unfit(part, distinct).filter(|_| share.is_none() && group_by.is_none())
                 {
                     notes.push(Note::decision(format!("skipped validation, as {reason}")));
                     return Ok(folds(vec![Fold::whole(rows)], None));
                 }
-                if distinct < rows && how.is_empty() {
-                    let repeats = counted(rows - distinct, "row");
-                    notes.push(Note::decision(format!(
-                        "kept together in the split: {repeats} with the inputs of an earlier one"
-                    )));
-                }
+                notes.extend(why);
+                let by = group_by.iter().map(|name| format!(", by {}", Excerpt::new(name)));
                 let (classes, outputs) = match &part.examples.truth {
                     Truth::Classes(labels) => {
                         (part.examples.rows.of(&labels.codes), labels.names.len())
@@ -137,9 +120,15 @@ impl Folds {
                         USUAL_SHARE
                     };
                     let share = share.unwrap_or(usual.min(enough as f64 / rows as f64));
-                    vec![Split::grouped(&units, &classes, share, *seed)]
+                    let split = Split::grouped(&units, &classes, share, *seed);
+                    if split.test.is_empty() && group_by.is_some() {
+                        // Each group is far larger than the share, so one must do.
+                        vec![Split::folds(&units, &classes, FOLDS.min(distinct), *seed).remove(0)]
+                    } else {
+                        vec![split]
+                    }
                 };
-                (splits, how)
+                (splits, by.collect())
             }
         };
         if splits.iter().any(|split| split.test.is_empty() || split.train.is_empty()) {
@@ -153,6 +142,26 @@ impl Folds {
         notes.push(Note::decision(format!("held out: {split} (--validation overrides)")));
         Ok(folds(splits.into_iter().map(Fold::from).collect(), Some(split)))
     }
+}
+
+/// The [units] of a split that is not in order of time, and what the table's owner should know.
+fn tie(part: &Part, group_by: Option<&str>) -> Result<(Vec<usize>, Option<Note>)> {
+    let (table, rows) = (part.examples.table, &part.examples.rows);
+    let equal = units::of_equal_inputs(part);
+    if let Some(name) = group_by {
+        let groups = table.labels(table.header().find(name)?).codes;
+        return Ok((units::of_groups(&rows.of(&groups), equal), None));
+    }
+    let distinct = units::count(&equal);
+    if units::is_grid(part, &equal) {
+        let note = format!(
+            "the inputs take only {distinct} combinations, so the score is for new rows with those"
+        );
+        return Ok(((0..rows.len()).collect(), Some(Note::decision(note))));
+    }
+    let repeats = counted(rows.len() - distinct, "row");
+    let note = format!("kept together in the split: {repeats} with the inputs of an earlier one");
+    Ok((equal, (distinct < rows.len()).then(|| Note::decision(note))))
 }
 
 /// Why rows with this many different inputs cannot spare any, if they cannot.
@@ -172,52 +181,24 @@ fn unfit(part: &Part, distinct: usize) -> Option<String> {
             examples.rows.iter().map(|row| column.key(row)).filter(|&key| key != column.key(first));
         others.next().is_some_and(|second| others.all(|key| key == second))
     };
+    // In a grid every row counts as different, though its inputs are not.
+    let is_whole = || units::count(&units::of_equal_inputs(part)) == distinct;
     if is_constant {
         Some("the target never varies".into())
     } else if distinct < fewest {
-        Some(format!("only {distinct} rows have different inputs"))
-    } else if cells.len() < 10 && distinct == 1 << cells.len() && cells.iter().all(has_two_values) {
+        Some(match examples.rows.len() {
+            rows if rows == distinct => format!("there are only {rows} rows"),
+            _ => format!("only {distinct} rows have different inputs"),
+        })
+    } else if cells.len() < 10
+        && distinct == 1 << cells.len()
+        && cells.iter().all(has_two_values)
+        && is_whole()
+    {
         Some("the rows are a whole truth table".into())
     } else {
         None
     }
-}
-
-/// For each example, the place of the first with the same inputs.
-fn equal_inputs(Part { examples, cells }: &Part) -> Vec<usize> {
-    // Two of a million rows share a 64-bit hash once in 40 million tables, and then only a fold.
-    let mut hashes = vec![0_u64; examples.rows.len()];
-    for column in cells {
-        for (hash, row) in hashes.iter_mut().zip(examples.rows.iter()) {
-            let key = column.key(row);
-            let bits = if key.is_nan() { u64::MAX } else { key.to_bits() };
-            *hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((*hash, bits));
-        }
-    }
-    let mut sorted = Vec::from_iter(hashes.into_iter().zip(0..));
-    sorted.sort_unstable();
-    let mut units = vec![0; sorted.len()];
-    for equal in sorted.chunk_by(|a, b| a.0 == b.0) {
-        equal.iter().for_each(|&(_, place)| units[place] = equal[0].1);
-    }
-    units
-}
-
-/// Joins the units that share a group. Each is named by its first place; blank is no group.
-fn join(units: &mut [usize], groups: &[u32]) {
-    fn root(units: &mut [usize], mut place: usize) -> usize {
-        while units[place] != place {
-            units[place] = units[units[place]];
-            place = units[place];
-        }
-        place
-    }
-    let mut firsts = HashMap::new();
-    for (place, group) in groups.iter().enumerate().filter(|(_, group)| **group != Labels::BLANK) {
-        let (one, other) = (root(units, place), root(units, *firsts.entry(group).or_insert(place)));
-        units[one.max(other)] = one.min(other);
-    }
-    (0..units.len()).for_each(|place| units[place] = root(units, place));
 }
 
 /// Holds out the latest rows. Those of one time stay together.

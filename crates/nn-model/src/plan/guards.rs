@@ -1,23 +1,39 @@
 //! Signs that a held-out score would promise more than the model can keep.
 
+use std::collections::HashSet;
+
 use nn_data::{Excerpt, Kind};
 
-use super::Plan;
 use super::association::Sample;
 use super::inputs::is_id_name;
+use super::{Plan, units};
 use crate::cells::Cells;
+use crate::examples::Truth;
+use crate::note::counted;
 use crate::{Encoding, Input, Note, Task, Unused};
 
 /// With fewer rows, any column may match the target by chance.
 const FEWEST_ROWS: usize = 30;
 /// A column that explains this much on its own gives the target away.
 const GIVING_AWAY: f64 = 0.95;
+/// Up to this many targets are each checked on their own.
+const MOST_TARGETS: usize = 8;
+/// Names of columns whose values may each be one person or thing.
+const INDIVIDUALS: [&str; 6] = ["subject", "patient", "participant", "user", "customer", "person"];
 
 impl Plan<'_> {
     /// Points out the columns that give the target away, and the splits that the table calls for.
     pub(super) fn guards(&self) -> Vec<Note> {
-        let mut notes =
-            if self.training.examples.rows.len() < FEWEST_ROWS { Vec::new() } else { self.leaks() };
+        let mut notes = Vec::new();
+        if self.training.examples.rows.len() >= FEWEST_ROWS {
+            notes.extend(self.leaks());
+        }
+        notes.extend(self.overlap());
+        if self.settings.start.is_some() && self.validation.is_none() {
+            notes.push(Note::decision(
+                "the held-out score is fair only if the model has not been trained on these rows",
+            ));
+        }
         if self.folds.is_random {
             notes.extend(self.time_hint());
             notes.extend(self.group_hint());
@@ -25,9 +41,32 @@ impl Plan<'_> {
         notes
     }
 
+    /// Counts the validation rows that are also training rows, where inputs seldom repeat otherwise.
+    fn overlap(&self) -> Option<Note> {
+        let validation = self.validation.as_ref()?;
+        let seen = HashSet::<u64>::from_iter(units::hashes(&self.training));
+        let held = units::hashes(validation);
+        let shared = held.iter().filter(|hash| seen.contains(hash)).count();
+        // A new row repeats an old one about twice as often as the old ones repeat each other.
+        let usual = 2.0 * (1.0 - seen.len() as f64 / self.training.examples.rows.len() as f64);
+        (shared as f64 > (1.5 * usual + 0.02) * held.len() as f64 && shared > 1).then(|| {
+            Note::warning(format!(
+                "{} of {} have the inputs of a training row, which flatters the score; remove them",
+                counted(shared, "row"),
+                validation.examples.table.header().file()
+            ))
+        })
+    }
+
     fn leaks(&self) -> Vec<Note> {
         let (examples, cells) = (&self.training.examples, &self.training.cells);
-        let sample = Sample::new(&examples.truth, &examples.rows);
+        let samples = match &examples.truth {
+            Truth::Numbers(columns) if columns.len() <= MOST_TARGETS => (columns.iter())
+                .map(|y| Sample::new(&Truth::Numbers(vec![y[..].into()]), &examples.rows))
+                .collect(),
+            truth => vec![Sample::new(truth, &examples.rows)],
+        };
+        let sample = &samples[0];
         let is_classes = self.schema.task() == Task::Classification;
         // Numbers are told apart more finely than classes, and only a near-perfect fit is odd.
         let enough = if is_classes { GIVING_AWAY } else { 0.99 };
@@ -39,12 +78,19 @@ impl Plan<'_> {
                 _ => column.key(row).is_nan(),
             };
             let groups = match column {
-                Cells::Numbers(_) => (sample.rows.len() / 4).min(64),
+                Cells::Numbers(_) => (sample.rows.len() / 2).min(64),
                 Cells::Codes(_) => sample.rows.len(),
+            };
+            let key = |row| column.key(row);
+            let tells = |sample: &Sample| {
+                sample.explained(key, groups) >= enough
+                    || (is_classes
+                        && matches!(column, Cells::Numbers(_))
+                        && sample.parts_two_classes(key))
             };
             let what = if is_classes && sample.marks_a_class(is_blank) {
                 "whether it is blank"
-            } else if cells.len() > 1 && sample.explained(|row| column.key(row), groups) >= enough {
+            } else if cells.len() > 1 && samples.iter().any(tells) {
                 "it alone"
             } else {
                 return None;
@@ -79,7 +125,8 @@ impl Plan<'_> {
                 Encoding::Category(category) => category.levels.len() >= 100,
                 encoding => *encoding == Encoding::Unused { reason: Unused::Identifier },
             };
-            (has_many_names || is_id_name(&input.name))
+            let is_individual = INDIVIDUALS.iter().any(|it| it.eq_ignore_ascii_case(&input.name));
+            (has_many_names || is_individual || is_id_name(&input.name))
                 && table.header().find(&input.name).is_ok_and(|column| {
                     let profile = table.profile(column);
                     profile.distinct >= 5 && 10 * profile.distinct <= 9 * profile.filled

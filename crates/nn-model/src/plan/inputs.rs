@@ -15,6 +15,8 @@ use crate::{Encoding, Error, Input, Note, Result, Settings, Unused};
 
 /// Fewer different values than this are never taken for identifiers.
 const FEWEST_IDENTIFIERS: usize = 20;
+/// A rising column of such a name is no surprise.
+const TIMES: [&str; 7] = ["year", "month", "week", "day", "hour", "time", "t"];
 
 /// The encoding of each column but the targets, and the cells of the used ones.
 pub(super) fn choose<'a>(
@@ -45,7 +47,7 @@ pub(super) fn choose<'a>(
         let problem = match inputs.iter().find(|input| reason(input).is_some_and(is_overridable)) {
             Some(input) => format!(
                 "every input is constant, free text or, like {}, an identifier; add a column to \
-                 learn from, or use --categorical",
+                 learn from, or keep one with --numeric or --categorical",
                 Excerpt::new(&input.name)
             ),
             None => "no input varies among the training rows, so there is nothing to learn from; \
@@ -117,18 +119,28 @@ impl<'a> Chooser<'_, 'a> {
 
     fn category(&mut self, column: usize, role: Role) -> Chosen<'a> {
         let Examples { table, rows, .. } = self.examples;
-        if role == Role::Open {
-            let profile = table.profile(column);
-            let all_differ = profile.distinct == table.rows() && table.rows() > 4 && !self.is_alone;
-            if all_differ || profile.distinct > FEWEST_IDENTIFIERS.max(profile.filled * 2 / 3) {
-                return Err(if profile.mean_words >= 4.0 {
-                    Unused::FreeText
-                } else {
-                    Unused::Identifier
-                });
-            }
+        let profile = table.profile(column);
+        let all_differ = profile.distinct == table.rows() && table.rows() > 4 && !self.is_alone;
+        let is_varied =
+            all_differ || profile.distinct > FEWEST_IDENTIFIERS.max(profile.filled * 2 / 3);
+        let unused = if profile.mean_words >= 4.0 { Unused::FreeText } else { Unused::Identifier };
+        // Sorting so many names would take long, to no end.
+        if role == Role::Open && profile.distinct > 100_000.max(profile.filled * 9 / 10) {
+            return Err(unused);
         }
         let labels = table.labels_as(column, Kind::Category);
+        if role == Role::Open {
+            self.notes.extend(categories::amount_with_unit(&labels.names).map(|example| {
+                let [name, example] = [self.name(column), example].map(Excerpt::new);
+                Note::warning(format!(
+                    "cells of {name} such as {example} are read as names; if they are amounts, \
+                     remove the unit"
+                ))
+            }));
+            if is_varied && !categories::has_common_names(&labels) {
+                return Err(unused);
+            }
+        }
         let category = categories::choose(&labels, rows, role == Role::Categorical)?;
         let retyped = category.levels.iter().skip(category.has_missing.into());
         if let Some((level, alias)) = retyped.filter_map(|l| Some((l, l.aliases.first()?))).next() {
@@ -166,8 +178,9 @@ impl<'a> Chooser<'_, 'a> {
     fn only_identifies(&mut self, column: usize, values: &[f64]) -> bool {
         let Examples { table, truth, rows, .. } = self.examples;
         let name = self.name(column);
-        // As pandas and R write an index, and as they read it back.
+        // As pandas and R write an index, and as they read it back. One of years is no row count.
         let is_index = column == 0
+            && values.iter().any(|&value| value <= (values.len() as f64).max(100.0))
             && (table.header().is_unnamed(0) || ["Unnamed: 0", "rownames"].contains(&name));
         let all_differ = || table.profile(column).distinct == values.len();
         let is_suspect =
@@ -179,10 +192,17 @@ impl<'a> Chooser<'_, 'a> {
             return is_index;
         }
         let sample = self.sample.get_or_init(|| Sample::new(truth, rows));
-        // Chance alone explains about 0 ± sqrt(2 groups) / rows.
-        let (groups, size) = ((rows.len() / 10).clamp(3, 16), sample.rows.len() as f64);
-        if sample.explained(|row| values[row], groups) < 4.0 * (2.0 * groups as f64).sqrt() / size {
+        // Chance alone explains about 0 ± sqrt(2 groups) / rows. Two groups are the keener test of a
+        // trend, and more find a curve.
+        let tracks = |groups: usize| {
+            let chance = (2.0 * groups as f64).sqrt() / sample.rows.len() as f64;
+            sample.explained(|row| values[row], groups) >= 4.0 * chance
+        };
+        if !tracks(2) && !tracks((rows.len() / 10).clamp(3, 16)) {
             return true;
+        }
+        if has_word(name, &TIMES) {
+            return false;
         }
         self.notes.push(Note::warning(format!(
             "{} looks like an identifier, but it tracks the target and is used; if that is only \
@@ -201,4 +221,10 @@ pub(super) fn is_id_name(name: &str) -> bool {
         stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
     };
     words.any(|word| word.eq_ignore_ascii_case("id") || is_camel(word))
+}
+
+/// Whether one of the words in `name` is among `words`, in any letter case.
+fn has_word(name: &str, words: &[&str]) -> bool {
+    let is_listed = |word: &str| words.iter().any(|listed| listed.eq_ignore_ascii_case(word));
+    name.split(|c: char| !c.is_alphanumeric()).any(is_listed)
 }

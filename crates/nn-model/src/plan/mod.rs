@@ -9,6 +9,7 @@ mod inputs;
 mod numbers;
 mod roles;
 mod task;
+mod units;
 
 use nn_core::Activation;
 use nn_data::{Exact, Excerpt, Header, Reading, Table};
@@ -92,13 +93,24 @@ impl<'a> Plan<'a> {
             notes.extend(table.notes().iter().map(Note::decision));
             let mut part = Part::new(table, &schema, &mut notes)?;
             let weights = settings.weights.as_ref().and_then(|name| table.header().find(name).ok());
-            weights.map_or(Ok(()), |column| part.examples.weigh(column))?;
+            weights.map_or(Ok(()), |column| part.examples.weigh(column, &mut notes))?;
             validation = Some(part);
         }
         let validation_rows = validation.as_ref().map(|part| part.examples.rows.len());
         let folds = Folds::new(&training, validation_rows, settings, &mut notes)?;
+        if settings.patience.is_some() && folds.split.is_none() {
+            return Error::usage("--patience needs held-out rows; add --validation");
+        }
 
-        let (guess, labels) = (training.examples.guess(), schema.labels().unwrap_or_default());
+        let (mut guess, labels) = (training.examples.guess(), schema.labels().unwrap_or_default());
+        if let Some(model) = settings.start.as_ref().filter(|_| !labels.is_empty()) {
+            // A class that the new rows lack has not ceased to exist.
+            let (old, rows) = (&model.description, training.examples.rows.len() as f64);
+            let new = rows / (rows + old.training.rows as f64);
+            for (share, earlier) in guess.iter_mut().zip(&old.guess) {
+                *share = (earlier + new * (*share - earlier)).clamp(0.0, 1.0);
+            }
+        }
         let usual = Decision::usual(labels, schema.targets[0].reading.kind, &guess);
         let decision = settings.start.as_ref().map_or(usual, |model| model.description.decision);
         let decision = decision.changed(&settings.choice, labels, &guess)?;
@@ -144,9 +156,9 @@ impl<'a> Part<'a> {
         Ok(Self { examples, cells })
     }
 
-    fn weigh(examples: &mut Examples, settings: &Settings) -> Result<()> {
+    fn weigh(examples: &mut Examples, settings: &Settings, notes: &mut Vec<Note>) -> Result<()> {
         let Some(name) = &settings.weights else { return Ok(()) };
-        examples.weigh(examples.table.header().find(name)?)
+        examples.weigh(examples.table.header().find(name)?, notes)
     }
 }
 
@@ -162,8 +174,8 @@ fn start<'a>(
     let readings =
         roles.targets.iter().map(|&column| Ok((column, task::reading(table, column, task)?)));
     let readings = readings.collect::<Result<Vec<_>>>()?;
-    let mut examples = Examples::new(table, &readings, task, notes)?;
-    Part::weigh(&mut examples, settings)?;
+    let mut examples = Examples::new(table, &readings, task, None, notes)?;
+    Part::weigh(&mut examples, settings, notes)?;
     let classes = examples.truth.labels().len();
     if classes > MOST_CLASSES {
         let problem = format!(
@@ -223,9 +235,10 @@ fn go_on<'a>(
     notes: &mut Vec<Note>,
 ) -> Result<(Schema, Head, Part<'a>)> {
     let mut schema = model.description.schema.clone();
-    let names = schema.targets.iter().map(|target| &target.name);
+    let names = schema.targets.iter().map(|target| target.name.to_lowercase());
+    let asked = settings.targets.iter().map(|name| name.to_lowercase());
     let fixed = [
-        ("--target", !settings.targets.is_empty() && !settings.targets.iter().eq(names)),
+        ("--target", !settings.targets.is_empty() && !asked.eq(names)),
         ("--ignore", !settings.ignore.is_empty()),
         ("--categorical", !settings.categorical.is_empty()),
         ("--numeric", !settings.numeric.is_empty()),
@@ -244,7 +257,7 @@ fn go_on<'a>(
         ));
     }
     let mut part = Part::new(table, &schema, notes)?;
-    Part::weigh(&mut part.examples, settings)?;
+    Part::weigh(&mut part.examples, settings, notes)?;
     let Part { examples, cells } = &part;
     if let Truth::Numbers(columns) = &examples.truth {
         for ((target, values), &column) in schema.targets.iter().zip(columns).zip(&examples.targets)
