@@ -1,16 +1,18 @@
 //! Learns which of three intervals a number lies in, by full-batch normalized descent.
 
 use std::io::{self, Read, Write};
+use std::ops::ControlFlow;
 
 use anyhow::Result;
 use clap::Parser;
 use ndarray::{Array1, Array2, Axis, aview1, s};
 use nn_core::{Activation, Initializer, Loss, Network, Optimizer, RandomBiases};
-use nn_core::{Descent, Parameters, Scratch, Trace};
+use nn_core::{Arrays, Descent, Goal, LevenbergMarquardt, Parameters, Scratch, Trace, Trainer};
 use nn_data::{Format, Kind, Reader, Samples, Want, generate};
 use nn_stats::Summary;
 
 const STEPS: usize = 2000;
+const GOAL: f64 = 1e-4;
 const LOSS: Loss = Loss::SummedSquared;
 
 /// Trains a 1-4-4-4-3 tanh network to say whether t < 0, 0 <= t <= 0.5 or 0.5 < t <= 1, and then
@@ -21,19 +23,24 @@ struct Options {
     /// Decides the rows and the first parameters
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Train by Levenberg-Marquardt, until the mean loss is under 1e-4
+    #[arg(long)]
+    lm: bool,
 }
 
 fn main() -> Result<()> {
-    run(Options::parse().seed, io::stdin(), io::stdout())
+    run(Options::parse(), io::stdin(), io::stdout())
 }
 
-fn run(seed: u64, questions: impl Read, mut out: impl Write) -> Result<()> {
-    let (train, test) = generate::intervals(1000, seed).split_at(500);
-    let mut network = Network::new(&[1, 4, 4, 4, 3], Activation::Tanh, Activation::Tanh)?;
-    network.initialize(&RandomBiases(Initializer::XavierUniform), seed);
+fn run(Options { seed, lm }: Options, questions: impl Read, mut out: impl Write) -> Result<()> {
+    let (mut network, train, test) = start(seed)?;
     writeln!(out, "Initial parameters\n{:9.6}", network.parameters())?;
 
-    let update = fit(&mut network, &train, &mut out)?;
+    let fit = if lm { fit_by_levenberg_marquardt } else { fit_by_descent };
+    let mut update = fit(&mut network, &train, &mut out)?;
+    for (value, after) in update.values_mut().iter_mut().zip(network.parameters().values()) {
+        *value = after - *value;
+    }
     writeln!(out, "\nThe last step's update\n{update:12.9}")?;
     writeln!(out, "Final parameters\n{:9.6}", network.parameters())?;
 
@@ -55,27 +62,59 @@ fn run(seed: u64, questions: impl Read, mut out: impl Write) -> Result<()> {
     answer(&network, questions, out)
 }
 
-/// Returns how far the last step moved each parameter.
-fn fit(network: &mut Network<f64>, rows: &Samples, mut out: impl Write) -> Result<Parameters<f64>> {
+/// The untrained network, the training rows and the test rows.
+fn start(seed: u64) -> Result<(Network<f64>, Samples, Samples)> {
+    let (train, test) = generate::intervals(1000, seed).split_at(500);
+    let mut network = Network::new(&[1, 4, 4, 4, 3], Activation::Tanh, Activation::Tanh)?;
+    network.initialize(&RandomBiases(Initializer::XavierUniform), seed);
+    Ok((network, train, test))
+}
+
+/// Returns the parameters as they were before the last step.
+fn fit_by_descent(
+    network: &mut Network<f64>,
+    rows: &Samples,
+    out: &mut dyn Write,
+) -> Result<Parameters<f64>> {
     let (mut trace, mut gradient) = (Trace::new(), network.zero_gradient());
     let mut descent = Descent::new(Optimizer::Normalized, 1.0, network)?;
-    let mut update = network.parameters().clone();
+    let mut before = network.parameters().clone();
     for step in 1..=STEPS {
         gradient.clear();
         network.forward(&rows.inputs, &mut trace)?;
         let loss = network.backward(&mut trace, &rows.targets, &LOSS, &mut gradient)?;
         if step == STEPS {
-            update = network.parameters().clone();
+            before = network.parameters().clone();
         }
         descent.step(network, &gradient);
         if step % 200 == 0 {
             writeln!(out, "step {step:4}: mean loss {:.3e}", loss / rows.rows() as f64)?;
         }
     }
-    for (value, after) in update.values_mut().iter_mut().zip(network.parameters().values()) {
-        *value = after - *value;
+    Ok(before)
+}
+
+/// Likewise, in at most 100 steps.
+fn fit_by_levenberg_marquardt(
+    network: &mut Network<f64>,
+    rows: &Samples,
+    out: &mut dyn Write,
+) -> Result<Parameters<f64>> {
+    let mut path = vec![network.parameters().clone()];
+    let history = Trainer::new()
+        .method(LevenbergMarquardt::new())
+        .loss(LOSS)
+        .epochs(100)
+        .goal(Goal::Loss(GOAL))
+        .on_epoch(|_, network| {
+            path.push(network.parameters().clone());
+            ControlFlow::Continue(())
+        })
+        .fit(network, &Arrays::new(&rows.inputs, &rows.targets)?)?;
+    for epoch in &history.epochs {
+        writeln!(out, "step {:4}: mean loss {:.3e}", epoch.number, epoch.loss)?;
     }
-    Ok(update)
+    Ok(path.swap_remove(history.epochs.len() - 1))
 }
 
 /// The test rows mostly repeat the training rows, as there are only 201 values of `t`. These 200
@@ -108,11 +147,22 @@ fn most_seeds_answer_each_number_with_its_interval() -> Result<()> {
     let mut right = 0;
     for seed in 0..20 {
         let mut out = Vec::new();
-        run(seed, "-0.5 0.25\n0.8\n".as_bytes(), &mut out)?;
+        run(Options { seed, lm: false }, "-0.5 0.25\n0.8\n".as_bytes(), &mut out)?;
         let lines = str::from_utf8(&out)?.lines();
         let answers = lines.skip_while(|line| !line.starts_with("Type numbers")).skip(1);
         right += usize::from(answers.map(positive).eq(expected));
     }
     assert!(right >= 14, "only {right} of 20 seeds");
+    Ok(())
+}
+
+#[test]
+fn levenberg_marquardt_meets_the_goal_on_twenty_seeds() -> Result<()> {
+    for seed in 0..20 {
+        let (mut network, train, _) = start(seed)?;
+        fit_by_levenberg_marquardt(&mut network, &train, &mut io::sink())?;
+        let loss = (network.predict(&train.inputs)? - &train.targets).pow2().sum() / 500.0;
+        assert!(loss < 1e-4, "seed {seed}: {loss}");
+    }
     Ok(())
 }

@@ -7,7 +7,8 @@ use std::ops::ControlFlow;
 
 use ndarray::Array2;
 use nn_core::{
-    Activation, Arrays, Descent, Goal, Loss, Network, Optimizer, Schedule, Scratch, Trace, Trainer,
+    Activation, Arrays, Descent, Goal, Lbfgs, Loss, Network, Optimizer, Schedule, Scratch, Trace,
+    Trainer,
 };
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
@@ -76,6 +77,17 @@ fn the_trainer_allocates_nothing_on_one_thread() {
     }
 }
 
+fn lbfgs_allocates_nothing() {
+    let ((mut network, x, t), mut counts) = (start(&[4, 16, 3], 500), [0; 12]);
+    let count = |epoch: &nn_core::Epoch, _: &Network<f32>| {
+        counts[epoch.number - 1] = allocations();
+        ControlFlow::Continue(())
+    };
+    let trainer = Trainer::new().method(Lbfgs::new().memory(5)).threads(1).epochs(12);
+    trainer.on_epoch(count).fit(&mut network, &Arrays::new(&x, &t).unwrap()).unwrap();
+    assert_eq!(counts[0], counts[11]);
+}
+
 fn steps_by_hand_allocate_nothing_after_the_first() {
     for ((widths, _), rows) in SHAPES.into_iter().flat_map(|shape| [(shape, 1), (shape, 37)]) {
         // There are as many optimizers as losses, so this meets all of both.
@@ -115,6 +127,7 @@ fn steps_and_predictions_allocate_nothing() {
     // The lenient check goes first, while the test harness may still be allocating.
     the_trainer_allocates_nothing_on_several_threads();
     the_trainer_allocates_nothing_on_one_thread();
+    lbfgs_allocates_nothing();
     steps_by_hand_allocate_nothing_after_the_first();
     predict_row_allocates_nothing_after_the_first_call();
 }

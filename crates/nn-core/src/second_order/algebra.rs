@@ -176,3 +176,39 @@ impl Cholesky {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_abs_diff_eq;
+    use ndarray::{Array1, Array2, aview1};
+
+    use super::*;
+
+    /// Sizes on both sides of a block's edges.
+    #[test]
+    fn the_factor_rebuilds_solves_and_inverts_its_matrix() {
+        for size in [1, 2, 31, 32, 33, 64, 101] {
+            let j = Array2::from_shape_fn((size + 9, size), |(i, j)| {
+                ((i * i + i * j * j) as f64).sin()
+            });
+            let shifts = Array1::linspace(0.1, 2.0, size);
+            let a = j.t().dot(&j) + Array2::from_diag(&shifts);
+            let (mut gram, mut factor) = (Matrix::zeros(size, size), Cholesky::new(size));
+            gram.gram(&j.slice(s![..4, ..]), Store::Replace);
+            gram.gram(&j.slice(s![4.., ..]), Store::Add);
+            assert!(!factor.factor(&gram, &vec![-1e4; size]));
+            assert!(factor.factor(&gram, &shifts.to_vec()));
+            let u = factor.0.view();
+            assert_abs_diff_eq!(u.t().dot(&u), a, epsilon = 1e-11);
+
+            let mut diagonal = vec![f64::NAN; size];
+            factor.inverse_diagonal(&mut diagonal);
+            for (i, unit) in Array2::eye(size).rows().into_iter().enumerate() {
+                let mut column = unit.to_vec();
+                factor.solve(&mut column);
+                assert_abs_diff_eq!(a.dot(&aview1(&column)), unit, epsilon = 1e-11);
+                assert_abs_diff_eq!(diagonal[i], column[i], epsilon = 1e-11);
+            }
+        }
+    }
+}

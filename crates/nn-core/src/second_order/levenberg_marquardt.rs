@@ -18,7 +18,7 @@ const NAME: &str = "Levenberg-Marquardt";
 const FASTEST_FALL: f64 = 0.1;
 /// An iteration is idle if it gains less than this share of the objective, though the damping is
 /// not what holds it back.
-const LEAST_GAIN: f64 = 1e-5;
+const LEAST_GAIN: f64 = 1e-4;
 /// This many idle iterations in a row are convergence.
 const MOST_IDLE: u64 = 5;
 
@@ -254,12 +254,14 @@ impl<F: Float> Iterations<'_, F> {
         let count = start.parameters.len();
         let slope = |i: usize| normal.row(i)[count] + prior.strengths[i] * start.parameters[i];
         let (gradient, mut rise) = (Vec::from_iter((0..count).map(slope)), 2.0);
+        // The two passes round differently, so one may find an exact fit where the other does not.
+        let rounding = F::epsilon().as_f64() * start.objective.max(normal.row(count)[count]);
         while damping.is_finite() {
             let shifts = Vec::from_iter(prior.strengths.iter().map(|strength| strength + damping));
             if factor.factor(normal, &shifts) {
                 let model = Model { start, prior, damping, factor };
                 let (step, promise) = model.step(&gradient);
-                if promise <= F::epsilon().as_f64() * start.objective {
+                if promise <= rounding {
                     return Ok(Search::Stuck { damping });
                 }
                 let best = model.follow(step, network, residuals);

@@ -225,3 +225,58 @@ impl<F: Float> Desk<F> {
         squares
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_abs_diff_eq;
+    use ndarray::{Array1, Array2, aview1};
+
+    use super::*;
+    use crate::{Activation, Arrays, Initializer, RandomBiases};
+
+    #[test]
+    fn both_passes_agree_with_a_jacobian_by_finite_differences() {
+        const ROWS: usize = 301;
+        let x = Array2::from_shape_fn((ROWS, 2), |(i, j)| ((i * i + j) as f64).sin());
+        let t = Array2::from_shape_fn((ROWS, 3), |(i, j)| ((i * j) as f64).cos());
+        // Whole tiles have no weight.
+        let weights =
+            Array2::from_shape_fn((ROWS, 1), |(i, _)| (i % 4 * usize::from(i > 130)) as f64);
+        let source = Arrays::new(&x, &t).unwrap().weighted(weights.as_slice().unwrap()).unwrap();
+        let roots = (&weights / weights.mean().unwrap()).sqrt();
+
+        for &activation in Activation::ALL {
+            let mut network = Network::new(&[2, 5, 4, 3], activation, activation).unwrap();
+            network.initialize(&RandomBiases(Initializer::XavierUniform), 1);
+            let count = network.parameters().values().len();
+            let shifted = |index: usize, by: f64| {
+                let mut shifted = network.clone();
+                shifted.parameters_mut().values_mut()[index] += by;
+                shifted
+            };
+            let r = |network: &Network<f64>| {
+                Array1::from_iter((network.predict(&x).unwrap() - &t) * &roots)
+            };
+            let mut j = Array2::zeros((t.len(), 0));
+            for index in 0..count {
+                let slopes = (r(&shifted(index, 1e-7)) - r(&shifted(index, -1e-7))) / 2e-7;
+                j.push_column(slopes.view()).unwrap();
+            }
+            let (mut residuals, moved) = (Residuals::new(&network, &source), shifted(3, 0.5));
+            let (pulled, squares) = residuals.pull_back(&network, moved.parameters());
+            assert_abs_diff_eq!(aview1(&pulled), j.t().dot(&r(&moved)), epsilon = 1e-5);
+            assert_abs_diff_eq!(squares, r(&moved).pow2().sum(), epsilon = 1e-9);
+
+            let mut normal = Matrix::zeros(count + 1, count + 1);
+            assert!(residuals.linearize(&network, &mut normal, &Watch::default()).is_continue());
+            j.push_column(r(&network).view()).unwrap();
+            for (i, expected) in j.t().dot(&j).rows().into_iter().enumerate() {
+                assert_abs_diff_eq!(
+                    aview1(&normal.row(i)[i..]),
+                    expected.slice(s![i..]),
+                    epsilon = 1e-5
+                );
+            }
+        }
+    }
+}
