@@ -17,8 +17,9 @@ import scikit_learn
 from problems import FUNCTIONS, Problem, sample
 from scikit_learn import Fit
 
-LM = {"method": "lm", "hidden": [12, 12], "activation": "silu"}
-LBFGS = {"method": "lbfgs", "hidden": [16, 16], "activation": "tanh", "iterations": 1500}
+EXACT = {"method": "lm", "hidden": [12, 12], "activation": "silu", "iterations": 300}
+NOISY = {"method": "lm", "hidden": [12, 12], "activation": "tanh", "iterations": 100}
+LBFGS = {"method": "lbfgs", "hidden": [16, 16], "activation": "tanh", "iterations": 5000}
 NOISE = 0.05
 # Both sides keep the best of this many runs.
 RUNS = 3
@@ -52,7 +53,7 @@ def converged(name: str, seed: int) -> Fit:
 def exact(name: str, seed: int) -> dict[str, float]:
     """Levenberg-Marquardt on rows with no noise, beside scikit-learn's L-BFGS."""
     problem, peer = sample(name, 0, seed), converged(name, seed)
-    course = nn(LM | {"iterations": 300}, problem, seed)
+    course = nn(EXACT, problem, seed)
     level = seconds_until(course, lambda fit: fit.error <= peer.error)
     return {
         "Error": course[-1].error,
@@ -67,7 +68,7 @@ def exact(name: str, seed: int) -> dict[str, float]:
 def noisy(name: str, seed: int) -> dict[str, float]:
     """Levenberg-Marquardt on noisy rows, scored against the function itself."""
     problem = sample(name, NOISE, seed)
-    ours = nn(LM | {"iterations": 100}, problem, seed)[-1]
+    ours = nn(NOISY, problem, seed)[-1]
     adam, lbfgs, process = (scikit_learn.fit(kind, problem, seed) for kind in scikit_learn.KINDS)
     return {
         "Error": ours.error,

@@ -1,6 +1,6 @@
 //! Symmetric matrices and their Cholesky factors, on the product kernel.
 //!
-//! Nearly all the work of a factorisation is products, so these few lines keep up with LAPACK at
+//! Nearly all the work of a factorisation is products, so these few lines keep up with OpenBLAS at
 //! the sizes that Levenberg-Marquardt meets. Unlike a library's, they also run on the trainer's
 //! own threads, give the same bits at any thread count, and add nothing to the build.
 

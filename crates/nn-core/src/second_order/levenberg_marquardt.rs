@@ -6,7 +6,7 @@ use nn_kernels::Float;
 
 use super::algebra::{Cholesky, Matrix};
 use super::check_penalty;
-use super::prior::{Estimate, Prior};
+use super::prior::{Estimate, Pace, Prior};
 use super::residuals::Residuals;
 use super::step::{Model, Point};
 use crate::{
@@ -19,6 +19,8 @@ const FASTEST_FALL: f64 = 0.1;
 /// An iteration is idle if it gains less than this share of the objective, though the damping is
 /// not what holds it back.
 const LEAST_GAIN: f64 = 1e-4;
+/// It is fast if it gains this share.
+const FAST_GAIN: f64 = 0.2;
 /// This many idle iterations in a row are convergence.
 const MOST_IDLE: u64 = 5;
 
@@ -88,7 +90,8 @@ impl<'a> LevenbergMarquardt<'a> {
         Self { estimate: Some(estimate), ..self }
     }
 
-    /// About how many multiply-adds an iteration takes on a network of these widths.
+    /// About how many multiply-adds an iteration takes on a network of these widths. A core with
+    /// AVX-512 does about 4e10 of them a second.
     pub fn work_per_iteration(widths: &[usize], rows: usize) -> f64 {
         let count: f64 =
             widths.windows(2).map(|pair| (pair[0] as f64 + 1.0) * pair[1] as f64).sum();
@@ -195,25 +198,29 @@ impl<F: Float, A: ActivationFunction<F>> Run<F, A> for Iterations<'_, F> {
         let first = if self.damping > 0.0 { self.damping } else { self.settings.damping * scale };
         let first = first.clamp(f64::EPSILON.powi(2) * scale, f64::MAX);
 
-        let (point, damping, is_idle) = match self.search(network, &start, first, watch)? {
+        let (point, damping, pace) = match self.search(network, &start, first, watch)? {
             Search::Cut => return unchanged,
             Search::Stuck { damping } => {
                 self.damping = FASTEST_FALL * first;
-                (start, damping, true)
+                (start, damping, Pace::Idle)
             }
             Search::Gain { point, damping, realised } => {
                 // Nielsen's rule: the better the model's promise was kept, the less damping.
                 let change = (1.0 - (2.0 * realised - 1.0).powi(3)).max(FASTEST_FALL);
                 self.damping = change * damping;
-                let is_small = start.objective - point.objective < LEAST_GAIN * start.objective;
+                let pace = match 1.0 - point.objective / start.objective {
+                    ..LEAST_GAIN if self.damping > FASTEST_FALL * first => Pace::Idle,
+                    ..FAST_GAIN => Pace::Slow,
+                    _ => Pace::Fast,
+                };
                 let values = network.parameters_mut().values_mut().iter_mut();
                 values.zip(&point.parameters).for_each(|(value, &new)| *value = F::of(new));
-                (point, damping, is_small && self.damping > FASTEST_FALL * first)
+                (point, damping, pace)
             }
         };
         self.squares = point.squares;
-        let is_settled = self.weigh_evidence(&point, damping, is_idle);
-        self.idle = if is_idle { self.idle.saturating_add(1) } else { 0 };
+        let is_settled = self.weigh_evidence(&point, damping, pace);
+        self.idle = if pace == Pace::Idle { self.idle.saturating_add(1) } else { 0 };
         let (loss, is_over) = (self.squares / self.terms_per_loss, self.idle >= MOST_IDLE);
         Ok(if is_over && is_settled { Outcome::Converged(loss) } else { Outcome::Finished(loss) })
     }
@@ -280,7 +287,7 @@ impl<F: Float> Iterations<'_, F> {
 
     /// Estimates the noise, as `σ² = rᵀ r / (residuals - Σ γ)`, and has an automatic prior learn
     /// from it. Returns whether the prior is free of its early limit.
-    fn weigh_evidence(&mut self, point: &Point, damping: f64, is_idle: bool) -> bool {
+    fn weigh_evidence(&mut self, point: &Point, damping: f64, pace: Pace) -> bool {
         let LevenbergMarquardt { penalty, estimate, .. } = self.settings;
         if penalty.is_some() && estimate.is_none() {
             return true;
@@ -294,6 +301,6 @@ impl<F: Float> Iterations<'_, F> {
             estimate.set(Estimate { noise, effective_parameters });
         }
         let freedom_used = effective_parameters / count;
-        self.prior.learn(&point.parameters, &determination, variance, freedom_used, is_idle)
+        self.prior.learn(&point.parameters, &determination, variance, freedom_used, pace)
     }
 }

@@ -30,6 +30,14 @@ pub struct Estimate {
     pub effective_parameters: f64,
 }
 
+/// How much an iteration gained.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pace {
+    Idle,
+    Slow,
+    Fast,
+}
+
 pub(super) struct Prior {
     /// Each parameter's `λ`.
     pub strengths: Vec<f64>,
@@ -83,16 +91,21 @@ impl Prior {
 
     /// Sets each group's `λ = CAUTION σ² Σ γ / Σ θ²`, within the limits. `freedom_used` is `Σ γ`
     /// over the number of residuals: the more there is, the sooner the prior is needed. Returns
-    /// whether the limit has risen as far as matters.
+    /// whether the ceiling has finished rising.
     pub fn learn(
         &mut self,
         parameters: &[f64],
         determination: &[f64],
         variance: f64,
         freedom_used: f64,
-        is_stalled: bool,
+        pace: Pace,
     ) -> bool {
-        let rise = if is_stalled { 10.0 } else { 1.2 * (10.0 * freedom_used).exp() };
+        let rise = match pace {
+            Pace::Idle => 10.0,
+            // Error that falls fast is not noise, unless the rows are few enough to memorise.
+            Pace::Fast if freedom_used < 0.3 => 1.0,
+            _ => 1.2 * (10.0 * freedom_used).exp(),
+        };
         self.ceiling = (rise * self.ceiling).min(CEILINGS.1);
         for group in &self.groups {
             let (values, old) = (&parameters[group.clone()], self.strengths[group.start]);
