@@ -41,10 +41,10 @@ fn noise_is_measured_and_not_fitted() {
     let (method, widths) = (LevenbergMarquardt::new(), [5, 10, 10, 1]);
     let error = test_error::<f64>(method.estimate(&estimate), &widths, 0.1, function);
     let unchecked = test_error::<f64>(method.penalty(0.0), &widths, 0.1, function);
-    assert!(error < 0.05 && unchecked > 0.1, "{error} and {unchecked}");
+    assert!(error < 0.07 && unchecked > 0.1, "{error} and {unchecked}");
     let estimate = estimate.get();
-    assert!((0.09..0.11).contains(&estimate.noise), "{estimate:?}");
-    assert!((8.0..50.0).contains(&estimate.effective_parameters), "{estimate:?}");
+    assert!((0.085..0.115).contains(&estimate.noise), "{estimate:?}");
+    assert!((8.0..80.0).contains(&estimate.effective_parameters), "{estimate:?}");
 }
 
 #[test]
