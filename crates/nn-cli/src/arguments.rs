@@ -1,45 +1,57 @@
 //! The command line. Doc comments here are the help text.
 
-use std::fmt::Display;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
 use nn_core::kernels::Level;
-use nn_core::{Activation, Initializer, Loss, Optimizer, Schedule};
+use nn_core::{Activation, Initializer, Loss, Schedule};
 use nn_data::{DateOrder, Format, Mark, Options};
-use nn_model::{Device, Method, Precision, Recipe, Task};
+use nn_model::{Device, Precision, Recipe, Task};
 
-const EXAMPLES: &str = "\
-Examples:
-  nn generate spirals -o spirals.csv
-  nn train spirals.csv --target y
-  nn predict spirals.nn spirals.csv";
+use crate::examples;
+use crate::parsers::*;
 
 /// Train a small neural network on a table, and use it
 #[derive(Parser)]
-#[command(name = "nn", version, after_help = EXAMPLES)]
+#[command(name = "nn", version, after_help = examples::NN, max_term_width = 100)]
 pub struct Nn {
     #[command(subcommand)]
     pub command: Command,
+    /// Say nothing on standard error but warnings and errors
+    #[arg(short, long, global = true, display_order = 900)]
+    pub quiet: bool,
     /// Use this instruction set instead of the widest, to time it
-    #[arg(long, global = true, hide_short_help = true, value_name = "LEVEL", value_parser = level)]
+    #[arg(long, global = true, display_order = 901, hide_short_help = true, value_name = "LEVEL", value_parser = level)]
     pub simd: Option<Level>,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Write a synthetic data set
+    #[command(after_help = examples::GENERATE)]
     Generate(Generate),
     /// Fit a model to a table
+    #[command(after_help = examples::TRAIN)]
     Train(Box<Train>),
     /// Answer each row of a file or of standard input
+    #[command(after_help = examples::PREDICT)]
     Predict(Predict),
     /// Score a model on rows with known answers
+    #[command(after_help = examples::EVALUATE)]
     Evaluate(Evaluate),
-    /// Describe a model
+    /// Show a model's columns, layers and history
+    #[command(after_help = examples::INSPECT)]
     Inspect(Inspect),
+    /// Print a script that lets a shell complete nn's commands and flags
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions {
+        /// The shell that will read it
+        #[arg(ignore_case = true)]
+        shell: Shell,
+    },
 }
 
 #[derive(Args)]
@@ -60,13 +72,9 @@ pub struct Generate {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Kind {
-    /// Which of three intervals a number lies in
     Intervals,
-    /// The inverse of a cubic
     Cubic,
-    /// Exclusive or
     Xor,
-    /// Which of two spirals a point lies on
     Spirals,
 }
 
@@ -75,7 +83,7 @@ pub enum Kind {
 pub struct Train {
     /// A CSV file, a workbook or FANN data; - is standard input
     pub data: PathBuf,
-    /// Save the model here [default: DATA's stem plus .nn, never replacing a file]
+    /// Save the model here [default: DATA's stem plus .nn]
     #[arg(short, long, value_name = "MODEL")]
     pub output: Option<PathBuf>,
     /// Train this model further, on the new rows
@@ -96,6 +104,8 @@ pub struct Train {
     pub network: Network,
     #[command(flatten)]
     pub training: Training,
+    #[command(flatten)]
+    pub checkpoints: Checkpoints,
 }
 
 #[derive(Args)]
@@ -108,28 +118,28 @@ pub struct Columns {
     #[arg(long, value_name = "N", value_parser = count)]
     pub inputs: Option<usize>,
     /// How many targets follow the inputs; line breaks then carry no meaning
-    #[arg(long, value_name = "N", value_parser = count, requires = "inputs", conflicts_with = "target")]
+    #[arg(long, hide_short_help = true, value_name = "N", value_parser = count, requires = "inputs", conflicts_with = "target")]
     pub outputs: Option<usize>,
     /// A column to leave out; repeat for several
     #[arg(long, value_name = "COLUMN")]
     pub ignore: Vec<String>,
     /// A column whose cells are names, whatever they look like; repeat for several
-    #[arg(long, value_name = "COLUMN")]
+    #[arg(long, hide_short_help = true, value_name = "COLUMN")]
     pub categorical: Vec<String>,
     /// A column whose cells are numbers, whatever they look like; repeat for several
-    #[arg(long, value_name = "COLUMN")]
+    #[arg(long, hide_short_help = true, value_name = "COLUMN")]
     pub numeric: Vec<String>,
     /// The column that says how much each row counts
-    #[arg(long, value_name = "COLUMN")]
+    #[arg(long, hide_short_help = true, value_name = "COLUMN")]
     pub weights: Option<String>,
     /// Whether the target holds amounts or classes [default: inferred]
     #[arg(long, ignore_case = true, value_parser = one_of(&[Task::Regression, Task::Classification]))]
     pub task: Option<Task>,
     /// Do not standardise inputs and targets
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     pub no_scaling: bool,
     /// The most bins for a column of numbers; 0 for none
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(0..=1000))]
+    #[arg(long, hide_short_help = true, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(0..=1000))]
     pub bins: Option<usize>,
 }
 
@@ -137,13 +147,13 @@ pub struct Columns {
 #[command(next_help_heading = "Classes")]
 pub struct Classes {
     /// Of two classes, the one to find [default: 1 or true, or else the rarer]
-    #[arg(long, value_name = "LABEL")]
+    #[arg(long, hide_short_help = true, value_name = "LABEL")]
     pub positive: Option<String>,
     /// The probability above which that class is answered [default: 0.5]
-    #[arg(long, value_name = "P")]
+    #[arg(long, hide_short_help = true, value_name = "P")]
     pub threshold: Option<f64>,
     /// Answer as if every class were equally common; probabilities stay true
-    #[arg(long, conflicts_with = "threshold")]
+    #[arg(long, hide_short_help = true, conflicts_with = "threshold")]
     pub balance: bool,
 }
 
@@ -154,7 +164,7 @@ pub struct Split {
     #[arg(long, value_name = "SHARE|FILE")]
     pub validation: Option<PathBuf>,
     /// Keep rows that agree in this column on one side of the split
-    #[arg(long, value_name = "COLUMN", conflicts_with = "order_by")]
+    #[arg(long, hide_short_help = true, value_name = "COLUMN", conflicts_with = "order_by")]
     pub group_by: Option<String>,
     /// Hold out the rows that come last in this column of dates or numbers
     #[arg(long, value_name = "COLUMN")]
@@ -168,22 +178,22 @@ pub struct Network {
     #[arg(long, value_name = "WIDTHS", value_parser = widths)]
     pub hidden: Option<Widths>,
     /// One for all hidden layers, or one for each
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', ignore_case = true, value_parser = one_of(Activation::ALL))]
+    #[arg(long, hide_short_help = true, value_name = "NAMES", value_delimiter = ',', ignore_case = true, value_parser = one_of(Activation::ALL))]
     pub activation: Vec<Activation>,
     /// The last layer's activation [default: identity; softmax for classes]
-    #[arg(long, value_name = "NAME", hide_possible_values = true, ignore_case = true, value_parser = one_of(Activation::ALL))]
+    #[arg(long, hide_short_help = true, value_name = "NAME", hide_possible_values = true, ignore_case = true, value_parser = one_of(Activation::ALL))]
     pub output_activation: Option<Activation>,
     /// Where weights start
-    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = one_of(Initializer::ALL))]
+    #[arg(long, hide_short_help = true, value_name = "NAME", ignore_case = true, value_parser = one_of(Initializer::ALL))]
     pub init: Option<Initializer>,
     /// Draw biases as the weights are drawn, instead of starting at zero
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     pub random_biases: bool,
     /// The type of the network's numbers; f16 needs --device gpu
-    #[arg(long, ignore_case = true, value_parser = one_of(&[Precision::F16, Precision::F32, Precision::F64]))]
+    #[arg(long, hide_short_help = true, ignore_case = true, value_parser = one_of(&[Precision::F16, Precision::F32, Precision::F64]))]
     pub precision: Option<Precision>,
     /// The most weights and biases in the whole model
-    #[arg(long, value_name = "N", value_parser = count)]
+    #[arg(long, hide_short_help = true, value_name = "N", value_parser = count)]
     pub max_parameters: Option<usize>,
 }
 
@@ -194,40 +204,40 @@ pub struct Training {
     #[arg(long, default_value_t, ignore_case = true, value_parser = one_of(&[Recipe::Auto, Recipe::Plain]))]
     pub recipe: Recipe,
     /// What to minimise [default: squared; cross-entropy for classes]
-    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = one_of(Loss::ALL))]
+    #[arg(long, hide_short_help = true, value_name = "NAME", ignore_case = true, value_parser = one_of(Loss::ALL))]
     pub loss: Option<Loss>,
     /// How weights move
-    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = optimizer())]
+    #[arg(long, hide_short_help = true, value_name = "NAME", ignore_case = true, value_parser = optimizer())]
     pub optimizer: Option<NamedOptimizer>,
     /// The size of a step
-    #[arg(long, value_name = "RATE")]
+    #[arg(long, hide_short_help = true, value_name = "RATE")]
     pub learning_rate: Option<f64>,
     /// How that size changes: constant, cosine[:WARM_UP] or step:EPOCHS[:FACTOR]
-    #[arg(long, value_name = "NAME", value_parser = schedule)]
+    #[arg(long, hide_short_help = true, value_name = "NAME", value_parser = schedule)]
     pub schedule: Option<Schedule>,
     /// For sgd, momentum and nesterov [default: 0.9 for the last two]
-    #[arg(long, value_name = "SHARE")]
+    #[arg(long, hide_short_help = true, value_name = "SHARE")]
     pub momentum: Option<f64>,
     /// Shrinks the weights at each step [default: 0.01 for adamw]
-    #[arg(long, value_name = "RATE")]
+    #[arg(long, hide_short_help = true, value_name = "RATE")]
     pub weight_decay: Option<f64>,
     /// The share of hidden units that each row trains without
-    #[arg(long, value_name = "SHARE")]
+    #[arg(long, hide_short_help = true, value_name = "SHARE")]
     pub dropout: Option<f64>,
     /// Shorten each gradient to at most this length
-    #[arg(long, value_name = "NORM")]
+    #[arg(long, hide_short_help = true, value_name = "NORM")]
     pub clip: Option<f64>,
     /// Rows for each step, or full
-    #[arg(long, value_name = "N", value_parser = batch_size)]
+    #[arg(long, hide_short_help = true, value_name = "N", value_parser = batch_size)]
     pub batch_size: Option<usize>,
     /// Passes over the rows
     #[arg(long, value_name = "N", value_parser = count)]
     pub epochs: Option<usize>,
     /// Stop after this many epochs without a better validation loss
-    #[arg(long, value_name = "N", value_parser = count)]
+    #[arg(long, hide_short_help = true, value_name = "N", value_parser = count)]
     pub patience: Option<usize>,
     /// Stop once the mean loss is below this
-    #[arg(long, value_name = "LOSS")]
+    #[arg(long, hide_short_help = true, value_name = "LOSS")]
     pub goal: Option<f64>,
     /// End training within about this time, such as 90, 30s, 5m or 2h
     #[arg(long, value_name = "TIME", value_parser = duration)]
@@ -236,7 +246,7 @@ pub struct Training {
     #[arg(long, default_value_t)]
     pub seed: u64,
     /// The most threads to use; the model is the same [default: all cores]
-    #[arg(long, value_name = "N", value_parser = count)]
+    #[arg(long, hide_short_help = true, value_name = "N", value_parser = count)]
     pub threads: Option<usize>,
     #[command(flatten)]
     pub on: On,
@@ -245,8 +255,22 @@ pub struct Training {
 #[derive(Args)]
 pub struct On {
     /// What computes the networks; gpu needs a build with the feature `gpu`
-    #[arg(long, default_value_t, ignore_case = true, value_parser = one_of(&[Device::Cpu, Device::Gpu]))]
+    #[arg(long, hide_short_help = true, default_value_t, ignore_case = true, value_parser = one_of(&[Device::Cpu, Device::Gpu]))]
     pub device: Device,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Checkpoints (for --recipe plain)")]
+pub struct Checkpoints {
+    /// Keep the state of the run in this file
+    #[arg(long, value_name = "FILE")]
+    pub checkpoint: Option<PathBuf>,
+    /// The time between checkpoints
+    #[arg(long, hide_short_help = true, value_name = "TIME", default_value = "1m", value_parser = duration, requires = "checkpoint")]
+    pub checkpoint_every: Duration,
+    /// Go on from the --checkpoint file, as if the run had never stopped
+    #[arg(long, requires = "checkpoint")]
+    pub resume: bool,
 }
 
 #[derive(Args)]
@@ -296,16 +320,16 @@ pub struct Evaluate {
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
     /// The decimal mark in numbers such as 1.234 and 1,234 [default: as other cells show]
-    #[arg(long, value_name = "MARK", ignore_case = true, value_parser = mark())]
+    #[arg(long, hide_short_help = true, value_name = "MARK", ignore_case = true, value_parser = mark())]
     pub decimal: Option<Mark>,
     /// The order in dates such as 03/04/2024 [default: as other cells show]
-    #[arg(long, value_name = "ORDER", ignore_case = true, value_parser = date_order())]
+    #[arg(long, hide_short_help = true, value_name = "ORDER", ignore_case = true, value_parser = date_order())]
     pub date_order: Option<DateOrder>,
     /// The text's encoding, such as windows-1252 [default: UTF-8]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, hide_short_help = true, value_name = "NAME")]
     pub encoding: Option<String>,
     /// A workbook's sheet, by name or number
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, hide_short_help = true, value_name = "NAME")]
     pub sheet: Option<String>,
 }
 
@@ -333,93 +357,17 @@ impl Classes {
 pub struct Inspect {
     /// A file that `nn train` wrote
     pub model: PathBuf,
+    /// Follow a row of this file through every layer
+    pub data: Option<PathBuf>,
+    /// Which row of DATA, counted from 1 below the header
+    #[arg(long, value_name = "N", default_value = "1", value_parser = count, requires = "data")]
+    pub row: usize,
+    /// Show every weight and bias
+    #[arg(long)]
+    pub weights: bool,
     /// Print the whole description as JSON
     #[arg(long)]
     pub json: bool,
-}
-
-/// clap would take a bare `Vec` for a repeated flag.
-#[derive(Clone)]
-pub struct Widths(pub Vec<usize>);
-
-/// Takes the values by the names that they display, and lists those in the help.
-fn one_of<T: Copy + Display + Send + Sync>(all: &'static [T]) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(all.iter().map(T::to_string)).map(|name| {
-        let named = all.iter().find(|value| value.to_string().eq_ignore_ascii_case(&name));
-        *named.expect("clap lets only the listed names through")
-    })
-}
-
-fn mark() -> impl TypedValueParser<Value = Mark> {
-    PossibleValuesParser::new(["point", "comma"])
-        .map(|name| if name.eq_ignore_ascii_case("point") { Mark::Point } else { Mark::Comma })
-}
-
-fn date_order() -> impl TypedValueParser<Value = DateOrder> {
-    PossibleValuesParser::new(["dmy", "mdy", "ymd"]).map(|name| match &*name.to_lowercase() {
-        "dmy" => DateOrder::Dmy,
-        "mdy" => DateOrder::Mdy,
-        _ => DateOrder::Ymd,
-    })
-}
-
-/// A method, and the weight decay that its name implies.
-pub type NamedOptimizer = (Method, Option<f64>);
-
-fn optimizer() -> impl TypedValueParser<Value = NamedOptimizer> {
-    let names = Optimizer::ALL.iter().map(Optimizer::name).chain(["adamw", "lm", "lbfgs"]);
-    PossibleValuesParser::new(names).map(|name| match &*name.to_lowercase() {
-        "adamw" => (Method::Descent(Optimizer::ADAM), Some(0.01)),
-        "lm" => (Method::LevenbergMarquardt, None),
-        "lbfgs" => (Method::Lbfgs, None),
-        name => {
-            (Method::Descent(name.parse().expect("clap lets only the listed names through")), None)
-        }
-    })
-}
-
-fn schedule(text: &str) -> Result<Schedule, &'static str> {
-    let step = |epochs: &str, factor: &str| {
-        Some(Schedule::Step { epochs: epochs.parse().ok()?, factor: factor.parse().ok()? })
-    };
-    let schedule = match Vec::from_iter(text.to_lowercase().split(':'))[..] {
-        ["constant"] => Some(Schedule::Constant),
-        ["cosine"] => Some(Schedule::Cosine { warm_up: 0.05 }),
-        ["cosine", share] => share.parse().ok().map(|warm_up| Schedule::Cosine { warm_up }),
-        ["step", epochs] => step(epochs, "0.1"),
-        ["step", epochs, factor] => step(epochs, factor),
-        _ => None,
-    };
-    schedule.ok_or("expected one such as `constant`, `cosine`, `cosine:0.1` or `step:30:0.5`")
-}
-
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let mut units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)].into_iter();
-    let seconds = units
-        .find_map(|(unit, size)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * size));
-    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration
-        .filter(|time| !time.is_zero())
-        .ok_or("expected a time such as `90`, `30s`, `5m` or `2h`")
-}
-
-fn count(text: &str) -> Result<usize, String> {
-    text.trim().parse().ok().filter(|&n| n > 0).ok_or("expected a whole number from 1".into())
-}
-
-fn batch_size(text: &str) -> Result<usize, String> {
-    if text == "full" { Ok(usize::MAX) } else { count(text).map_err(|error| error + ", or `full`") }
-}
-
-fn widths(text: &str) -> Result<Widths, &'static str> {
-    let widths = match text {
-        "none" => Ok(Vec::new()),
-        _ => text.split(',').map(count).collect(),
-    };
-    widths.map(Widths).or(Err("expected widths such as `32,32`, or `none`"))
-}
-
-fn level(name: &str) -> Result<Level, String> {
-    let level = Level::available().find(|level| level.name().eq_ignore_ascii_case(name));
-    level.ok_or_else(|| format!("this processor has {:?}", Vec::from_iter(Level::available())))
+    #[command(flatten)]
+    pub reading: Reading,
 }

@@ -1,13 +1,16 @@
-//! `nn generate`, `predict`, `evaluate` and `inspect`.
+//! `nn generate`, `predict`, `evaluate`, `inspect` and `completions`.
 
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use nn_data::{ErrorKind, Options, Table, generate};
+use clap::CommandFactory;
+use clap_complete::Shell;
+use nn_data::{ErrorKind, Options, generate};
 use nn_model::{Answers, Error, Model, Result};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::arguments::{Evaluate, Generate, Inspect, Kind, Predict};
-use crate::{paths, show};
+use crate::arguments::{Evaluate, Generate, Inspect, Kind, Nn, Predict};
+use crate::{paths, progress, show};
 
 pub fn generate(&Generate { kind, rows, seed, ref output }: &Generate) -> Result<()> {
     let samples = match (kind, rows.unwrap_or(1000), seed.unwrap_or(0)) {
@@ -37,9 +40,17 @@ pub fn predict(arguments: &Predict) -> Result<()> {
     let how = Answers { keep: keep.clone(), probabilities, interval, at_once };
     let options =
         Options { keep_empty_rows: true, ..arguments.reading.options(model.input_format()) };
+    // A bar would mingle with answers that reach the terminal, by whatever way.
+    let is_to_file = output.is_some_and(|path| path.is_file() || !path.exists());
     paths::write_to(output, |file| {
-        let rows = paths::open(data, &options).map_err(needs_header)?;
-        model.answer(rows, file, &how)?.iter().for_each(show::aside);
+        let notes = if is_to_file {
+            progress::reading(data, &options, |rows| model.answer(rows, file, &how))
+        } else {
+            let mut screen = show::Screen::new(file, io::stdout().is_terminal());
+            let rows = paths::open(data, &options).map_err(Error::from);
+            rows.and_then(|rows| model.answer(rows, &mut screen, &how))
+        };
+        notes.map_err(needs_header)?.iter().for_each(show::aside);
         Ok(())
     })
 }
@@ -51,28 +62,48 @@ pub fn evaluate(arguments: &Evaluate) -> Result<()> {
     model.choose(&arguments.classes.choice())?;
     model.run_on(arguments.on.device)?.iter().for_each(show::aside);
     let options = arguments.reading.options(model.training_format());
-    let table = Table::read(paths::open(data, &options).map_err(needs_header)?)?;
+    let table = progress::table(data, &options).map_err(needs_header)?;
     table.notes().iter().for_each(show::aside);
-    let evaluation = model.evaluate(&table)?;
+    let evaluation = progress::during("scoring", || model.evaluate(&table))?;
     evaluation.notes.iter().for_each(show::aside);
-    if arguments.json { show::json(&json!(evaluation)) } else { show::evaluation(&evaluation) }
+    if !arguments.json {
+        return show::evaluation(&model, &evaluation);
+    }
+    let statistics = show::statistics(&evaluation.row_losses);
+    let row_loss = Value::from_iter(statistics);
+    show::json(&show::merged(json!(evaluation), json!({ "row_loss": row_loss })))
 }
 
 pub fn inspect(arguments: &Inspect) -> Result<()> {
-    paths::check_distinct(None, &[Some(&arguments.model)])?;
+    let data = arguments.data.as_deref().map(paths::file_or_stdin);
+    let inputs = [Some(&*arguments.model)].into_iter().chain(data);
+    paths::check_distinct(None, &Vec::from_iter(inputs))?;
     let model = Model::load(&arguments.model)?;
-    if !arguments.json {
-        return show::model(&model);
+    let options =
+        Options { keep_empty_rows: true, ..arguments.reading.options(model.input_format()) };
+    let trace = |data| model.trace(&progress::table(data, &options)?, arguments.row - 1);
+    let trace = data.map(trace).transpose().map_err(needs_header)?;
+    if arguments.json {
+        return show::json(&show::model_json(&model, arguments.weights, trace)?);
     }
-    let description = model.description();
-    let summary = json!({ "task": description.schema.task(), "parameters": model.parameters() });
-    show::json(&show::merged(summary, json!(description)))
+    if arguments.weights || trace.is_some() {
+        return show::values(&model, arguments.weights, trace);
+    }
+    show::model(&model, &arguments.model)
+}
+
+pub fn completions(shell: Shell) -> Result<()> {
+    // Given a closed pipe to write to, this would panic.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Nn::command(), "nn", &mut script);
+    paths::write_to(None, |file| Ok(file.write_all(&script)?))
 }
 
 /// The reader's own remedy, `--inputs`, is open only to `nn train`.
-fn needs_header(error: nn_data::Error) -> Error {
-    let ErrorKind::NoHeader = error.kind() else { return error.into() };
+fn needs_header(error: Error) -> Error {
+    let Error::Data(cause) = &error else { return error };
+    let ErrorKind::NoHeader = cause.kind() else { return error };
     let problem = "the header is missing; this model finds its inputs by name, so start with a line \
                    of column names (`nn inspect` lists them)";
-    Error::Unsuitable { place: error.file().into(), problem: problem.into() }
+    Error::Unsuitable { place: cause.file().into(), problem: problem.into() }
 }

@@ -2,20 +2,26 @@
 
 mod arguments;
 mod commands;
+mod examples;
+mod interrupt;
+mod parsers;
 mod paths;
+mod progress;
+mod shell;
 mod show;
 mod train;
 
 use std::io::ErrorKind::BrokenPipe;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 use nn_model::Error;
 
 use crate::arguments::{Command, Nn};
 
 fn main() -> ExitCode {
-    let Nn { command, simd } = Nn::parse();
+    let Nn { command, quiet, simd } = parse();
+    show::set_quiet(quiet);
     if let Some(level) = simd {
         level.select();
     }
@@ -25,13 +31,26 @@ fn main() -> ExitCode {
         Command::Predict(arguments) => commands::predict(&arguments),
         Command::Evaluate(arguments) => commands::evaluate(&arguments),
         Command::Inspect(arguments) => commands::inspect(&arguments),
+        Command::Completions { shell } => commands::completions(shell),
     };
-    match result {
+    let status = match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(Error::Output(cause)) if cause.kind() == BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
             show::aside(format_args!("error: {error}"));
             ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
         }
+    };
+    interrupt::pass_on();
+    status
+}
+
+/// `--help` is `-h` with the rare flags. Left to itself, clap would give each three lines there.
+fn parse() -> Nn {
+    let mut nn = Nn::command();
+    if std::env::args_os().any(|argument| argument == "--help") {
+        let reveal = |command: clap::Command| command.mut_args(|it| it.hide_short_help(false));
+        nn = reveal(nn).mut_subcommands(reveal);
     }
+    Nn::from_arg_matches(&nn.get_matches()).unwrap_or_else(|error| error.exit())
 }

@@ -1,13 +1,15 @@
 //! Where results go, and that it is never over an input.
 
+use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use nn_core::file::{CHECKPOINT, starts_as};
 use nn_data::{Options, Reader};
 use nn_model::{Error, Model, Result, output};
 use same_file::Handle;
 
-/// Lets `write` replace the file at `path`, which may not be a model, or else write to standard
+/// Lets `write` replace the file at `path`, which may not be a model or a checkpoint, or else write to standard
 /// output. A file that a standard stream is already writing is left to that stream.
 pub fn write_to(
     path: Option<&Path>,
@@ -15,9 +17,13 @@ pub fn write_to(
 ) -> Result<()> {
     match path {
         Some(path) if Model::is_saved_at(path) => Err(would_overwrite(path, "a model")),
+        Some(path) if starts_as(path, CHECKPOINT) => Err(would_overwrite(path, "a checkpoint")),
         Some(path) if is_stream(path, Handle::stdout) => write(&mut io::stdout().lock()),
         Some(path) if is_stream(path, Handle::stderr) => write(&mut io::stderr().lock()),
-        Some(path) => output::replace(path, write),
+        Some(path) => output::replace(path, write).map_err(|error| match error {
+            Error::Save { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe => cause.into(),
+            error => error,
+        }),
         None => write(&mut io::stdout().lock()),
     }
 }
@@ -45,12 +51,48 @@ pub fn check_distinct(output: Option<&Path>, inputs: &[Option<&Path>]) -> Result
 
 /// Refuses to save a model where it would destroy something other than an older model.
 pub fn check_model_path(path: &Path) -> Result<()> {
+    check_replaceable(path, Model::is_saved_at(path), "which is not a model")
+}
+
+/// Refuses to keep checkpoints where they would destroy anything but the one being resumed.
+pub fn check_checkpoint_path(path: &Path, resumes: bool) -> Result<()> {
+    let (is_checkpoint, name) = (starts_as(path, CHECKPOINT), path.display());
+    if is_checkpoint && !resumes {
+        return Err(Error::Usage(format!(
+            "{name} holds a checkpoint; add --resume to go on from it, or delete it to start afresh"
+        )));
+    }
+    if resumes && !path.exists() {
+        return Err(Error::Usage(format!(
+            "there is no checkpoint {name}; leave out --resume to start afresh"
+        )));
+    }
+    check_replaceable(path, is_checkpoint, "which is not a checkpoint")
+}
+
+/// Refuses two outputs that lead to one file, which need not exist yet.
+pub fn check_apart(one: &Path, other: &Path) -> Result<()> {
+    let coincide = !one.exists() && place(one).is_some_and(|it| Some(it) == place(other));
+    if coincide || is_same(one, other) {
+        Err(would_overwrite(one, "another output"))
+    } else {
+        Ok(())
+    }
+}
+
+/// Where a file would be made. Links are followed as far as Linux follows them.
+fn place(path: &Path) -> Option<PathBuf> {
+    let follow = |link: &PathBuf| Some(link.with_file_name(link.read_link().ok()?));
+    let path = std::iter::successors(std::path::absolute(path).ok(), follow).take(41).last()?;
+    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+}
+
+fn check_replaceable(path: &Path, is_same_kind: bool, otherwise: &str) -> Result<()> {
     if is_stream(path, Handle::stdout) {
         return Err(would_overwrite(path, "where standard output goes"));
     }
-    if path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) && !Model::is_saved_at(path)
-    {
-        return Err(would_overwrite(path, "which is not a model"));
+    if path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) && !is_same_kind {
+        return Err(would_overwrite(path, otherwise));
     }
     output::check_writable(path)
 }
@@ -80,12 +122,19 @@ fn regular_file(path: Option<&Path>, standard: fn() -> io::Result<Handle>) -> Op
 /// The first of `STEM.nn`, `STEM-2.nn`, ... that is free in the current folder.
 pub fn free_model_name(data: &Path) -> PathBuf {
     let unpacked = if has_extension(data, "gz") { data.with_extension("") } else { data.into() };
+    let stem = file_or_stdin(&unpacked).and_then(Path::file_stem).unwrap_or("model".as_ref());
+    free_name(stem, "nn")
+}
+
+/// The first of `STEM.EXTENSION`, `STEM-2.EXTENSION`, ... that is free.
+pub fn free_name(stem: impl AsRef<OsStr>, extension: &str) -> PathBuf {
     let name = |number: u64| {
-        let mut name = file_or_stdin(&unpacked)
-            .and_then(Path::file_stem)
-            .unwrap_or("model".as_ref())
-            .to_owned();
-        name.push(if number == 1 { ".nn".into() } else { format!("-{number}.nn") });
+        let mut name = stem.as_ref().to_owned();
+        name.push(if number == 1 {
+            format!(".{extension}")
+        } else {
+            format!("-{number}.{extension}")
+        });
         PathBuf::from(name)
     };
     (1..).map(name).find(|name| name.symlink_metadata().is_err()).expect("some name is free")

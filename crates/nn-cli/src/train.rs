@@ -1,18 +1,21 @@
 //! `nn train`.
 
-use std::path::Path;
-use std::time::Instant;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use nn_core::Optimizer;
 use nn_data::{Format, Options, Reader, Table};
-use nn_model::{Error, Method, Model, Monitor, Plan, Result, Settings, Stop, Validation};
+use nn_model::{
+    Checkpoints, Error, Method, Model, Monitor, Plan, Result, Settings, Stop, Validation,
+};
 use serde_json::json;
 
 use crate::arguments::{Train, Training};
-use crate::{paths, show};
+use crate::{interrupt, paths, progress, shell, show};
 
 pub fn run(arguments: Train) -> Result<()> {
-    let Train { data, output, json, reading, columns, split, training, .. } = &arguments;
+    let Train { data, output, json, reading, columns, split, training, checkpoints, .. } =
+        &arguments;
     let mut settings = settings(&arguments)?;
     let format = match (&settings.start, columns.inputs) {
         (Some(model), _) => model.training_format(),
@@ -32,45 +35,53 @@ pub fn run(arguments: Train) -> Result<()> {
     let validation_file = validation.filter(|_| share.is_none());
     validation_file.map_or(Ok(()), |file| check_validation(file, data))?;
     let inputs = [paths::file_or_stdin(data), validation_file.or(paths::file_or_stdin(data))];
-    paths::check_distinct(None, &inputs)?;
-    paths::check_distinct(Some(&model_path()), &inputs)?;
-    paths::check_model_path(&model_path())?;
+    check_outputs(&arguments, &model_path(), &inputs)?;
 
     let options = Options { threads: training.threads.unwrap_or(0), ..reading.options(format) };
-    let rows = paths::open(paths::file_or_stdin(data), &options)?;
-    if settings.start.is_none() {
-        Plan::check_columns(rows.header(), &settings)?;
-    }
-    let table = Table::read(rows)?;
+    let table = progress::reading(paths::file_or_stdin(data), &options, |rows| {
+        if settings.start.is_none() {
+            Plan::check_columns(rows.header(), &settings)?;
+        }
+        Ok(Table::read(rows)?)
+    })?;
     settings.validation = match validation_file {
-        Some(file) => Some(Validation::Table(Table::open(file, &options)?.into())),
+        Some(file) => Some(Validation::Table(progress::table(Some(file), &options)?.into())),
         None => share.map(Validation::Share),
     };
 
-    let start = Instant::now();
-    let plan = Plan::new(&table, &settings)?;
-    let planning = start.elapsed();
+    let (plan, planning) = progress::during("preparing", || timed(|| Plan::new(&table, &settings)));
+    let (plan, monitor) = (plan?, Monitor::default());
+    interrupt::catch();
     plan.notes().iter().for_each(show::aside);
-    let start = Instant::now();
-    let trained = plan.fit(&Monitor::default())?;
-    let seconds = (planning + start.elapsed()).as_secs_f64();
+    let (trained, fitting) =
+        progress::training(&monitor, settings.time_limit, || timed(|| plan.fit(&monitor)));
+    let (trained, seconds) = (trained?, (planning + fitting).as_secs_f64());
+    let is_interrupted = monitor.is_interrupted();
     trained.notes.iter().for_each(show::aside);
 
-    let (model, on_training) = (&trained.model, plan.training_score(&trained)?);
+    let model = &trained.model;
+    let on_training = progress::during("scoring", || plan.training_score(&trained))?;
     let held_out = trained.held_out.as_ref().map(|held| &held.evaluation);
     // Another run may have taken the default name meanwhile.
-    let path = model_path();
+    let wanted = model_path();
+    let path = if is_interrupted { spare(&wanted, checkpoints.resume) } else { wanted.clone() };
     model.save(&path)?;
 
     let (record, run) = (&model.description().training, &model.description().training.runs[0]);
-    if settings.goal.is_some() && run.stop != Stop::Goal {
+    if is_interrupted {
+        warn_interrupted(&arguments, &path, &wanted);
+    } else if settings.goal.is_some() && run.stop != Stop::Goal {
         show::aside("warning: the loss did not reach --goal");
     }
     if held_out.is_none() {
         show::aside("no validation, so the score is on the training rows (--validation adds it)");
     }
     if !json {
-        return show::training(model, &path, seconds, on_training.as_ref(), held_out);
+        let can_resume = is_interrupted && checkpoints.checkpoint.is_some();
+        let next = (!can_resume).then(|| shell::next(&arguments, model, &path));
+        let training = on_training.as_ref();
+        return show::Summary { model, path: &path, seconds, training, validation_file, next }
+            .print();
     }
     show::json(&json!({
         "model": path.to_string_lossy(),
@@ -81,15 +92,58 @@ pub fn run(arguments: Train) -> Result<()> {
         "epochs": run.epochs,
         "kept_epoch": run.kept_epoch,
         "stop": run.stop,
+        "interrupted": is_interrupted,
         "train_seconds": seconds,
         "training": on_training,
         "validation": held_out,
     }))
 }
 
+fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+    let start = Instant::now();
+    (work(), start.elapsed())
+}
+
+/// Only the model may replace an input, and only the one that it continues.
+fn check_outputs(arguments: &Train, model: &Path, tables: &[Option<&Path>]) -> Result<()> {
+    let inputs = Vec::from_iter(tables.iter().copied().chain(arguments.start.as_deref().map(Some)));
+    paths::check_distinct(None, &inputs)?;
+    paths::check_distinct(Some(model), tables)?;
+    paths::check_model_path(model)?;
+    let Some(checkpoint) = &arguments.checkpoints.checkpoint else { return Ok(()) };
+    paths::check_distinct(Some(checkpoint), &inputs)?;
+    paths::check_apart(checkpoint, model)?;
+    paths::check_checkpoint_path(checkpoint, arguments.checkpoints.resume)
+}
+
+/// Where an unfinished model goes: beside a model at `path`, unless it has come further than that
+/// one by resuming.
+fn spare(path: &Path, resumes: bool) -> PathBuf {
+    let is_unfinished = |old: Model| old.description().training.runs[0].stop == Stop::Interrupted;
+    if !Model::is_saved_at(path) || (resumes && Model::load(path).is_ok_and(is_unfinished)) {
+        return path.into();
+    }
+    paths::free_name(path.with_extension("interrupted"), "nn")
+}
+
+fn warn_interrupted(arguments: &Train, saved: &Path, wanted: &Path) {
+    let kept = if saved == wanted {
+        String::new()
+    } else {
+        format!("; {} is untouched", wanted.display())
+    };
+    show::aside(format!(
+        "warning: interrupted; the best model so far is in {}{kept}",
+        saved.display()
+    ));
+    if arguments.checkpoints.checkpoint.is_some() {
+        show::always(format!("to resume: {}", shell::resume(arguments, wanted)));
+    }
+}
+
 /// All the settings but validation, which may need a file to be read.
 fn settings(
-    Train { start, columns, classes, split, network, training, .. }: &Train,
+    Train { start, columns, classes, split, network, training, checkpoints, .. }: &Train,
 ) -> Result<Settings> {
     Ok(Settings {
         targets: columns.target.clone(),
@@ -125,8 +179,9 @@ fn settings(
         patience: training.patience,
         goal: training.goal,
         time_limit: training.time_limit,
-        checkpoints: None,
-        resume: None,
+        checkpoints: (checkpoints.checkpoint.clone())
+            .map(|path| Checkpoints { path, every: checkpoints.checkpoint_every }),
+        resume: checkpoints.checkpoint.clone().filter(|_| checkpoints.resume),
         seed: training.seed,
         threads: training.threads,
         device: training.on.device,

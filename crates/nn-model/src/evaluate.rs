@@ -1,6 +1,6 @@
 //! How good a model's answers are.
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1};
 use nn_data::{Excerpt, Labels, Table};
 use nn_stats::{ConfusionMatrix, Summary};
 use serde::{Deserialize, Serialize};
@@ -27,6 +27,10 @@ pub struct Evaluation {
     /// What was taken for what, with up to 30 labels.
     #[serde(skip)]
     pub confusion: Option<ConfusionMatrix>,
+    /// Each row's loss, from [`Model::evaluate`] alone: its squared error in the targets' units,
+    /// as a mean over the targets, or `-ln p(true class)`.
+    #[serde(skip)]
+    pub row_losses: Summary,
     /// Rows that were left out or could not be answered right, and doubtful cells.
     #[serde(skip)]
     pub notes: Vec<Note>,
@@ -111,6 +115,7 @@ impl Model {
         let answers = self.predict_cells(&reader.table(table)?, &examples.rows)?;
         let answers = answers.map_err(|row| Error::overflow(table, row))?;
         let mut evaluation = self.description.score(&examples.truth, &examples.rows, &answers);
+        evaluation.row_losses = row_losses(&examples, &answers);
         evaluation.notes.extend(notes.into_iter().chain(reader.notes()));
         Ok(evaluation)
     }
@@ -148,7 +153,13 @@ impl Description {
             baseline_rmse: defined(all(|errors| Some(errors.baseline_rmse)).root_mean_square()),
             targets,
         };
-        Evaluation { rows: rows.len(), score, confusion: None, notes: Vec::new() }
+        Evaluation {
+            rows: rows.len(),
+            score,
+            confusion: None,
+            row_losses: Summary::new(),
+            notes: Vec::new(),
+        }
     }
 
     fn score_classes(&self, labels: &Labels, rows: &Rows, answers: &Array2<f64>) -> Evaluation {
@@ -194,8 +205,23 @@ impl Description {
                 "{rows} counted as wrong for a label that training never saw, such as {label}"
             ))
         }));
-        Evaluation { rows: rows.len(), score, confusion, notes }
+        Evaluation { rows: rows.len(), score, confusion, row_losses: Summary::new(), notes }
     }
+}
+
+/// Their mean is the square of the RMSE, or the log loss.
+fn row_losses(Examples { truth, rows, .. }: &Examples, answers: &Array2<f64>) -> Summary {
+    let loss = |(row, answer): (usize, ArrayView1<f64>)| match truth {
+        Truth::Numbers(columns) => {
+            let squares = columns.iter().zip(answer).map(|(column, y)| (y - column[row]).powi(2));
+            squares.sum::<f64>() / columns.len() as f64
+        }
+        Truth::Classes(labels) => {
+            let probability = answer.get(labels.codes[row] as usize).unwrap_or(&0.0);
+            0.0 - probability.clamp(f64::EPSILON, 1.0).ln()
+        }
+    };
+    rows.iter().zip(answers.rows()).map(loss).collect()
 }
 
 fn defined(metric: Option<f64>) -> f64 {

@@ -46,6 +46,7 @@ mod plan;
 mod recipe;
 mod rows;
 mod settings;
+mod trace;
 mod training;
 
 pub use answer::Answers;
@@ -64,4 +65,5 @@ pub use note::Note;
 pub use plan::Plan;
 pub use recipe::{HeldOut, Trained};
 pub use settings::{Checkpoints, Method, Precision, Recipe, Settings, Task, Validation};
+pub use trace::{LayerTrace, RowTrace};
 pub use training::{Epoch, Run, Stop, Training};

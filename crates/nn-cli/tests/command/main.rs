@@ -3,6 +3,7 @@
 mod files;
 mod predicting;
 mod tables;
+mod terminal;
 mod training;
 
 use std::fs;

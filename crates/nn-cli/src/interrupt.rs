@@ -1,0 +1,28 @@
+//! Ctrl-C. Until it is caught it ends the process, which is safe because files are replaced
+//! atomically.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
+
+use signal_hook::consts::SIGINT;
+use signal_hook::{flag, low_level};
+
+static PRESSED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// From here on the first Ctrl-C is only noted, and the second ends the process.
+pub fn catch() {
+    flag::register_conditional_default(SIGINT, PRESSED.clone())
+        .and_then(|_| flag::register(SIGINT, PRESSED.clone()))
+        .expect("SIGINT can be handled");
+}
+
+pub fn is_pressed() -> bool {
+    PRESSED.load(Relaxed)
+}
+
+/// Dies of a Ctrl-C that was caught. After a mere exit status, a shell would go on with its loop.
+pub fn pass_on() {
+    if is_pressed() {
+        low_level::emulate_default_handler(SIGINT).expect("SIGINT has a default action");
+    }
+}
