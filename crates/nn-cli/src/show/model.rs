@@ -158,6 +158,11 @@ fn history(page: &mut Page, run: &Run) {
             rows.push(row![count(epoch.epoch), amount(epoch.loss, 4), held_out, mark]);
         }
     }
-    page.heading(&format!("History of one {} network ({} loss): {}", run.name, run.loss, epochs(run)));
+    page.heading(&format!(
+        "History of one {} network ({} loss): {}",
+        run.name,
+        run.loss,
+        epochs(run)
+    ));
     page.table(">>><", &rows);
 }
