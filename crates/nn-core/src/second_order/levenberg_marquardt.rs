@@ -34,7 +34,8 @@ const MOST_IDLE: u64 = 5;
 ///
 /// for the step `δ` of the parameters `θ`. The damping `μ` rises until the step is a gain. The
 /// regularisation `λ` follows the noise that is found in the data, so no validation rows are
-/// needed. It works best on standardised columns, in `f64`, with a smooth activation.
+/// needed. It works best on standardised columns, in `f64`, with a smooth activation and
+/// two or three hidden layers: a single narrow one often ends in a poor minimum.
 ///
 /// ```
 /// use nn_core::ndarray::{Array, Axis};
@@ -42,9 +43,9 @@ const MOST_IDLE: u64 = 5;
 ///
 /// let x = Array::linspace(-1.5, 1.5, 100).insert_axis(Axis(1));
 /// let y = x.mapv(f64::exp);
-/// let mut network = Network::new(&[1, 8, 1], Activation::Silu, Activation::Identity)?;
+/// let mut network = Network::new(&[1, 8, 8, 1], Activation::Silu, Activation::Identity)?;
 /// Trainer::new().method(LevenbergMarquardt::new()).fit(&mut network, &Arrays::new(&x, &y)?)?;
-/// assert!((network.predict(&x)? - y).iter().all(|error| error.abs() < 1e-5));
+/// assert!((network.predict(&x)? - y).iter().all(|error| error.abs() < 1e-6));
 /// # Ok::<(), nn_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
