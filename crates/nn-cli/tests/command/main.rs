@@ -1,6 +1,7 @@
 //! Runs the real `nn` in a temporary folder, and checks its status, its streams and its files.
 
 mod files;
+mod formats;
 mod predicting;
 mod tables;
 mod terminal;

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 
-use crate::{Folder, assert_has, plane, table};
+use crate::{Folder, assert_has, number, plane, table};
 
 fn trained_on_plane() -> Folder {
     let folder = Folder::with(&plane(77));
@@ -150,4 +150,70 @@ fn a_streamed_number_is_not_misread() {
     assert_has(&folder.run("predict m.nn", "a,b\n1.010,2\n\"2,5\",3\n", 1).err, "line 3");
     let stated = folder.run("predict m.nn --decimal comma", "a;b\n1,010;2\n", 0).out;
     assert_eq!(stated, folder.ask("a,b\n1.01,2\n"));
+}
+
+#[test]
+fn kept_columns_come_out_as_typed() {
+    let folder = trained_on_plane();
+    let answer = folder.ask("a,b\n1,2\n")[2..].to_owned();
+    for id in ["00123", "1.50", "NA", "", "1e3", "12345678901234567890", "\"-1,5\"", "03/04/05"] {
+        let kept =
+            folder.run("predict m.nn --keep id --keep a", &format!("a,id,b\n01,{id},2\n"), 0);
+        assert_eq!(kept.out, format!("id,a,y\n{id},01,{answer}"));
+    }
+    assert_has(&folder.ok("predict m.nn data.csv --keep y").out, "y,y_predicted\n");
+    folder.refuses("predict m.nn data.csv --keep id", 1, "no column `id`");
+}
+
+#[test]
+fn a_blank_line_in_a_file_of_one_column_gets_an_answer() {
+    let folder = Folder::with("x,y\n1,0.5\n2,1\n4,3\n");
+    folder.plain("--epochs 1");
+    let printed = folder.run("predict m.nn", "x\n1\n\n2\n", 0);
+    assert_eq!(printed.out, folder.ask("x\n1\nNA\n2\n"));
+    assert_eq!(printed.out.lines().count(), 4);
+    assert_has(&printed.err, "`x` has 1 cell missing");
+}
+
+#[test]
+fn unseen_categories_and_far_values_are_answered_and_counted() {
+    let folder = Folder::with("x,colour,y\n1,red,0.5\n2,blue,1\n4,red,3\n");
+    folder.train("--epochs 5");
+    let rows = table("x,colour", 6, |i| ["1,green", "2,red", "99,green"][i % 3].into());
+    folder.write("new.csv", &rows);
+    for printed in [folder.ok("predict m.nn new.csv"), folder.run("predict m.nn", &rows, 0)] {
+        let answers = printed.out.lines().skip(1).map(|line| line.parse::<f64>().unwrap());
+        assert_eq!(answers.filter(|answer| answer.is_finite()).count(), 6);
+        assert_eq!(printed.err.lines().count(), 2, "{}", printed.err);
+        assert_has(&printed.err, "`colour` has 4 cells with a category");
+        assert_has(&printed.err, "`x` has 2 cells far outside");
+    }
+}
+
+#[test]
+fn an_interval_surrounds_each_answer() {
+    let folder = Folder::with(&table("x,y", 100, |i| format!("{i},{}.5", i + i * 7 % 11)));
+    folder.train("--epochs 20 --optimizer adam");
+    let answers = folder.run("predict m.nn --interval 0.9", "x\n50\n", 0).out;
+    let row = answers.strip_prefix("y,y_low,y_high\n").unwrap().trim();
+    let row = Vec::from_iter(row.split(',').map(|cell| cell.parse::<f64>().unwrap()));
+    assert!(row[1] < row[0] && row[0] < row[2] && row[2] - row[1] < 20.0, "{row:?}");
+    folder.refuses("predict m.nn data.csv --interval 90", 2, "--interval takes a share");
+}
+
+#[test]
+fn a_threshold_is_stored_and_can_be_changed_later() {
+    let folder =
+        Folder::with(&table("x,y", 60, |i| format!("{},{}", i % 2, ["a", "a", "b"][i % 3])));
+    let result = folder.json("train data.csv --target y -o m.nn --epochs 20 --threshold 0.1");
+    assert_eq!(result["validation"]["positive"], "b");
+    assert_eq!(number(&result["validation"]["recall"]), 1.0);
+    for (flags, label) in
+        [("", "b"), ("--threshold 0.6", "a"), ("--positive a --threshold 0.9", "b")]
+    {
+        let answer = folder.run(&format!("predict m.nn {flags}"), "x\n1\n", 0).out;
+        assert_eq!(answer, format!("y\n{label}\n"), "{flags}");
+    }
+    let shown = folder.ok("evaluate m.nn data.csv").out.to_lowercase();
+    ["precision", "recall"].iter().for_each(|metric| assert_has(&shown, metric));
 }

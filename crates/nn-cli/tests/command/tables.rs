@@ -68,8 +68,8 @@ fn evaluation_counts_unknown_labels_as_wrong() {
 #[test]
 fn a_constant_input_has_no_effect() {
     let folder = Folder::with(&table("x,c,y", 30, |i| format!("{i},0.1,{}", i * i)));
-    for flags in ["--epochs 2", "--epochs 2 --no-scaling"] {
-        assert_has(&folder.plain(flags).err, "constant: `c`");
+    for flags in ["--epochs 2", "--recipe plain --epochs 2", "--recipe plain --no-scaling"] {
+        assert_has(&folder.train(flags).err, "constant: `c`");
         assert_eq!(folder.ask("x,c\n3,0.1\n"), folder.ask("x,c\n3,1e9\n"));
     }
 }
@@ -78,8 +78,10 @@ fn a_constant_input_has_no_effect() {
 fn a_constant_target_is_predicted() {
     for value in ["7", "0.1", "cat"] {
         let folder = Folder::with(&table("x,y", 30, |i| format!("{i},{value}")));
-        assert_has(&folder.plain("--epochs 1").err, "`y` is constant");
-        assert_eq!(folder.ask("x\n-500\n"), format!("y\n{value}\n"));
+        for flags in ["", "--recipe plain", "--validation 0.2 --epochs 2"] {
+            assert_has(&folder.train(flags).err, "`y` is constant");
+            assert_eq!(folder.ask("x\n-500\n"), format!("y\n{value}\n"));
+        }
     }
 }
 
@@ -89,11 +91,13 @@ fn columns_of_extreme_scale_or_offset_lose_nothing() {
         let value = |i: usize| offset + unit * i as f64;
         let folder =
             Folder::with(&table("x,y", 50, |i| format!("{:e},{:e}", value(i), value(49 - i))));
-        folder.plain("--hidden none --learning-rate 0.05");
-        assert!(number(&folder.json("evaluate m.nn data.csv")["r2"]) > 0.9999, "{unit}");
-        let answer = folder.ask(&format!("x\n{:e}\n", value(9)));
-        let answer: f64 = answer[2..].trim().parse().unwrap();
-        assert!((answer - value(40)).abs() < 0.1 * unit, "{answer} for {offset} and {unit}");
+        for flags in ["--epochs 30", "--recipe plain --hidden none --learning-rate 0.05"] {
+            folder.train(flags);
+            assert!(number(&folder.json("evaluate m.nn data.csv")["r2"]) > 0.9999, "{unit}");
+            let answer = folder.ask(&format!("x\n{:e}\n", value(9)));
+            let answer: f64 = answer[2..].trim().parse().unwrap();
+            assert!((answer - value(40)).abs() < 0.1 * unit, "{answer} for {offset} and {unit}");
+        }
     }
 }
 
@@ -142,7 +146,9 @@ fn tables_that_cannot_be_learned_are_refused_with_the_cause() {
         ("x,z\n1,2\n", "no column `y`"),
         ("x,y\n1,2\n3\n", "line 3: this row has 1 cell but line 1 has 2"),
     ] {
-        Folder::with(data).refuses("train data.csv --target y", 1, expected);
+        let folder = Folder::with(data);
+        folder.refuses("train data.csv --target y", 1, expected);
+        assert_has(&folder.run("train - --target y", data, 1).err, expected);
     }
     let huge = Folder::with("x,y\n1,2\n1e300,3\n");
     huge.refuses("train data.csv --target y --no-scaling", 1, "line 3: a value is too large");

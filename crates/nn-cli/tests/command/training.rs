@@ -246,3 +246,35 @@ fn a_slip_in_the_command_gets_the_remedy_that_fits() {
         folder.refuses(&format!("train data.csv --target y {flags}"), 2, expected);
     }
 }
+
+#[test]
+fn a_model_can_be_continued_in_place() {
+    let folder = Folder::with(&plane(77));
+    folder.plain("--epochs 2");
+    let before = number(&folder.json("evaluate m.nn data.csv")["rmse"]);
+    folder.ok("train data.csv --continue m.nn -o m.nn");
+    assert!(number(&folder.json("evaluate m.nn data.csv")["rmse"]) < before / 4.0);
+    folder.refuses("train data.csv --continue m.nn --hidden 3", 2, "--hidden cannot change");
+}
+
+#[test]
+fn flags_for_columns_and_splits_reach_the_model() {
+    let row = |i: usize| format!("{},{},{},{},{}.5", i % 7, i / 10, i * 7 % 60, i % 4, i % 9);
+    let folder = Folder::with(&table("a,g,t,w,y", 60, row));
+    for (flags, held_out) in [
+        ("", 60),
+        ("--validation 0.25", 15),
+        ("--group-by g --validation 0.5", 30),
+        ("--order-by t", 12),
+        ("--weights w", 45),
+        ("--time-limit 1h", 60),
+    ] {
+        let result = folder.json(&format!("train data.csv --target y --epochs 1 {flags}"));
+        assert_eq!(result["validation_rows"], held_out, "{flags}");
+    }
+    folder.train("--epochs 1 --categorical a --ignore t --max-parameters 50");
+    let model = folder.model();
+    assert_eq!([0, 2].map(|at| &model["inputs"][at]["encoding"]), ["category", "unused"]);
+    assert!(number(&model["parameters"]) <= 50.0);
+    folder.refuses("train data.csv --target y --optimizer lm --hidden 99,99", 2, "parameters");
+}

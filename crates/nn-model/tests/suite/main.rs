@@ -1,12 +1,17 @@
 //! Tables in, models out, through the public interface.
 
+mod classes;
+mod columns;
+mod continuing;
 mod encoding;
 mod model_file;
+mod recipes;
+mod splits;
 
 use nn_core::rand::rngs::StdRng;
 use nn_core::rand::{Rng, SeedableRng};
 use nn_data::{Format, Reader, Table};
-use nn_model::{Model, Monitor, Note, Plan, Recipe, Score, Settings, Trained};
+use nn_model::{Model, Monitor, Plan, Recipe, Score, Settings, Trained};
 
 /// A seeded source of cells.
 struct Dice(StdRng);
@@ -88,4 +93,42 @@ fn fit(table: &Table, settings: &Settings) -> Trained {
 #[track_caller]
 fn train(table: &Table, settings: &Settings) -> Model {
     Model::train(table, settings).unwrap()
+}
+
+/// What planning says, a note to a line.
+#[track_caller]
+fn notes(table: &Table, settings: &Settings) -> String {
+    Plan::new(table, settings).unwrap().notes().iter().map(|note| format!("{note}\n")).collect()
+}
+
+#[track_caller]
+fn refusal(table: &Table, settings: &Settings) -> String {
+    Model::train(table, settings).map(drop).unwrap_err().to_string()
+}
+
+#[track_caller]
+fn assert_has(text: &str, expected: &str) {
+    assert!(text.contains(expected), "{expected:?} is not in:\n{text}");
+}
+
+#[track_caller]
+fn assert_lacks(text: &str, unwanted: &str) {
+    assert!(!text.contains(unwanted), "{unwanted:?} is in:\n{text}");
+}
+
+/// R2, or the accuracy.
+fn quality(score: &Score) -> f64 {
+    match score {
+        Score::Numbers { r2, .. } => r2.unwrap(),
+        Score::Classes { accuracy, .. } => *accuracy,
+    }
+}
+
+fn held_out_quality(model: &Model) -> f64 {
+    quality(&model.description().training.held_out.as_ref().unwrap().score)
+}
+
+#[track_caller]
+fn quality_on(model: &Model, table: &Table) -> f64 {
+    quality(&model.evaluate(table).unwrap().score)
 }

@@ -1,0 +1,191 @@
+//! Which columns are used, and as what.
+
+use nn_data::{Kind, Table};
+use nn_model::{Encoding, Model, Settings, Unused};
+
+use crate::*;
+
+/// `c`, which `cell` makes of the index, beside an input that explains `y`.
+fn beside(rows: usize, cell: impl Fn(usize) -> String) -> Table {
+    table("a,c,y", rows, 0, |i, dice| {
+        let a = dice.normal();
+        format!("{a},{},{}", cell(i), a + dice.normal())
+    })
+}
+
+fn encoding(table: &Table, settings: Settings) -> Encoding {
+    let settings = Settings { hidden: Some(Vec::new()), epochs: Some(1), ..settings };
+    train(table, &settings).description().schema.inputs[1].encoding.clone()
+}
+
+fn levels(table: &Table) -> Vec<String> {
+    let Encoding::Category(category) = encoding(table, plain()) else { panic!("no category") };
+    category.levels.into_iter().map(|level| level.name).collect()
+}
+
+fn warnings(model: &Model, rows: &str) -> Vec<String> {
+    model.evaluate(&read(rows)).unwrap().notes.iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn each_column_is_typed_and_the_decision_is_told() {
+    let rows = mixed(150, 0);
+    let model = train(&rows, &brief(plain()));
+    let kinds = Vec::from_iter(model.description().schema.inputs.iter().map(|input| input.kind()));
+    use Kind::*;
+    let [number, category] = [Some(Number), Some(Category)];
+    assert_eq!(
+        kinds,
+        [number, number, number, Some(Date), Some(Boolean), category, None, category]
+    );
+    let said = notes(&rows, &auto());
+    for line in [
+        "numbers: `a`, `gappy`, `wild` (--categorical overrides)",
+        "dates: `when`",
+        "booleans: `flag`",
+        "categories: `colour`, `kind` (--numeric overrides)",
+        "rare categories are pooled in: `colour`",
+        "left out as constant: `same`",
+    ] {
+        assert_has(&said, line);
+    }
+    assert_has(
+        &refusal(&rows, &Settings { ignore: names(&["color"]), ..auto() }),
+        "mean `colour`?",
+    );
+}
+
+#[test]
+fn identifiers_and_prose_are_left_out_unless_asked_for() {
+    type Cell = fn(usize) -> String;
+    let cases: [(Cell, _); 4] = [
+        (|i| format!("A-{i}"), Unused::Identifier),
+        (|i| (1000 + 3 * i).to_string(), Unused::Identifier),
+        (|i| format!("the parcel came {i} days late"), Unused::FreeText),
+        (|_| "NA".into(), Unused::Constant),
+    ];
+    for (cell, reason) in cases {
+        assert_eq!(encoding(&beside(60, cell), plain()), Encoding::Unused { reason });
+    }
+    let ids = beside(60, |i| i.to_string());
+    let [numeric, categorical] = [names(&["c"]), names(&["c"])];
+    assert!(matches!(encoding(&ids, Settings { numeric, ..plain() }), Encoding::Number(_)));
+    assert!(matches!(encoding(&ids, Settings { categorical, ..plain() }), Encoding::Category(_)));
+}
+
+#[test]
+fn a_rising_column_is_kept_if_it_says_something() {
+    type Effect = fn(f64) -> f64;
+    let effects: [Effect; 3] = [|t| 4.0 * t, |t| 0.8 * t, |t| 4.0 * t * t];
+    for (effect, header) in effects.into_iter().zip([",a,y", "n,a,y", "n,a,y"]) {
+        let rows = table(header, 100, 0, |i, dice| {
+            let a = dice.normal();
+            format!("{},{a},{}", 1920 + i, a + effect(i as f64 / 50.0 - 1.0))
+        });
+        assert!(train(&rows, &brief(plain())).description().schema.inputs[0].is_used());
+    }
+    // A row count tracks the target only because the file was sorted.
+    let sorted = |header| table(header, 100, 0, |i, dice| format!("{i},{},{i}.5", dice.normal()));
+    assert_has(&notes(&sorted(",a,y"), &plain()), "left out as an identifier");
+    assert_has(&notes(&sorted("id,a,y"), &plain()), "warning: `id` looks like an identifier");
+    assert_lacks(&notes(&sorted("year,a,y"), &plain()), "identifier");
+}
+
+#[test]
+fn common_names_keep_their_levels() {
+    let long_tail = beside(200, |i| if i % 4 == 0 { "Paris".into() } else { format!("town{i}") });
+    assert_eq!(levels(&long_tail), ["Paris"]);
+    assert_eq!(levels(&beside(1800, |i| format!("store{}", i % 600))).len(), 500);
+    let spelled = |names: &[&str]| levels(&beside(60, |i| names[i % names.len()].into()));
+    assert_eq!(spelled(&["red", "Red", "red", "blue", "N/A", "", ""]), ["", "blue", "red"]);
+    assert_eq!(spelled(&["AA", "Aa", "aa"]), ["AA", "Aa", "aa"]);
+    assert_eq!(spelled(&["NA", "EU", ""]), ["", "EU", "NA"]);
+}
+
+#[test]
+fn amounts_with_units_are_not_dropped_unnoticed() {
+    let said = notes(&beside(60, |i| format!("{}.5 kg", i + 1)), &auto());
+    assert_has(&said, "warning: cells of `c` such as `1.5 kg`");
+}
+
+#[test]
+fn odd_cells_among_numbers_are_missing_and_counted() {
+    let with = |odd: &'static str| {
+        beside(60, move |i| if i % 30 == 4 { odd.into() } else { format!("{}.5", i % 25) })
+    };
+    let expected = train(&with(""), &brief(plain()));
+    for (odd, said) in [
+        ("NA", "missing cells are marked"),
+        ("-inf", "warning: column `c` has 2 cells not finite, taken as missing (first on line 6"),
+        ("1e999", "2 cells not finite"),
+        ("#DIV/0!", "2 cells with a formula's error"),
+        ("broken", "2 cells unlike the rest of the column"),
+    ] {
+        assert_has(&notes(&with(odd), &plain()), said);
+        assert!(train(&with(odd), &brief(plain())) == expected, "{odd}");
+    }
+}
+
+#[test]
+fn doubtful_cells_get_one_warning_for_each_column_and_kind() {
+    let model = train(&beside(60, |i| ["red", "blue"][i % 2].into()), &brief(plain()));
+    assert_eq!(warnings(&model, "a,c,y\n3,RED,1\n0,blue,2\n"), [""; 0]);
+    for (rows, expected) in [
+        ("0,green,1\n0,red,1\n0,pink,1", "`c` has 2 cells with a category that training saw"),
+        ("0,red,1\n0,,1", "`c` has 1 cell left blank"),
+        ("90,red,1\n-90,red,1\n0,red,1", "`a` has 2 cells far outside the training range"),
+        ("x,red,1\n0,red,1", "`a` has 1 cell unlike the rest"),
+        (",red,1\nNA,red,1", "`a` has 2 cells missing, though none was in training"),
+    ] {
+        let found = warnings(&model, &format!("a,c,y\n{rows}\n"));
+        assert_eq!(found.len(), 1, "{found:?}");
+        assert_has(&found[0], expected);
+    }
+}
+
+#[test]
+fn a_gap_can_carry_the_signal() {
+    let rows = table("x,y", 100, 0, |i, dice| match i % 3 {
+        0 => format!(",{}", 5.0 + 0.1 * dice.normal()),
+        _ => format!("{},{}", dice.normal(), 0.1 * dice.normal()),
+    });
+    assert!(quality_on(&train(&rows, &plain()), &rows) > 0.95);
+}
+
+#[test]
+fn the_day_of_the_week_is_learned_from_dates() {
+    // 2024-01-01 was a Monday, and January to March of that year have 31, 29 and 31 days.
+    let rows = |first: usize, count| {
+        table("day,y", count, 0, |i, dice| {
+            let day = first + i;
+            let starts = [0, 31, 60, 91, 121, 152];
+            let month = starts.partition_point(|&start| start <= day);
+            let y = 10.0 * f64::from(day % 7 >= 5) + dice.normal();
+            format!("2024-{month:02}-{:02},{y}", 1 + day - starts[month - 1])
+        })
+    };
+    let model = train(&rows(0, 140), &auto());
+    assert!(quality_on(&model, &rows(140, 21)) > 0.85);
+}
+
+#[test]
+fn a_row_counts_as_much_as_its_weight() {
+    // At each `x`, `y` is 0 with weight 1 and 8 with weight 3, and 100 with none.
+    let cells = ["1,0", "3,8", "0,100"];
+    let rows = table("x,w,y", 150, 0, |i, _| format!("{},{}.0001", i / 3 % 10, cells[i % 3]));
+    for recipe in [auto(), Settings { learning_rate: Some(0.005), ..plain() }] {
+        let settings = Settings { weights: Some("w".into()), ..recipe };
+        assert_has(&notes(&rows, &settings), "left out 50 rows of data for a weight of 0");
+        let answers = train(&rows, &settings).predict(&read("x\n2\n5\n7\n")).unwrap();
+        assert!(answers.iter().all(|answer| (answer - 6.0).abs() < 0.7), "{answers}");
+    }
+    for (weights, expected) in [
+        (["1", "-1"], "line 3, column `w`: the weight is -1"),
+        (["1", ""], "line 3, column `w`: the weight is missing"),
+        (["0", "0"], "every weight is 0"),
+        (["1e308", "1e308"], "too large"),
+    ] {
+        let rows = table("x,w,y", 2, 0, |i, _| format!("{i},{},{i}.5", weights[i]));
+        assert_has(&refusal(&rows, &Settings { weights: Some("w".into()), ..auto() }), expected);
+    }
+}

@@ -1,0 +1,73 @@
+//! Training a model further, on new rows.
+
+use nn_data::Table;
+use nn_model::{Choice, Method, Model, Settings};
+
+use crate::*;
+
+fn from(model: &Model) -> Settings {
+    Settings { start: Some(model.clone().into()), ..Settings::default() }
+}
+
+fn shifted(shift: f64, noise: f64, seed: u64) -> Table {
+    table("x,colour,y", 120, seed, |i, dice| {
+        let x = dice.uniform();
+        let y = x * x + (i % 2) as f64 + shift * x + noise * dice.normal();
+        format!("{x},{},{y}", ["red", "blue"][i % 2])
+    })
+}
+
+#[test]
+fn a_model_of_each_kind_follows_new_rows_and_keeps_its_shape() {
+    let lm = Settings { optimizer: Some(Method::LevenbergMarquardt), epochs: Some(30), ..auto() };
+    let blend = Settings { weight_decay: Some(0.1), epochs: Some(60), ..auto() };
+    for (settings, noise, enough) in [(blend, 0.1, 0.95), (plain(), 0.1, 0.95), (lm, 0.0, 0.9999)] {
+        let (old, new) = (train(&shifted(0.0, noise, 0), &settings), shifted(1.0, 0.0, 2));
+        let model = train(&shifted(1.0, noise, 1), &from(&old));
+        let (before, after) = (quality_on(&old, &new), quality_on(&model, &new));
+        assert!(before < 0.7 && after > enough, "{before}, then {after}");
+        assert_eq!(model.members().widths(), old.members().widths());
+        let [was, is] = [&old, &model].map(|it| &it.description().training);
+        assert_eq!((is.recipe, &is.runs[0].optimizer), (was.recipe, &was.runs[0].optimizer));
+    }
+}
+
+#[test]
+fn continuing_starts_from_the_saved_weights() {
+    let rows = shifted(0.0, 0.1, 0);
+    for recipe in [auto(), plain()] {
+        let old = train(&rows, &brief(recipe));
+        let still = Settings { learning_rate: Some(1e-9), ..brief(from(&old)) };
+        let moved = train(&rows, &still).predict(&rows).unwrap() - old.predict(&rows).unwrap();
+        assert!(moved.iter().all(|change| change.abs() < 1e-5));
+    }
+}
+
+#[test]
+fn rows_of_one_class_do_not_rule_out_the_others() {
+    let rows = |classes: usize| {
+        table("x,y", 90, 0, |i, dice| {
+            format!("{},c{}", (i % classes) as f64 + 0.1 * dice.normal(), i % classes)
+        })
+    };
+    let choice = Choice { balance: true, ..Choice::default() };
+    let old = train(&rows(3), &Settings { choice, epochs: Some(100), ..plain() });
+    let model = train(&rows(1), &Settings { epochs: Some(1), ..from(&old) });
+    assert!(model.members() != old.members() && quality_on(&model, &rows(3)) > 0.9);
+    assert_has(&refusal(&rows(4), &from(&old)), "the model has no class `c3`");
+}
+
+#[test]
+fn what_the_model_has_settled_cannot_be_changed() {
+    let rows = shifted(0.0, 0.1, 0);
+    let old = train(&rows, &brief(plain()));
+    for (settings, flag) in [
+        (Settings { targets: names(&["x"]), ..from(&old) }, "--target"),
+        (Settings { ignore: names(&["x"]), ..from(&old) }, "--ignore"),
+        (Settings { hidden: Some(vec![3]), ..from(&old) }, "--hidden"),
+        (Settings { max_parameters: Some(3), ..from(&old) }, "--max-parameters"),
+    ] {
+        assert_has(&refusal(&rows, &settings), &format!("{flag} cannot change"));
+    }
+    assert_has(&refusal(&read("x,y\n1,2\n"), &from(&old)), "no column `colour`");
+}
