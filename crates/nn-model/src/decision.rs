@@ -72,6 +72,7 @@ impl Decision {
             (Some(given), _) => {
                 return Error::usage(format!("--threshold must be between 0 and 1, not {given}"));
             }
+            (None, true) if shares.contains(&0.0) => 0.5,
             (None, true) => shares[positive],
             (None, false) if positive == old => threshold,
             (None, false) => 1.0 - threshold,

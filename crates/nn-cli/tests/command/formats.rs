@@ -118,7 +118,7 @@ fn a_table_gives_the_same_answers_however_it_was_saved() {
     for recipe in ["auto --epochs 1", "plain --epochs 3"] {
         let train = |file| format!("train {file} --target y -o other.nn --recipe {recipe}");
         folder.train(&format!("--recipe {recipe}"));
-        let expected = folder.ask(&clean);
+        let expected = folder.ok("predict m.nn data.csv").out;
         folder.run(&train("-"), &clean, 0);
         assert_eq!(folder.ok("predict other.nn data.csv").out, expected);
         for bytes in texts.iter().map(String::as_bytes).chain(binaries.iter().map(Vec::as_slice)) {

@@ -82,16 +82,21 @@ impl Sample {
         let order = sorted(&self.rows, &key);
         let first = self.entries.iter().filter(|entry| entry[0].0 == 0).count();
         [first, order.len() - first].into_iter().any(|below| {
-            order.get(below).is_some_and(|&(cut, _)| self.marks_a_class(|row| key(row) < cut))
+            order.get(below).is_some_and(|&(cut, _)| self.marks_a_value(|row| key(row) < cut))
         })
     }
 
-    /// Whether the rows that `is_marked` picks are, nearly enough, just those of one class.
-    pub fn marks_a_class(&self, is_marked: impl Fn(usize) -> bool) -> bool {
-        let (mut sizes, mut hits) = (vec![0_usize; self.outputs], vec![0; self.outputs]);
+    /// Whether the rows that `is_marked` picks are, nearly enough, just those of one class, or of
+    /// one value of the first target.
+    pub fn marks_a_value(&self, is_marked: impl Fn(usize) -> bool) -> bool {
+        let mut sizes = vec![0_usize; self.outputs + 2 * self.rows.len() + 2];
+        let mut hits = sizes.clone();
         for (row, entry) in self.rows.iter().zip(&self.entries) {
-            sizes[entry[0].0] += 1;
-            hits[entry[0].0] += usize::from(is_marked(row));
+            // Classes differ in their output, and numbers in their rank, which is a multiple of ½.
+            let (output, value) = entry[0];
+            let place = output + (2.0 * value) as usize;
+            sizes[place] += 1;
+            hits[place] += usize::from(is_marked(row));
         }
         let marked: usize = hits.iter().sum();
         let matches = |hits: usize, of: usize| hits >= 10 && 20 * hits >= 19 * of;

@@ -1,7 +1,7 @@
 //! The levels of a column of names.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use nn_data::Labels;
 
@@ -12,7 +12,8 @@ use crate::{Category, Level, Unused};
 const MOST_LEVELS: usize = 500;
 
 /// A level for each name that is common enough among `rows`. Unless names count `as_typed`, the
-/// spellings of missing are one level, and so are words that differ only in letter case.
+/// spellings of missing are one level, and so are words that differ only in letter case, spacing
+/// or a final full stop.
 pub(super) fn choose(labels: &Labels, rows: &Rows, as_typed: bool) -> Result<Category, Unused> {
     // Blanks are counted last.
     let mut counts = vec![0_usize; labels.names.len() + 1];
@@ -26,7 +27,10 @@ pub(super) fn choose(labels: &Labels, rows: &Rows, as_typed: bool) -> Result<Cat
         // `None` is more often a level, as in the type of a garage.
         _ if nn_data::is_missing(name) && !name.eq_ignore_ascii_case("none") => String::new(),
         // In short codes, such as the genotypes `Aa` and `AA`, case carries meaning.
-        _ if name.chars().count() > 2 => name.to_lowercase(),
+        _ if name.chars().count() > 2 => {
+            let words = name.strip_suffix('.').unwrap_or(name).split_whitespace();
+            Vec::from_iter(words).join(" ").to_lowercase()
+        }
         _ => name.into(),
     };
     let mut spellings = BTreeMap::<_, Vec<_>>::new();
@@ -66,18 +70,4 @@ pub(super) fn has_common_names(labels: &Labels) -> bool {
     let named = counts.into_iter().zip(&labels.names);
     let common = named.filter(|&(count, name)| count >= 5 && !nn_data::is_missing(name));
     10 * common.map(|(count, _)| count).sum::<usize>() >= filled.count()
-}
-
-/// One of `names`, if nearly all are a number and one of a few units, such as `12 kg`.
-pub(super) fn amount_with_unit(names: &[String]) -> Option<&String> {
-    let unit = |name: &String| {
-        let rest = name.trim_start_matches(|c: char| c.is_ascii_digit() || "-+.,".contains(c));
-        let has_number = name[..name.len() - rest.len()].contains(|c: char| c.is_ascii_digit());
-        (has_number && !rest.is_empty()).then(|| rest.trim().to_lowercase())
-    };
-    let units = Vec::from_iter(names.iter().filter_map(unit));
-    let are_amounts = units.len() > 20
-        && 10 * units.len() >= 9 * names.len()
-        && BTreeSet::from_iter(units).len() <= 3;
-    names.iter().find(|name| are_amounts && unit(name).is_some())
 }

@@ -1,7 +1,7 @@
 //! Which rows are held out. Rows are named by their place among the training examples, with those
 //! of a validation table after them.
 
-use nn_data::{Excerpt, Kind, Split};
+use nn_data::{Excerpt, Kind, Labels, Split};
 
 use super::{Part, units};
 use crate::cells::Cells;
@@ -150,7 +150,12 @@ fn tie(part: &Part, group_by: Option<&str>) -> Result<(Vec<usize>, Option<Note>)
     let equal = units::of_equal_inputs(part);
     if let Some(name) = group_by {
         let groups = table.labels(table.header().find(name)?).codes;
-        return Ok((units::of_groups(&rows.of(&groups), equal), None));
+        let groups = rows.of(&groups);
+        if groups.iter().all(|&group| group == Labels::BLANK) {
+            let problem = format!("the column {} is blank; --group-by another", Excerpt::new(name));
+            return Err(Error::unsuitable(table.header(), problem));
+        }
+        return Ok((units::of_groups(&groups, equal), None));
     }
     let distinct = units::count(&equal);
     if units::is_grid(part, &equal) {
@@ -158,6 +163,16 @@ fn tie(part: &Part, group_by: Option<&str>) -> Result<(Vec<usize>, Option<Note>)
             "the inputs take only {distinct} combinations, so the score is for new rows with those"
         );
         return Ok(((0..rows.len()).collect(), Some(Note::decision(note))));
+    }
+    if distinct == rows.len()
+        && let Some(units) = units::of_restamped(part)
+    {
+        let copies = counted(rows.len() - units::count(&units), "row");
+        let note = format!(
+            "kept together in the split: {copies} that repeat an earlier one, but for columns in \
+             which all rows differ"
+        );
+        return Ok((units, Some(Note::decision(note))));
     }
     let repeats = counted(rows.len() - distinct, "row");
     let note = format!("kept together in the split: {repeats} with the inputs of an earlier one");

@@ -6,7 +6,7 @@ use nn_data::{Excerpt, Kind};
 
 use super::association::Sample;
 use super::inputs::is_id_name;
-use super::{Plan, units};
+use super::{Part, Plan, units};
 use crate::cells::Cells;
 use crate::examples::Truth;
 use crate::note::counted;
@@ -44,8 +44,9 @@ impl Plan<'_> {
     /// Counts the validation rows that are also training rows, where inputs seldom repeat otherwise.
     fn overlap(&self) -> Option<Note> {
         let validation = self.validation.as_ref()?;
-        let seen = HashSet::<u64>::from_iter(units::hashes(&self.training));
-        let held = units::hashes(validation);
+        let hashes = |part: &Part| units::hashes(&part.examples, &part.cells);
+        let seen = HashSet::<u64>::from_iter(hashes(&self.training));
+        let held = hashes(validation);
         let shared = held.iter().filter(|hash| seen.contains(hash)).count();
         // A new row repeats an old one about twice as often as the old ones repeat each other.
         let usual = 2.0 * (1.0 - seen.len() as f64 / self.training.examples.rows.len() as f64);
@@ -66,7 +67,6 @@ impl Plan<'_> {
                 .collect(),
             truth => vec![Sample::new(truth, &examples.rows)],
         };
-        let sample = &samples[0];
         let is_classes = self.schema.task() == Task::Classification;
         // Numbers are told apart more finely than classes, and only a near-perfect fit is odd.
         let enough = if is_classes { GIVING_AWAY } else { 0.99 };
@@ -78,8 +78,8 @@ impl Plan<'_> {
                 _ => column.key(row).is_nan(),
             };
             let groups = match column {
-                Cells::Numbers(_) => (sample.rows.len() / 2).min(64),
-                Cells::Codes(_) => sample.rows.len(),
+                Cells::Numbers(_) => (samples[0].rows.len() / 2).min(64),
+                Cells::Codes(_) => samples[0].rows.len(),
             };
             let key = |row| column.key(row);
             let tells = |sample: &Sample| {
@@ -88,7 +88,11 @@ impl Plan<'_> {
                         && matches!(column, Cells::Numbers(_))
                         && sample.parts_two_classes(key))
             };
-            let what = if is_classes && sample.marks_a_class(is_blank) {
+            let has_blanks = samples[0].rows.iter().any(is_blank);
+            let gaps_tell = |sample: &Sample| {
+                sample.marks_a_value(is_blank) || sample.marks_a_value(|row| !is_blank(row))
+            };
+            let what = if has_blanks && samples.iter().any(gaps_tell) {
                 "whether it is blank"
             } else if cells.len() > 1 && samples.iter().any(tells) {
                 "it alone"

@@ -7,7 +7,7 @@ use nn_data::{Excerpt, Kind, Reading};
 use super::association::Sample;
 use super::roles::{Role, Roles};
 use super::task::are_whole;
-use super::{categories, numbers};
+use super::{categories, numbers, slips};
 use crate::cells::{Cells, Codebook};
 use crate::examples::Examples;
 use crate::note::Doubt;
@@ -130,13 +130,7 @@ impl<'a> Chooser<'_, 'a> {
         }
         let labels = table.labels_as(column, Kind::Category);
         if role == Role::Open {
-            self.notes.extend(categories::amount_with_unit(&labels.names).map(|example| {
-                let [name, example] = [self.name(column), example].map(Excerpt::new);
-                Note::warning(format!(
-                    "cells of {name} such as {example} are read as names; if they are amounts, \
-                     remove the unit"
-                ))
-            }));
+            self.notes.extend(slips::numbers_as_names(self.name(column), &labels.names));
             if is_varied && !categories::has_common_names(&labels) {
                 return Err(unused);
             }
@@ -146,7 +140,7 @@ impl<'a> Chooser<'_, 'a> {
         if let Some((level, alias)) = retyped.filter_map(|l| Some((l, l.aliases.first()?))).next() {
             let [name, alias, level] = [self.name(column), alias, &level.name].map(Excerpt::new);
             self.notes.push(Note::decision(format!(
-                "letter case is ignored in {name}, so {alias} is {level} (--categorical keeps them apart)"
+                "in {name}, {alias} counts as {level} (--categorical keeps them apart)"
             )));
         }
         let codes = Codebook::new(&category).codes(&labels);
@@ -160,6 +154,12 @@ impl<'a> Chooser<'_, 'a> {
             reading => reading,
         };
         let read = table.values(column, reading)?;
+        if let Some(stray) = read.strays.as_ref().filter(|_| read.missing == read.values.len()) {
+            let (name, example) = (Excerpt::new(self.name(column)), &stray.example);
+            return Error::usage(format!(
+                "--numeric {name}: the column holds no numbers, but text such as {example}"
+            ));
+        }
         let doubts = Doubt::among(&read).map(|(doubt, tally)| doubt.note(self.name(column), tally));
         self.notes.extend(Vec::from_iter(doubts));
         if role == Role::Open
@@ -169,6 +169,9 @@ impl<'a> Chooser<'_, 'a> {
             return Ok(Err(Unused::Identifier));
         }
         let number = numbers::choose(self.examples, column, &read, reading, self.settings)?;
+        if let Some(number) = number.as_ref().filter(|_| reading.kind == Kind::Number) {
+            self.notes.extend(slips::missing_code(self.name(column), &read.values, number.range));
+        }
         Ok(number
             .map(|number| (Encoding::Number(number), Cells::Numbers(read.values)))
             .ok_or(Unused::Constant))

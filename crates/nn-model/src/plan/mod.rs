@@ -8,6 +8,7 @@ pub(crate) mod head;
 mod inputs;
 mod numbers;
 mod roles;
+mod slips;
 mod task;
 mod units;
 
@@ -204,17 +205,23 @@ fn target(
     notes: &mut Vec<Note>,
 ) -> Result<Target> {
     let column = examples.targets[index];
+    let name = examples.table.header().names()[column].clone();
     let decoding = match &examples.truth {
-        Truth::Classes(labels) => Decoding::Classes { labels: labels.names.clone() },
+        Truth::Classes(labels) => {
+            notes.extend(slips::lone_classes(examples, labels));
+            Decoding::Classes { labels: labels.names.clone() }
+        }
         Truth::Numbers(columns) => {
             let values = examples.rows.of(&columns[index]);
-            match numbers::spread(examples, column, &values)?.scale {
+            let spread = numbers::spread(examples, column, &values)?;
+            let code = slips::missing_code(&name, &values, spread.range);
+            notes.extend(code.or_else(|| slips::wild_target(examples, column, &values, spread)));
+            match spread.scale {
                 Scale { unit: 0.0, .. } => Decoding::Constant { value: values[0] },
                 scale => Decoding::Number(if is_scaled { scale } else { Scale::NONE }),
             }
         }
     };
-    let name = examples.table.header().names()[column].clone();
     let constant = match &decoding {
         Decoding::Constant { value } => Some(Exact(*value).to_string()),
         Decoding::Classes { labels } if labels.len() == 1 => Some(labels[0].clone()),

@@ -8,11 +8,12 @@ use nn_data::Labels;
 
 use super::Part;
 use crate::cells::Cells;
+use crate::examples::{Examples, Truth};
 
-/// The least mean number of rows for each combination of inputs in a [grid](is_grid).
-const ROWS_PER_COMBINATION: usize = 5;
 /// With this many values, a column of numbers would not repeat by chance.
 const MANY_VALUES: usize = 20;
+/// A small network cannot learn more rows than this by heart.
+const MOST_ROWS_SEARCHED: usize = 100_000;
 
 pub(super) fn count(units: &[usize]) -> usize {
     firsts(units).count()
@@ -23,7 +24,10 @@ fn firsts(units: &[usize]) -> impl Iterator<Item = usize> {
 }
 
 /// A hash of each example's inputs. Two of a million rows share one once in 40 million tables.
-pub(super) fn hashes(Part { examples, cells }: &Part) -> Vec<u64> {
+pub(super) fn hashes<'c>(
+    examples: &Examples,
+    cells: impl IntoIterator<Item = &'c Cells<'c>>,
+) -> Vec<u64> {
     let mut hashes = vec![0_u64; examples.rows.len()];
     for column in cells {
         for (hash, row) in hashes.iter_mut().zip(examples.rows.iter()) {
@@ -39,7 +43,11 @@ fn bits(column: &Cells, row: usize) -> u64 {
 
 /// Ties the examples that have the same inputs.
 pub(super) fn of_equal_inputs(part: &Part) -> Vec<usize> {
-    let mut sorted = Vec::from_iter(hashes(part).into_iter().zip(0..));
+    of_equal(hashes(&part.examples, &part.cells))
+}
+
+fn of_equal(hashes: Vec<u64>) -> Vec<usize> {
+    let mut sorted = Vec::from_iter(hashes.into_iter().zip(0..));
     sorted.sort_unstable();
     let mut units = vec![0; sorted.len()];
     for equal in sorted.chunk_by(|a, b| a.0 == b.0) {
@@ -48,25 +56,70 @@ pub(super) fn of_equal_inputs(part: &Part) -> Vec<usize> {
     units
 }
 
+/// The number of rows whose targets differ from those of their unit's first row.
+fn disagreeing(Examples { rows, truth, .. }: &Examples, units: &[usize]) -> usize {
+    let differs = |(place, &unit): (usize, &usize)| {
+        let (row, first) = (rows.get(place), rows.get(unit));
+        match truth {
+            Truth::Classes(labels) => labels.codes[row] != labels.codes[first],
+            Truth::Numbers(columns) => columns.iter().any(|y| y[row] != y[first]),
+        }
+    };
+    units.iter().enumerate().filter(|&pair| differs(pair)).count()
+}
+
+/// The number of different values in each column, and whether a column of numbers has many.
+fn variety<'c>(
+    examples: &Examples,
+    cells: impl IntoIterator<Item = &'c Cells<'c>>,
+    units: &[usize],
+) -> (Vec<usize>, bool) {
+    let (rows, mut is_fine) =
+        (Vec::from_iter(firsts(units).map(|at| examples.rows.get(at))), false);
+    let values = |column: &Cells| {
+        let values = HashSet::<u64>::from_iter(rows.iter().map(|&row| bits(column, row))).len();
+        is_fine |= values >= MANY_VALUES && matches!(column, Cells::Numbers(_));
+        values
+    };
+    (cells.into_iter().map(values).collect(), is_fine)
+}
+
 /// Whether inputs are `equal` because they can take only a few values. New rows will then repeat
 /// them too, and to hold out all the rows of a category would score the model on what it cannot know.
 pub(super) fn is_grid(Part { examples, cells }: &Part, equal: &[usize]) -> bool {
-    let distinct = count(equal);
-    if equal.len() < ROWS_PER_COMBINATION * distinct {
+    let (rows, distinct) = (equal.len(), count(equal));
+    // Copies agree in their targets, so rows that agree need stronger evidence of being no copies.
+    let agree = 20 * disagreeing(examples, equal) < rows - distinct;
+    if rows < distinct * if agree { 5 } else { 2 } {
         return false;
     }
-    let rows = Vec::from_iter(firsts(equal).map(|place| examples.rows.get(place)));
-    let (mut combinations, mut most_values) = (1_usize, 0);
-    for column in cells {
-        let values = HashSet::<u64>::from_iter(rows.iter().map(|&row| bits(column, row))).len();
-        if values >= MANY_VALUES && matches!(column, Cells::Numbers(_)) {
-            return false;
-        }
-        (combinations, most_values) =
-            (combinations.saturating_mul(values), most_values.max(values));
+    let (values, is_fine) = variety(examples, cells, equal);
+    let combinations = values.iter().copied().fold(1, usize::saturating_mul);
+    match is_fine {
+        true => combinations <= rows && !agree,
+        // One column may decide the others, as a town does its region.
+        false => combinations <= rows || values.contains(&distinct),
     }
-    // One column may decide the others, as a town does its region.
-    combinations <= equal.len() || most_values == distinct
+}
+
+/// Ties the copies of a row that differ only in columns where no value repeats, such as a serial
+/// number or the time of entry. `None` unless such copies are common and too alike to be chance.
+pub(super) fn of_restamped(Part { examples, cells }: &Part) -> Option<Vec<usize>> {
+    let rows = Some(examples.rows.len()).filter(|&rows| rows <= MOST_ROWS_SEARCHED)?;
+    let repeats = |column: &&Cells| {
+        let mut seen = HashSet::new();
+        examples.rows.iter().any(|row| !seen.insert(bits(column, row)))
+    };
+    let rest = Vec::from_iter(cells.iter().filter(repeats));
+    if rest.len() < 2 || rest.len() == cells.len() {
+        return None;
+    }
+    let units = of_equal(hashes(examples, rest.iter().copied()));
+    let copies = rows - count(&units);
+    let are_copies = (rows.div_ceil(20).max(5)..rows * 4 / 5).contains(&copies)
+        && 50 * disagreeing(examples, &units) <= copies
+        && variety(examples, rest, &units).1;
+    are_copies.then_some(units)
 }
 
 /// Ties the rows of each group; blank is no group. Rows with `equal` inputs are tied too, unless

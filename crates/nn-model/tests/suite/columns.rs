@@ -97,15 +97,34 @@ fn common_names_keep_their_levels() {
     assert_eq!(levels(&long_tail), ["Paris"]);
     assert_eq!(levels(&beside(1800, |i| format!("store{}", i % 600))).len(), 500);
     let spelled = |names: &[&str]| levels(&beside(60, |i| names[i % names.len()].into()));
-    assert_eq!(spelled(&["red", "Red", "red", "blue", "N/A", "", ""]), ["", "blue", "red"]);
+    assert_eq!(spelled(&["red", "Red.", "red", "blue", "N/A", "", ""]), ["", "blue", "red"]);
     assert_eq!(spelled(&["AA", "Aa", "aa"]), ["AA", "Aa", "aa"]);
     assert_eq!(spelled(&["NA", "EU", ""]), ["", "EU", "NA"]);
 }
 
 #[test]
-fn amounts_with_units_are_not_dropped_unnoticed() {
-    let said = notes(&beside(60, |i| format!("{}.5 kg", i + 1)), &auto());
-    assert_has(&said, "warning: cells of `c` such as `1.5 kg`");
+fn cells_that_may_not_mean_what_they_say_earn_a_warning() {
+    type Cell = fn(usize) -> String;
+    let cases: [(Cell, _); 3] = [
+        (|i| format!("{}.5 kg", i + 1), "warning: cells of `c` such as `1.5 kg`"),
+        (|i| if i % 9 == 0 { "many".into() } else { (i % 9).to_string() }, "also holds `many`"),
+        (|i| if i % 9 == 0 { "-999".into() } else { (i % 9).to_string() }, "7 cells of -999"),
+    ];
+    for (cell, expected) in cases {
+        assert_has(&notes(&beside(60, cell), &auto()), expected);
+    }
+    assert_lacks(&notes(&beside(100, |i| (i * 7 % 100).to_string()), &auto()), "warning");
+    for (odd, usual, expected) in [
+        ("1e6", ["1.5", "2.5"], "warning: data, line 9, column `y`: 1000000 is so far"),
+        ("dgo", ["cat", "dog"], "may be slips: `dgo`"),
+    ] {
+        let rows = table("x,y", 60, 0, |i, dice| {
+            format!("{},{}", dice.normal(), if i == 7 { odd } else { usual[i % 2] })
+        });
+        assert_has(&notes(&rows, &auto()), expected);
+    }
+    let (names, numeric) = (beside(9, |i| ["p", "q"][i % 2].into()), names(&["c"]));
+    assert_has(&refusal(&names, &Settings { numeric, ..auto() }), "holds no numbers");
 }
 
 #[test]

@@ -142,6 +142,31 @@ fn repeated_rows_with_random_labels_score_no_better_than_guessing() {
 }
 
 #[test]
+fn copies_under_new_serial_numbers_share_a_fold() {
+    let mut line = String::new();
+    let rows = table("account,a,b,y", 200, 0, |i, dice| {
+        if i % 2 == 0 {
+            line = format!("{},{},{}", dice.normal(), dice.normal(), dice.normal());
+        }
+        format!("{},{line}", 1000 + i * 77 % 200)
+    });
+    assert_has(&notes(&rows, &auto()), "100 rows that repeat an earlier one");
+    assert!(
+        held_rows(&rows, &share(0.3, plain())).chunks(2).all(|pair| pair[0] / 2 == pair[1] / 2)
+    );
+    assert_lacks(&notes(&mixed(300, 0), &auto()), "kept together");
+}
+
+#[test]
+fn each_of_a_few_numbers_may_have_its_own_effect() {
+    let rows = table("hour,y", 192, 0, |i, dice| {
+        let hour = i % 24;
+        format!("{hour},{}", (hour * hour * 7 % 23) as f64 + dice.normal())
+    });
+    assert!(quality_on(&train(&rows, &auto()), &rows) > 0.85);
+}
+
+#[test]
 fn a_table_of_a_few_categories_is_learned_and_scored() {
     for levels in [2, 12] {
         let rows = table("region,name,y", 240, 0, |i, dice| {
@@ -195,6 +220,10 @@ fn a_column_that_gives_the_target_away_is_named() {
         })
     }));
     tables.extend([30, 400].map(|rows| noisy("later", rows, |_, y| y.exp().to_string())));
+    tables.push(table("a,later,y", 100, 0, |i, dice| match i % 2 {
+        0 => format!("{},,0", dice.normal()),
+        _ => format!("{},{},{}", dice.normal(), dice.normal(), 5.0 + dice.uniform()),
+    }));
     for rows in &tables {
         let said = notes(rows, &auto());
         assert_has(&said, "warning: check the column `later`");
