@@ -1,0 +1,19 @@
+"""Runs the release build of nn."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+NN = ROOT / "target/release/nn"
+WORK = ROOT / "target/accuracy"
+
+
+def nn(*arguments: object) -> str:
+    command = [str(part) for part in (NN, *arguments)]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def nn_json(*arguments: object) -> dict[str, Any]:
+    return json.loads(nn(*arguments, "--json"))
