@@ -100,7 +100,7 @@ fn blended<F: Stored>(context: Context) -> Result<(Ensemble, f64)> {
     let repeats = if folds.len() > 1 {
         1
     } else {
-        (MEMBERS * LARGE_ROWS / folds[0].train.len()).clamp(1, MEMBERS)
+        (4 * MEMBERS * LARGE_ROWS / folds[0].train.len()).clamp(1, MEMBERS)
     };
     let order = |design, repeats| Order {
         design,

@@ -15,8 +15,8 @@ const MOST_VALUES: usize = 1 << 16;
 /// Unequal weights, and a total other than 1, cost this much log-likelihood for each squared unit.
 /// It matters only where there are few rows.
 const CAUTION: f64 = 5.0;
-/// A kind with less weight than this is not worth its size.
-const LEAST_WEIGHT: f64 = 0.04;
+/// The share of the loss that may be given up for a smaller model.
+const NEGLIGIBLE: f64 = 0.001;
 
 /// The sums that give the plan's guess.
 pub(super) fn guess_sums(plan: &Plan) -> Vec<f64> {
@@ -89,12 +89,16 @@ impl<'a> Judge<'a> {
         };
         let mut weights = vec![0.0; candidates.len()];
         weights[best] = 1.0;
-        search(&mut weights, &Vec::from_iter(0..candidates.len()), &cost);
-        let (kept, slight): (Vec<_>, Vec<_>) =
-            (0..weights.len()).partition(|&k| weights[k] >= LEAST_WEIGHT);
-        if slight.iter().any(|&k| weights[k] > 0.0) {
-            slight.iter().for_each(|&k| weights[k] = 0.0);
-            search(&mut weights, &kept, &cost);
+        let mut free = Vec::from_iter(0..candidates.len());
+        let enough = search(&mut weights, &free, &cost) + NEGLIGIBLE * losses[best];
+        // The later kinds are the larger, and each must be worth its size.
+        for kind in (0..candidates.len()).rev() {
+            let others = Vec::from_iter(free.iter().copied().filter(|&other| other != kind));
+            let mut without = weights.clone();
+            without[kind] = 0.0;
+            if weights[kind] == 0.0 || search(&mut without, &others, &cost) <= enough {
+                (weights, free) = (without, others);
+            }
         }
         weights
     }
@@ -116,7 +120,8 @@ pub(super) fn combine(
 
 /// Moves weight between two of the `free` candidates, or between one and the guess, in ever smaller
 /// steps while that lowers the cost. It needs no derivative, and so serves every loss.
-fn search(weights: &mut Vec<f64>, free: &[usize], cost: &dyn Fn(&[f64]) -> f64) {
+/// Returns the lowest cost.
+fn search(weights: &mut Vec<f64>, free: &[usize], cost: &dyn Fn(&[f64]) -> f64) -> f64 {
     let ends = || free.iter().copied().map(Some).chain([None]);
     let mut lowest = cost(weights);
     for step in [0.25, 0.125, 0.0625, 0.031_25, 0.015_625] {
@@ -142,4 +147,5 @@ fn search(weights: &mut Vec<f64>, free: &[usize], cost: &dyn Fn(&[f64]) -> f64) 
             }
         }
     }
+    lowest
 }

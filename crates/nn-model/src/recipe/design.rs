@@ -60,17 +60,21 @@ impl Design {
     pub fn overruled(self, settings: &Settings) -> Self {
         let hidden = settings.hidden.clone().unwrap_or(self.hidden);
         let usual_dropout = if hidden.is_empty() { 0.0 } else { self.dropout };
+        let learning_rate = settings.learning_rate.unwrap_or(self.learning_rate);
+        // What the recipe takes from a weight in a step must stay small at any rate.
+        let restraint = (self.learning_rate / learning_rate).min(1.0);
         Self {
             hidden,
             initializer: settings.initializer.or(self.initializer),
             method: settings.optimizer.unwrap_or(self.method),
-            learning_rate: settings.learning_rate.unwrap_or(self.learning_rate),
+            learning_rate,
             schedule: settings.schedule.unwrap_or(self.schedule),
             batch_size: settings.batch_size.unwrap_or(self.batch_size),
             epochs: settings.epochs.unwrap_or(self.epochs),
             dropout: settings.dropout.unwrap_or(usual_dropout),
             input_dropout: if settings.dropout.is_some() { 0.0 } else { self.input_dropout },
-            weight_decay: settings.weight_decay.or(self.weight_decay),
+            weight_decay: settings.weight_decay.or(self.weight_decay.map(|it| restraint * it)),
+            sparsity: restraint * self.sparsity,
             keeps_best: self.keeps_best || settings.patience.is_some(),
             ..self
         }

@@ -14,10 +14,11 @@ use crate::plan::folds::Fold;
 use crate::{Method, Note, Plan, Precision, Result};
 
 /// The multiply-adds that each of the two long stages may take, and that the probe may.
-const STAGE_WORK: f64 = 6e10;
+const STAGE_WORK: f64 = 8e10;
 const PROBE_WORK: f64 = 1e10;
 const PROBE_ITERATIONS: usize = 30;
-const MOST_ITERATIONS: usize = 400;
+const FEWEST_ITERATIONS: usize = 50;
+const MOST_ITERATIONS: usize = 500;
 /// More rows than this add few digits to so small a network.
 const MOST_ROWS: usize = 20_000;
 /// With more parameters, an iteration is too dear for the chance of a gain.
@@ -37,8 +38,8 @@ pub(super) fn design(plan: &Plan, rows: usize) -> Design {
         ..Design::BARE
     };
     let most = if design.method == Method::Lbfgs { 10 * MOST_ITERATIONS } else { MOST_ITERATIONS };
-    design.epochs =
-        ((STAGE_WORK / design.work_per_epoch(&design.widths(plan), rows)) as usize).clamp(50, most);
+    design.epochs = ((STAGE_WORK / design.work_per_epoch(&design.widths(plan), rows)) as usize)
+        .clamp(FEWEST_ITERATIONS, most);
     design
 }
 
@@ -94,39 +95,41 @@ pub(super) fn challenge(context: Context, blend: Ensemble, unexplained: f64) -> 
 
 fn contest<F: Stored>(
     context: Context,
-    design: Design,
+    curve: Design,
     blend: &Ensemble,
 ) -> Result<Option<Ensemble>> {
     let plan = context.plan;
-    let (data, folds) = (Data::<F>::new(plan)?, folds(plan, &design, MOST_ROWS));
-    let probe = Design { epochs: design.epochs.min(PROBE_ITERATIONS), ..design.clone() };
+    let (data, folds) = (Data::<F>::new(plan)?, folds(plan, MOST_ROWS));
+    let probe = Design { epochs: curve.epochs.min(PROBE_ITERATIONS), ..curve.clone() };
     let line = Design { name: "line", hidden: Vec::new(), ..probe.clone() };
     let is_shaped = plan.settings.hidden.is_some() || !plan.settings.activations.is_empty();
-    let tried = Vec::from_iter([&probe].into_iter().chain((!is_shaped).then_some(&line)));
-    let orders =
-        Vec::from_iter(tried.iter().map(|design| Order { design, repeats: 1, starts: &[] }));
-    let mut probes = context.train("trying a smooth fit", &data, &folds, &orders)?;
-
-    let judge = Judge::new(plan, &data, &held_places(&folds));
-    let (to_beat, curve_loss) = (judge.loss(&blend.held_sums), judge.loss(&probes[0].held_sums()));
-    // A line that is as good is better, since it holds beyond the training range.
-    let line_loss = probes.get(1).map_or(f64::INFINITY, |line| judge.loss(&line.held_sums()));
-    let is_line = line_loss <= 1.05 * curve_loss.max(1e-14 * judge.guess_loss());
-    let (design, candidate) = match is_line {
-        true => (line, probes.remove(1)),
-        false if curve_loss > 1.1 * to_beat => return Ok(None),
-        false if context.is_over() => (design, probes.remove(0)),
-        false => {
-            let order = Order { design: &design, repeats: 1, starts: &probes[0].networks };
-            let candidate = context.train("fitting", &data, &folds, &[order])?.remove(0);
-            (design, candidate)
-        }
+    let orders = |curve, starts| {
+        let line = (!is_shaped).then_some(Order { design: &line, repeats: 1, starts: &[] });
+        Vec::from_iter([Order { design: curve, repeats: 1, starts }].into_iter().chain(line))
     };
-    // One network in place of many is worth a tie, but a lucky one must not win by a hair.
-    if judge.loss(&candidate.held_sums()) > if is_line { 1.0 } else { 0.95 } * to_beat {
+
+    let probes = context.train("trying a smooth fit", &data, &folds[..1], &orders(&probe, &[]))?;
+    let judge = Judge::new(plan, &data, &folds[0].held);
+    let to_beat = judge.loss(&blend.held_sums);
+    if probes.iter().all(|probe| judge.loss(&probe.held_sums()) > 1.1 * to_beat) {
         return Ok(None);
     }
-    finish(context, &data, &design, &folds, candidate, MOST_ROWS).map(Some)
+
+    let trial = for_folds(plan, &curve);
+    let mut tried =
+        context.train("fitting", &data, &folds, &orders(&trial, &probes[0].networks))?;
+    let judge = Judge::new(plan, &data, &held_places(&folds));
+    let losses = Vec::from_iter(tried.iter().map(|candidate| judge.loss(&candidate.held_sums())));
+    let to_beat = judge.loss(&blend.held_sums);
+    // A line that is as good is better, since it holds beyond the training range. A network must
+    // win by more than luck would give it.
+    let as_good = to_beat.min(1.05 * losses[0].max(1e-14 * judge.guess_loss()));
+    let (design, candidate) = match losses[..] {
+        [_, line_loss] if line_loss <= as_good => (&line, tried.remove(1)),
+        [curve_loss, ..] if curve_loss <= 0.95 * to_beat => (&curve, tried.remove(0)),
+        _ => return Ok(None),
+    };
+    finish(context, &data, design, &folds, candidate, MOST_ROWS).map(Some)
 }
 
 /// The smooth network with no contest, because the settings name its method.
@@ -136,24 +139,25 @@ pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
     // L-BFGS has no regularisation of its own.
     design.keeps_best = design.method == Method::Lbfgs;
     let design = design.overruled(plan.settings).narrowed(plan)?;
-    let (data, folds) = (Data::<F>::new(plan)?, folds(plan, &design, usize::MAX));
-    let order = Order { design: &design, repeats: 1, starts: &[] };
+    let (data, folds) = (Data::<F>::new(plan)?, folds(plan, usize::MAX));
+    let order = Order { design: &for_folds(plan, &design), repeats: 1, starts: &[] };
     let candidate = context.train("fitting", &data, &folds, &[order])?.remove(0);
     finish(context, &data, &design, &folds, candidate, usize::MAX)
 }
 
-/// As many of the plan's folds as a stage has time for, each with at most `most_rows` to train on.
-fn folds(plan: &Plan, design: &Design, most_rows: usize) -> Vec<Fold> {
-    let all = &plan.folds.all;
-    let work =
-        design.epochs as f64 * design.work_per_epoch(&design.widths(plan), all[0].train.len());
-    let count = ((0.2 * STAGE_WORK / work) as usize).clamp(1, all.len());
-    let thinned =
-        |fold: &Fold| Fold { train: fold.train.sample(most_rows), held: fold.held.clone() };
-    all[..count].iter().map(thinned).collect()
+/// The plan's folds, each with at most `most_rows` to train on.
+fn folds(plan: &Plan, most_rows: usize) -> Vec<Fold> {
+    let thin = |fold: &Fold| Fold { train: fold.train.sample(most_rows), held: fold.held.clone() };
+    plan.folds.all.iter().map(thin).collect()
 }
 
-/// Keeps the first of the candidate's networks, continued on all rows if that is allowed.
+/// `design`, with its iterations shared among the folds.
+fn for_folds(plan: &Plan, design: &Design) -> Design {
+    let shared = (design.epochs / plan.folds.all.len()).max(FEWEST_ITERATIONS);
+    Design { epochs: plan.settings.epochs.unwrap_or(shared), ..design.clone() }
+}
+
+/// The first of the candidate's networks continued on all rows, or else their mean.
 fn finish<F: Stored>(
     context: Context,
     data: &Data<F>,
@@ -162,25 +166,21 @@ fn finish<F: Stored>(
     mut candidate: Candidate<F>,
     most_rows: usize,
 ) -> Result<Ensemble> {
-    let (plan, mut rows) = (context.plan, folds[0].train.len());
+    let plan = context.plan;
     if plan.folds.split.is_some() {
         let loss = Judge::new(plan, data, &held_places(folds)).loss(&candidate.held_sums());
         candidate.run.held_out_loss = Some(loss).filter(|loss| loss.is_finite());
     }
-    candidate.networks.truncate(1);
-    let mut refitted = None;
-    if plan.folds.may_refit
-        && plan.folds.split.is_some()
-        && !design.keeps_best
-        && !context.is_over()
+    let room = plan.settings.max_parameters.map_or(usize::MAX, |it| it / design.parameters(plan));
+    candidate.networks.truncate(room);
+    if !plan.folds.may_refit || plan.folds.split.is_none() || design.keeps_best || context.is_over()
     {
-        let whole = Fold::whole(plan.training.examples.rows.len());
-        let whole = [Fold { train: whole.train.sample(most_rows), ..whole }];
-        let order = Order { design, repeats: 1, starts: &candidate.networks };
-        refitted =
-            Some(context.train("fitting on all rows", data, &whole, &[order])?.remove(0).networks);
-        rows = whole[0].train.len();
+        return Ok(Ensemble::mean(candidate, folds));
     }
-    let ensemble = Ensemble::mean(candidate, folds);
-    Ok(Ensemble { rows, members: refitted.map_or(ensemble.members, F::members), ..ensemble })
+    let whole = Fold::whole(plan.training.examples.rows.len());
+    let whole = [Fold { train: whole.train.sample(most_rows), ..whole }];
+    let order = Order { design, repeats: 1, starts: &candidate.networks[..1] };
+    let refitted = context.train("fitting on all rows", data, &whole, &[order])?.remove(0);
+    let (members, rows) = (F::members(refitted.networks), whole[0].train.len());
+    Ok(Ensemble { members, weights: vec![1.0], rows, ..Ensemble::mean(candidate, folds) })
 }
