@@ -18,21 +18,35 @@ const STAGE_WORK: f64 = 8e10;
 const PROBE_WORK: f64 = 1e10;
 const PROBE_ITERATIONS: usize = 30;
 const FEWEST_ITERATIONS: usize = 50;
-const MOST_ITERATIONS: usize = 500;
+const MOST_ITERATIONS: usize = 400;
+/// Fewer rows get a smaller network.
+const FEW_ROWS: usize = 200;
+/// Data counts as exact if the probe leaves less than this share of the guess's loss.
+const EXACT: f64 = 2e-4;
 /// More rows than this add few digits to so small a network.
 const MOST_ROWS: usize = 20_000;
 /// With more parameters, an iteration is too dear for the chance of a gain.
 const MOST_PARAMETERS: usize = 1500;
 
-/// The network and the iterations that suit this many rows.
+/// The network and the iterations that suit this many rows of exact data.
 pub(super) fn design(plan: &Plan, rows: usize) -> Design {
-    let width = if rows < 200 { 8 } else { 16 };
-    let hidden =
-        plan.settings.hidden.clone().unwrap_or(vec![width; plan.settings.activations.len().max(2)]);
+    shaped(plan, rows, if rows < FEW_ROWS { &[8, 8] } else { &[12, 12, 12] }, Activation::Silu)
+}
+
+/// Where there is noise, a shallower network of bounded units follows less of it.
+fn design_for_noise(plan: &Plan, rows: usize) -> Design {
+    shaped(plan, rows, if rows < FEW_ROWS { &[8, 8] } else { &[16, 16] }, Activation::Tanh)
+}
+
+fn shaped(plan: &Plan, rows: usize, hidden: &[usize], activation: Activation) -> Design {
+    let usual = match plan.settings.activations.len() {
+        0 | 1 => hidden.to_vec(),
+        layers => vec![hidden[0]; layers],
+    };
     let mut design = Design {
         name: "smooth",
-        hidden,
-        activation: Activation::Silu,
+        hidden: plan.settings.hidden.clone().unwrap_or(usual),
+        activation,
         initializer: Some(Initializer::XavierUniform),
         method: plan.settings.optimizer.unwrap_or(Method::LevenbergMarquardt),
         ..Design::BARE
@@ -64,7 +78,8 @@ pub(super) fn challenge(context: Context, blend: Ensemble, unexplained: f64) -> 
     if !is_allowed(plan) || context.is_over() {
         return Ok(blend);
     }
-    let Ok(design) = design(plan, rows.min(MOST_ROWS)).overruled(plan.settings).narrowed(plan)
+    let Ok(design) =
+        design_for_noise(plan, rows.min(MOST_ROWS)).overruled(plan.settings).narrowed(plan)
     else {
         return Ok(blend);
     };
@@ -73,7 +88,7 @@ pub(super) fn challenge(context: Context, blend: Ensemble, unexplained: f64) -> 
     let work = PROBE_ITERATIONS as f64
         * LevenbergMarquardt::work_per_iteration(&design.widths(plan), rows);
     let most_unexplained = match rows {
-        ..200 => 0.9,
+        ..FEW_ROWS => 0.9,
         _ if work <= PROBE_WORK => 0.2,
         _ => 0.01,
     };
@@ -103,21 +118,23 @@ fn contest<F: Stored>(
     let probe = Design { epochs: curve.epochs.min(PROBE_ITERATIONS), ..curve.clone() };
     let line = Design { name: "line", hidden: Vec::new(), ..probe.clone() };
     let is_shaped = plan.settings.hidden.is_some() || !plan.settings.activations.is_empty();
-    let orders = |curve, starts| {
-        let line = (!is_shaped).then_some(Order { design: &line, repeats: 1, starts: &[] });
-        Vec::from_iter([Order { design: curve, repeats: 1, starts }].into_iter().chain(line))
+    let orders = |curve| {
+        let designs = [curve].into_iter().chain((!is_shaped).then_some(&line));
+        Vec::from_iter(designs.map(|design| Order { design, repeats: 1, starts: &[] }))
     };
 
-    let probes = context.train("trying a smooth fit", &data, &folds[..1], &orders(&probe, &[]))?;
+    let probes = context.train("trying a smooth fit", &data, &folds[..1], &orders(&probe))?;
     let judge = Judge::new(plan, &data, &folds[0].held);
     let to_beat = judge.loss(&blend.held_sums);
     if probes.iter().all(|probe| judge.loss(&probe.held_sums()) > 1.1 * to_beat) {
         return Ok(None);
     }
 
+    let is_exact = judge.loss(&probes[0].held_sums()) < EXACT * judge.guess_loss();
+    let exact = design(plan, folds[0].train.len()).overruled(plan.settings).narrowed(plan);
+    let curve = exact.ok().filter(|_| is_exact).unwrap_or(curve);
     let trial = for_folds(plan, &curve);
-    let mut tried =
-        context.train("fitting", &data, &folds, &orders(&trial, &probes[0].networks))?;
+    let mut tried = context.train("fitting", &data, &folds, &orders(&trial))?;
     let judge = Judge::new(plan, &data, &held_places(&folds));
     let losses = Vec::from_iter(tried.iter().map(|candidate| judge.loss(&candidate.held_sums())));
     let to_beat = judge.loss(&blend.held_sums);
