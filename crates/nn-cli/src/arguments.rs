@@ -92,6 +92,9 @@ pub struct Train {
     /// Print the result as JSON
     #[arg(long)]
     pub json: bool,
+    /// Write an HTML page of scores, plots and the worst rows
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
     #[command(flatten)]
     pub columns: Columns,
     #[command(flatten)]
@@ -308,6 +311,9 @@ pub struct Evaluate {
     /// Print the result as JSON
     #[arg(long)]
     pub json: bool,
+    /// Write an HTML page of scores, plots and the worst rows
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
     #[command(flatten)]
     pub on: On,
     #[command(flatten)]

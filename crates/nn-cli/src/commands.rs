@@ -10,7 +10,7 @@ use nn_model::{Answers, Error, Model, Result};
 use serde_json::{Value, json};
 
 use crate::arguments::{Evaluate, Generate, Inspect, Kind, Nn, Predict};
-use crate::{paths, progress, show};
+use crate::{paths, progress, report, show};
 
 pub fn generate(&Generate { kind, rows, seed, ref output }: &Generate) -> Result<()> {
     let samples = match (kind, rows.unwrap_or(1000), seed.unwrap_or(0)) {
@@ -57,21 +57,25 @@ pub fn predict(arguments: &Predict) -> Result<()> {
 
 pub fn evaluate(arguments: &Evaluate) -> Result<()> {
     let data = paths::file_or_stdin(&arguments.data);
-    paths::check_distinct(None, &[Some(&arguments.model), data])?;
+    let (inputs, report) = ([Some(&*arguments.model), data], arguments.report.as_deref());
+    paths::check_distinct(None, &inputs)?;
+    report.map_or(Ok(()), |path| paths::check_report_path(path, &inputs))?;
     let mut model = Model::load(&arguments.model)?;
     model.choose(&arguments.classes.choice())?;
     model.run_on(arguments.on.device)?.iter().for_each(show::aside);
     let options = arguments.reading.options(model.training_format());
     let table = progress::table(data, &options).map_err(needs_header)?;
     table.notes().iter().for_each(show::aside);
-    let evaluation = progress::during("scoring", || model.evaluate(&table))?;
+    let insight = progress::during("scoring", || model.insight(&table))?;
+    let evaluation = insight.evaluation();
     evaluation.notes.iter().for_each(show::aside);
+    let reported = report.map_or(Ok(()), |path| report::write(path, &insight, &evaluation.notes));
     if !arguments.json {
-        return show::evaluation(&model, &evaluation);
+        return reported.and(show::evaluation(&model, evaluation));
     }
     let statistics = show::statistics(&evaluation.row_losses);
     let row_loss = Value::from_iter(statistics);
-    show::json(&show::merged(json!(evaluation), json!({ "row_loss": row_loss })))
+    reported.and(show::json(&show::merged(json!(evaluation), json!({ "row_loss": row_loss }))))
 }
 
 pub fn inspect(arguments: &Inspect) -> Result<()> {

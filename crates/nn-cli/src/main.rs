@@ -7,6 +7,7 @@ mod interrupt;
 mod parsers;
 mod paths;
 mod progress;
+mod report;
 mod shell;
 mod show;
 mod train;

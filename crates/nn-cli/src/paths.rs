@@ -54,6 +54,13 @@ pub fn check_model_path(path: &Path) -> Result<()> {
     check_replaceable(path, Model::is_saved_at(path), "which is not a model")
 }
 
+/// Refuses a report that would destroy an input, a model or a checkpoint, or cannot be written.
+pub fn check_report_path(path: &Path, inputs: &[Option<&Path>]) -> Result<()> {
+    check_distinct(Some(path), inputs)?;
+    let is_spared = Model::is_saved_at(path) || starts_as(path, CHECKPOINT);
+    check_replaceable(path, !is_spared, "which holds a trained network")
+}
+
 /// Refuses to keep checkpoints where they would destroy anything but the one being resumed.
 pub fn check_checkpoint_path(path: &Path, resumes: bool) -> Result<()> {
     let (is_checkpoint, name) = (starts_as(path, CHECKPOINT), path.display());

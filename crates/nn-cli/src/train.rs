@@ -11,7 +11,7 @@ use nn_model::{
 use serde_json::json;
 
 use crate::arguments::{Train, Training};
-use crate::{interrupt, paths, progress, shell, show};
+use crate::{interrupt, paths, progress, report, shell, show};
 
 pub fn run(arguments: Train) -> Result<()> {
     let Train { data, output, json, reading, columns, split, training, checkpoints, .. } =
@@ -76,14 +76,20 @@ pub fn run(arguments: Train) -> Result<()> {
     if held_out.is_none() {
         show::aside("no validation, so the score is on the training rows (--validation adds it)");
     }
+    // The model is safe by now, and its summary is printed even if this fails.
+    let reported = match &arguments.report {
+        Some(report) if !is_interrupted => report::of_training(report, &plan, &trained),
+        _ => Ok(()),
+    };
     if !json {
         let can_resume = is_interrupted && checkpoints.checkpoint.is_some();
         let next = (!can_resume).then(|| shell::next(&arguments, model, &path));
         let training = on_training.as_ref();
-        return show::Summary { model, path: &path, seconds, training, validation_file, next }
-            .print();
+        let summary =
+            show::Summary { model, path: &path, seconds, training, validation_file, next };
+        return reported.and(summary.print());
     }
-    show::json(&json!({
+    reported.and(show::json(&json!({
         "model": path.to_string_lossy(),
         "task": model.description().schema.task(),
         "rows": record.rows,
@@ -96,7 +102,7 @@ pub fn run(arguments: Train) -> Result<()> {
         "train_seconds": seconds,
         "training": on_training,
         "validation": held_out,
-    }))
+    })))
 }
 
 fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
@@ -110,6 +116,11 @@ fn check_outputs(arguments: &Train, model: &Path, tables: &[Option<&Path>]) -> R
     paths::check_distinct(None, &inputs)?;
     paths::check_distinct(Some(model), tables)?;
     paths::check_model_path(model)?;
+    if let Some(report) = &arguments.report {
+        paths::check_report_path(report, &inputs)?;
+        let mut others = [model].into_iter().chain(arguments.checkpoints.checkpoint.as_deref());
+        others.try_for_each(|other| paths::check_apart(report, other))?;
+    }
     let Some(checkpoint) = &arguments.checkpoints.checkpoint else { return Ok(()) };
     paths::check_distinct(Some(checkpoint), &inputs)?;
     paths::check_apart(checkpoint, model)?;
@@ -136,6 +147,9 @@ fn warn_interrupted(arguments: &Train, saved: &Path, wanted: &Path) {
         "warning: interrupted; the best model so far is in {}{kept}",
         saved.display()
     ));
+    if arguments.report.is_some() {
+        show::aside("no report was written; `nn evaluate --report` makes one of this model");
+    }
     if arguments.checkpoints.checkpoint.is_some() {
         show::always(format!("to resume: {}", shell::resume(arguments, wanted)));
     }

@@ -1,16 +1,15 @@
 //! How good a model's answers are.
 
-use ndarray::{Array2, ArrayView1};
+use ndarray::Array2;
 use nn_data::{Excerpt, Labels, Table};
 use nn_stats::{ConfusionMatrix, Summary};
 use serde::{Deserialize, Serialize};
 
-use crate::cells::CellReader;
 use crate::decision::decide;
-use crate::examples::{Examples, Truth};
+use crate::examples::Truth;
 use crate::note::counted;
 use crate::rows::Rows;
-use crate::{Decision, Description, Error, Model, Note, Result};
+use crate::{Decision, Description, Model, Note, Result};
 
 /// A confusion matrix grows with the square of the labels, and past this nobody reads it.
 const MOST_CONFUSED_LABELS: usize = 30;
@@ -27,7 +26,7 @@ pub struct Evaluation {
     /// What was taken for what, with up to 30 labels.
     #[serde(skip)]
     pub confusion: Option<ConfusionMatrix>,
-    /// Each row's loss, from [`Model::evaluate`] alone: its squared error in the targets' units,
+    /// Each row's loss, of a given table alone: its squared error in the targets' units,
     /// as a mean over the targets, or `-ln p(true class)`.
     #[serde(skip)]
     pub row_losses: Summary,
@@ -109,15 +108,7 @@ pub struct Binary {
 impl Model {
     /// Scores the model on the rows of `table` whose targets are not missing.
     pub fn evaluate(&self, table: &Table) -> Result<Evaluation> {
-        let (schema, mut notes) = (&self.description.schema, Vec::new());
-        let examples = Examples::for_schema(table, schema, &mut notes)?;
-        let mut reader = CellReader::new(schema, table.header())?;
-        let answers = self.predict_cells(&reader.table(table)?, &examples.rows)?;
-        let answers = answers.map_err(|row| Error::overflow(table, row))?;
-        let mut evaluation = self.description.score(&examples.truth, &examples.rows, &answers);
-        evaluation.row_losses = row_losses(&examples, &answers);
-        evaluation.notes.extend(notes.into_iter().chain(reader.notes()));
-        Ok(evaluation)
+        Ok(self.insight(table)?.evaluation)
     }
 }
 
@@ -207,21 +198,6 @@ impl Description {
         }));
         Evaluation { rows: rows.len(), score, confusion, row_losses: Summary::new(), notes }
     }
-}
-
-/// Their mean is the square of the RMSE, or the log loss.
-fn row_losses(Examples { truth, rows, .. }: &Examples, answers: &Array2<f64>) -> Summary {
-    let loss = |(row, answer): (usize, ArrayView1<f64>)| match truth {
-        Truth::Numbers(columns) => {
-            let squares = columns.iter().zip(answer).map(|(column, y)| (y - column[row]).powi(2));
-            squares.sum::<f64>() / columns.len() as f64
-        }
-        Truth::Classes(labels) => {
-            let probability = answer.get(labels.codes[row] as usize).unwrap_or(&0.0);
-            0.0 - probability.clamp(f64::EPSILON, 1.0).ln()
-        }
-    };
-    rows.iter().zip(answers.rows()).map(loss).collect()
 }
 
 fn defined(metric: Option<f64>) -> f64 {

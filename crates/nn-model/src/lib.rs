@@ -37,6 +37,7 @@ mod error;
 mod evaluate;
 mod examples;
 mod file;
+pub mod insight;
 mod intervals;
 mod model;
 mod monitor;

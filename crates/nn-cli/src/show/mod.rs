@@ -18,7 +18,7 @@ use serde_json::Value;
 
 pub use self::evaluation::{evaluation, statistics};
 pub use self::model::model;
-pub use self::summary::Summary;
+pub use self::summary::{Summary, epochs};
 pub use self::values::{model_json, values};
 
 static IS_QUIET: AtomicBool = AtomicBool::new(false);

@@ -1,0 +1,81 @@
+//! `--report`: one HTML page about a model, which needs no script, font or network.
+//!
+//! The numbers come from [`Insight`]. Each section turns some of them into the plain structs of
+//! [`page`], which one template lays out. Users' text never enters a plot: it stays in the HTML
+//! around it, where it is escaped and can wrap.
+
+mod axis;
+mod classes;
+mod effects;
+mod fit;
+mod headline;
+mod importance;
+mod page;
+mod plot;
+mod record;
+mod regression;
+mod words;
+mod worst;
+
+use std::path::Path;
+
+use nn_model::insight::Insight;
+use nn_model::{Note, Plan, Result, Task, Trained};
+
+use self::page::Page;
+use crate::{paths, progress, show};
+
+/// The most inputs whose effects are drawn.
+const LEADING_INPUTS: usize = 6;
+/// The most targets that have plots.
+const PLOTTED_TARGETS: usize = 6;
+/// The most rows drawn in one plot, and in all the plots of a section; the second bounds the page's
+/// size.
+const POINTS_IN_A_PLOT: usize = 2000;
+const POINTS_IN_A_SECTION: usize = 6000;
+
+/// Writes the page about a model that was just trained.
+pub fn of_training(path: &Path, plan: &Plan, trained: &Trained) -> Result<()> {
+    let insight = progress::during("scoring", || plan.insight(trained))?;
+    write(path, &insight, &[plan.notes(), &trained.notes].concat())
+}
+
+/// Writes the page, with the decisions and warnings in `notes`.
+pub fn write(path: &Path, insight: &Insight, notes: &[Note]) -> Result<()> {
+    let html = progress::during("reporting", || page(insight, notes).map(|it| it.render()))?;
+    paths::write_to(Some(path), |file| Ok(file.write_all(html.as_bytes())?))?;
+    show::aside(format_args!("report: {}", path.display()));
+    Ok(())
+}
+
+fn page(insight: &Insight, notes: &[Note]) -> Result<Page> {
+    let description = insight.model().description();
+    let importance = insight.importance()?;
+    let leading = importance::leading(&importance);
+    let fit = fit::section(insight)?;
+    // A lone input has nothing to be ranked against, and its fitted curve is its effect.
+    let is_lone = description.schema.inputs.iter().filter(|input| input.is_used()).count() == 1;
+    let effects =
+        if is_lone && fit.is_some() { None } else { effects::section(insight, &leading)? };
+    let sections = [
+        fit,
+        Some(match description.schema.task() {
+            Task::Regression => regression::section(insight),
+            Task::Classification => classes::section(insight),
+        }),
+        (!is_lone).then(|| importance::section(insight, &importance)),
+        effects,
+        Some(worst::section(insight, &leading)?),
+        Some(record::training(&description.training)),
+        Some(record::columns(&description.schema, notes)),
+    ];
+    Ok(Page {
+        headline: headline::headline(insight, notes),
+        sections: sections.into_iter().flatten().collect(),
+    })
+}
+
+/// How many rows each of a section's `plots` may draw.
+fn points_in_each(plots: usize) -> usize {
+    POINTS_IN_A_PLOT.min(POINTS_IN_A_SECTION / plots.max(1))
+}

@@ -1,0 +1,103 @@
+//! How well classes are told apart. For regression, each result is empty.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use nn_stats::CalibrationBin;
+
+use super::Insight;
+use crate::Decision;
+use crate::decision::decide;
+use crate::examples::Truth;
+use crate::rows::Rows;
+
+/// The most probabilities to sort for the ROC curves of all classes.
+const MOST_SCORES: usize = 4_000_000;
+
+/// How well one class is told from all others; see [`Insight::roc`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Roc {
+    /// An index into [`Insight::labels`].
+    pub class: usize,
+    /// As [`nn_stats::roc`] gives them.
+    pub points: Vec<(f64, f64)>,
+    /// The area under them.
+    pub auc: f64,
+    /// The number of rows that they are from.
+    pub rows: usize,
+}
+
+/// One kind of mistake. Classes are indices into [`Insight::labels`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Confusion {
+    /// The true class.
+    pub actual: usize,
+    /// The class that was answered.
+    pub predicted: usize,
+    /// How often.
+    pub rows: usize,
+    /// The number of rows in the true class.
+    pub out_of: usize,
+}
+
+impl Insight<'_> {
+    /// The ROC curve of the positive one of two classes; or of each of more, the lowest AUC first.
+    /// A class that has none of the rows, or all of them, has no curve.
+    pub fn roc(&self) -> Vec<Roc> {
+        let Truth::Classes(labels) = &*self.truth else { return Vec::new() };
+        let (classes, places) = match (self.model.description.decision, self.answers.ncols()) {
+            (Decision::Threshold { positive, .. }, _) => {
+                (positive..positive + 1, Rows::All(self.rows.len()))
+            }
+            (_, all) => (0..all, Rows::All(self.rows.len()).sample(MOST_SCORES / all)),
+        };
+        let truth = Vec::from_iter(places.iter().map(|at| labels.codes[self.rows.get(at)]));
+        let curve = |class: usize| {
+            let is_class = Vec::from_iter(truth.iter().map(|&code| code as usize == class));
+            let scores = Vec::from_iter(places.iter().map(|place| self.answers[[place, class]]));
+            let (points, auc) =
+                (nn_stats::roc(&is_class, &scores)?, nn_stats::auc(&is_class, &scores)?);
+            Some(Roc { class, points, auc, rows: places.len() })
+        };
+        let mut curves = Vec::from_iter(classes.filter_map(curve));
+        curves.sort_by(|a, b| a.auc.total_cmp(&b.auc));
+        curves
+    }
+
+    /// Whether probabilities come true as often as they say, in ten bins: those of the positive one
+    /// of two classes, or else those of each row's likeliest class.
+    pub fn calibration(&self) -> Vec<CalibrationBin> {
+        let Truth::Classes(labels) = &*self.truth else { return Vec::new() };
+        let alike = vec![1.0; self.answers.ncols()];
+        let claims = self.rows.iter().zip(self.answers.rows()).map(|(row, answers)| {
+            let class = match self.model.description.decision {
+                Decision::Threshold { positive, .. } => positive,
+                _ => decide(answers, &alike),
+            };
+            (labels.codes[row] as usize == class, answers[class])
+        });
+        let (came_true, probabilities): (Vec<_>, Vec<_>) = claims.unzip();
+        nn_stats::calibration(&came_true, &probabilities, 10)
+    }
+
+    /// Every kind of mistake that was made, the commonest first.
+    pub fn confusions(&self) -> Vec<Confusion> {
+        let Truth::Classes(labels) = &*self.truth else { return Vec::new() };
+        let preferences = self.model.description.preferences();
+        let (mut totals, mut mistakes) = (vec![0; labels.names.len()], BTreeMap::new());
+        for (row, answers) in self.rows.iter().zip(self.answers.rows()) {
+            let (actual, predicted) = (labels.codes[row] as usize, decide(answers, &preferences));
+            totals[actual] += 1;
+            if actual != predicted {
+                *mistakes.entry((actual, predicted)).or_default() += 1;
+            }
+        }
+        let mut all = Vec::from_iter(mistakes.into_iter().map(|((actual, predicted), rows)| {
+            Confusion { actual, predicted, rows, out_of: totals[actual] }
+        }));
+        all.sort_by_key(|confusion| Reverse(confusion.rows));
+        all
+    }
+}

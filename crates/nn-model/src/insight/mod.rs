@@ -1,0 +1,214 @@
+//! What a model has learned, and where it goes wrong.
+//!
+//! An [`Insight`] holds a model's answers to rows whose targets are known. [`Model::insight`] makes
+//! one from any table, and [`Plan::insight`] from the rows that training held out.
+//!
+//! ```
+//! use nn_data::{Format, Reader, Table};
+//! use nn_model::{Model, Recipe, Settings};
+//!
+//! let rows = (0..200).map(|i| format!("{},{},{}\n", i % 7, i % 11, 3 * (i % 11)));
+//! let file = format!("noise,size,price\n{}", String::from_iter(rows));
+//! let table = Table::read(Reader::new(file.as_bytes(), "sales.csv", Format::Csv)?)?;
+//! let settings = Settings { recipe: Recipe::Plain, ..Settings::new(["price"]) };
+//! let model = Model::train(&table, &settings)?;
+//!
+//! let insight = model.insight(&table)?;
+//! assert_eq!(insight.importance()?.inputs[0].name, "size");
+//! let prices = &insight.effects("size")?[0].answers;
+//! assert!((prices[[5, 0]] - 15.0).abs() < 1.0);
+//! for case in insight.worst(3) {
+//!     println!("line {}: {:?}", case.line, case.outcome);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Whatever asks the model about changed rows takes a sample of them, sized so that the work stays
+//! near a second, and says how many it took. The same rows always give the same results.
+
+mod cases;
+mod classes;
+mod effects;
+mod fit;
+mod importance;
+mod trial;
+
+use std::borrow::Cow;
+
+use ndarray::Array2;
+use nn_data::{Excerpt, Table};
+
+pub use self::cases::{Case, Outcome, Value};
+pub use self::classes::{Confusion, Roc};
+pub use self::effects::{Effect, Grid};
+pub use self::fit::{Curve, Fit, Surface};
+pub use self::importance::{Importance, Measure, Reliance};
+use crate::cells::{CellReader, Cells};
+use crate::examples::{Examples, Truth};
+use crate::plan::Part;
+use crate::rows::Rows;
+use crate::{Error, Evaluation, Input, Model, Plan, Result, Score, Trained};
+
+/// A model's answers to rows whose targets are known.
+#[derive(Debug)]
+pub struct Insight<'a> {
+    model: &'a Model,
+    /// A model that has not seen the first `witness_rows` of `rows`, unless they trained it.
+    witness: &'a Model,
+    witness_rows: usize,
+    origin: Origin,
+    table: &'a Table,
+    truth: Cow<'a, Truth<'a>>,
+    /// Of each used input, in every row of the table.
+    cells: Cow<'a, [Cells<'a>]>,
+    /// The rows that were answered. A *place* is an index into these, and into `answers`.
+    rows: Rows,
+    answers: Cow<'a, Array2<f64>>,
+    pub(crate) evaluation: Evaluation,
+}
+
+/// Which rows an [`Insight`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// Those of a table that was given to [`Model::insight`].
+    Given,
+    /// Those that training held out, each answered by networks that had not seen it.
+    HeldOut,
+    /// The training rows, as none were held out. They flatter the model.
+    Training,
+}
+
+impl Model {
+    /// Answers the rows of `table` whose targets are not missing, for a closer look.
+    pub fn insight<'a>(&'a self, table: &'a Table) -> Result<Insight<'a>> {
+        let (schema, mut notes) = (&self.description.schema, Vec::new());
+        let Examples { rows, truth, .. } = Examples::for_schema(table, schema, &mut notes)?;
+        let mut reader = CellReader::new(schema, table.header())?;
+        let cells = reader.table(table)?.into();
+        let mut insight = Insight::new(self, table, Cow::Owned(truth), cells, rows)?;
+        let own_units = vec![1.0; schema.targets.len()];
+        let losses = insight.losses(insight.rows.iter(), &insight.answers, &own_units);
+        insight.evaluation.row_losses = losses.into_iter().collect();
+        insight.evaluation.notes.extend(notes.into_iter().chain(reader.notes()));
+        Ok(insight)
+    }
+}
+
+impl Plan<'_> {
+    /// A closer look at what [`Self::fit`] gave: on the held-out rows if there are any, and
+    /// otherwise on the training rows.
+    pub fn insight<'a>(&'a self, trained: &'a Trained) -> Result<Insight<'a>> {
+        let Part { examples, cells } = self.validation.as_ref().unwrap_or(&self.training);
+        let (model, table) = (&trained.model, examples.table);
+        let (truth, cells) = (Cow::Borrowed(&examples.truth), Cow::Borrowed(&cells[..]));
+        let Some(held) = &trained.held_out else {
+            let insight = Insight::new(model, table, truth, cells, examples.rows.clone())?;
+            return Ok(Insight { origin: Origin::Training, ..insight });
+        };
+        Ok(Insight {
+            model,
+            witness: &held.witness,
+            witness_rows: held.witness_rows,
+            origin: Origin::HeldOut,
+            table,
+            truth,
+            cells,
+            rows: Rows::Picked(held.rows.clone()),
+            answers: Cow::Borrowed(&held.answers),
+            evaluation: held.evaluation.clone(),
+        })
+    }
+}
+
+impl<'a> Insight<'a> {
+    fn new(
+        model: &'a Model,
+        table: &'a Table,
+        truth: Cow<'a, Truth<'a>>,
+        cells: Cow<'a, [Cells<'a>]>,
+        rows: Rows,
+    ) -> Result<Self> {
+        let answers = model.predict_cells(&cells, &rows)?;
+        let answers = answers.map_err(|row| Error::overflow(table, row))?;
+        Ok(Self {
+            model,
+            witness: model,
+            witness_rows: rows.len(),
+            origin: Origin::Given,
+            table,
+            evaluation: model.description.score(&truth, &rows, &answers),
+            truth,
+            cells,
+            rows,
+            answers: Cow::Owned(answers),
+        })
+    }
+
+    /// The model.
+    pub fn model(&self) -> &Model {
+        self.model
+    }
+
+    /// The table that the rows are in.
+    pub fn table(&self) -> &Table {
+        self.table
+    }
+
+    /// Which of its rows they are.
+    pub fn origin(&self) -> Origin {
+        self.origin
+    }
+
+    /// The score on all of them.
+    pub fn evaluation(&self) -> &Evaluation {
+        &self.evaluation
+    }
+
+    /// The names of the classes: the model's, and then any that only these rows have. Regression
+    /// has none.
+    pub fn labels(&self) -> &[String] {
+        self.truth.labels()
+    }
+
+    /// The inputs that the model reads, in the order of `cells`.
+    fn inputs(&self) -> impl Iterator<Item = &'a Input> + use<'a> {
+        self.model.description.schema.inputs.iter().filter(|input| input.is_used())
+    }
+
+    /// An input, and its index in `cells`.
+    fn input(&self, name: &str) -> Result<(usize, &'a Input)> {
+        let found = self.inputs().enumerate().find(|(_, input)| input.name == name);
+        found.ok_or_else(|| Error::Usage(format!("the model has no input {}", Excerpt::new(name))))
+    }
+
+    /// How bad each of `answers` is for the table's row beside it: `-ln p(true class)`, or the mean
+    /// over the targets of `(error / unit)²`.
+    fn losses(
+        &self,
+        rows: impl Iterator<Item = usize>,
+        answers: &Array2<f64>,
+        units: &[f64],
+    ) -> Vec<f64> {
+        let loss = |(place, row): (usize, usize)| match &*self.truth {
+            Truth::Classes(labels) => {
+                let probability = answers.get([place, labels.codes[row] as usize]);
+                0.0 - probability.unwrap_or(&0.0).clamp(f64::EPSILON, 1.0).ln()
+            }
+            Truth::Numbers(columns) => {
+                let error = |t: usize| (answers[[place, t]] - columns[t][row]) / units[t];
+                (0..units.len()).map(|t| error(t).powi(2)).sum::<f64>() / units.len() as f64
+            }
+        };
+        rows.enumerate().map(loss).collect()
+    }
+
+    /// For each target, the RMSE of guessing. Errors in these units compare across targets, and
+    /// their squares stay in range.
+    fn units(&self) -> Vec<f64> {
+        let Score::Numbers { targets, .. } = &self.evaluation.score else { return Vec::new() };
+        targets
+            .iter()
+            .map(|it| if it.baseline_rmse > 0.0 { it.baseline_rmse } else { 1.0 })
+            .collect()
+    }
+}
