@@ -19,7 +19,7 @@ const TICK: Duration = Duration::from_millis(100);
 /// Work that ends sooner shows nothing.
 const DELAY: Duration = Duration::from_millis(400);
 /// The columns kept for figures, so that the bar stays the same length while they change.
-const FIGURES: usize = 58;
+const FIGURES: usize = 60;
 
 /// What there is to show at one moment.
 #[derive(Default)]
@@ -125,7 +125,7 @@ fn draw(line: &str) {
     let _ = Term::stderr().write_str(&format!("\r{line}\x1b[K"));
 }
 
-/// The first sight of the current stage. A resumed run starts with some of it done.
+/// The time and the share done at the first sight of the current stage.
 #[derive(Default)]
 struct Pace {
     stage: String,

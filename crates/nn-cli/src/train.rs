@@ -151,7 +151,7 @@ fn warn_interrupted(arguments: &Train, saved: &Path, wanted: &Path) {
         show::aside("no report was written; `nn evaluate --report` makes one of this model");
     }
     if arguments.checkpoints.checkpoint.is_some() {
-        show::always(format!("to resume: {}", shell::resume(arguments, wanted)));
+        show::advice("to resume", &shell::resume(arguments, wanted));
     }
 }
 

@@ -50,7 +50,7 @@ pub fn evaluation(model: &Model, evaluation: &Evaluation) -> Result<()> {
     let values = statistics.map(|(_, value)| defined(value, figure));
     page.table(">", &[statistics.map(|(name, _)| name.into()).into(), values.into()]);
     if let Some(matrix) = &evaluation.confusion {
-        page.heading("Confusion matrix");
+        page.heading("Confusion matrix (actual class down, predicted across)");
         let named = confusion(matrix, false);
         page.table("<>", &if page.fits(&named) { named } else { confusion(matrix, true) });
     }
@@ -75,7 +75,7 @@ fn r2(value: f64) -> String {
 
 /// Where labels are too wide to head the columns, `is_lettered` has letters stand for them.
 fn confusion(matrix: &ConfusionMatrix, is_lettered: bool) -> Vec<Vec<String>> {
-    let mut rows = vec![row!["actual \\ predicted"]];
+    let mut rows = vec![row![""]];
     let letters = ('a'..='z').chain('A'..='Z');
     for (class, (label, letter)) in matrix.labels().iter().zip(letters).enumerate() {
         let label = name(label);

@@ -12,7 +12,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use console::{Color, style};
+use console::{Color, Term, style};
 use nn_model::{Result, output};
 use serde_json::Value;
 
@@ -33,25 +33,26 @@ pub fn is_quiet() -> bool {
 
 /// A line on standard error. `--quiet` keeps those that start with `warning:` or `error:`.
 pub fn aside(message: impl Display) {
-    let message = printable(&message.to_string());
+    let width = Term::stderr().size_checked().map_or(usize::MAX, |(_, width)| width.into());
+    let lines = page::wrapped(&printable(&message.to_string()), 0, 2, width);
     for (label, colour) in [("warning:", Color::Yellow), ("error:", Color::Red)] {
-        if let Some(rest) = message.strip_prefix(label) {
+        if let Some(rest) = lines.strip_prefix(label) {
             return tell(&format!("{}{rest}", style(label).for_stderr().fg(colour).bold()));
         }
     }
     if !is_quiet() {
-        tell(&message);
+        tell(&lines);
     }
 }
 
-/// A line on standard error, even under `--quiet`.
-pub fn always(message: impl Display) {
-    tell(&printable(&message.to_string()));
+/// A command on standard error, even under `--quiet`, and on one line so that it can be copied.
+pub fn advice(label: &str, command: &str) {
+    tell(&format!("{label}: {}\n", style(printable(command)).for_stderr().cyan()));
 }
 
 /// If nobody reads standard error, there is nobody to tell.
-fn tell(line: &str) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+fn tell(lines: &str) {
+    let _ = io::stderr().write_all(lines.as_bytes());
 }
 
 pub fn json(value: &Value) -> Result<()> {

@@ -49,7 +49,7 @@ impl Page {
     /// A label in a margin of `margin` cells, and beside it a value that wraps.
     pub fn fact(&mut self, margin: usize, label: &str, value: &str) {
         self.label(margin, label);
-        self.wrapped(margin, &printable(value));
+        self.text += &wrapped(&printable(value), margin, margin, self.width);
     }
 
     /// As [`Self::fact`], on one line, so that it can be copied.
@@ -90,33 +90,34 @@ impl Page {
                 let text = style(line.trim_end());
                 self.text += &format!("{}\n", if index == 0 { text.dim() } else { text });
             } else {
-                self.text += &line;
-                self.wrapped(measure_text_width(&line), &rest);
+                let margin = measure_text_width(&line);
+                self.text += &(line + &wrapped(&rest, margin, margin, self.width));
             }
         }
-    }
-
-    /// Goes on from column `margin`, and breaks at spaces.
-    fn wrapped(&mut self, margin: usize, text: &str) {
-        let mut column = margin;
-        for word in text.split(' ') {
-            let width = measure_text_width(word);
-            if column > margin && column + 1 + width > self.width.max(margin + 20) {
-                self.text += &format!("\n{:margin$}", "");
-                column = margin;
-            } else if column > margin {
-                self.text.push(' ');
-                column += 1;
-            }
-            self.text += word;
-            column += width;
-        }
-        self.text.push('\n');
     }
 
     pub fn print(self) -> Result<()> {
         Ok(io::stdout().write_all(self.text.as_bytes())?)
     }
+}
+
+/// Lines of about `width` cells, broken at spaces. The first goes on from column `start`, and the
+/// rest are indented by `margin`.
+pub fn wrapped(text: &str, start: usize, margin: usize, width: usize) -> String {
+    let (mut lines, mut column) = (String::new(), start);
+    for (index, word) in text.split(' ').enumerate() {
+        let length = measure_text_width(word);
+        if index > 0 && column + 1 + length > width.max(margin + 20) {
+            lines += &format!("\n{:margin$}", "");
+            column = margin;
+        } else if index > 0 {
+            lines.push(' ');
+            column += 1;
+        }
+        lines += word;
+        column += length;
+    }
+    lines + "\n"
 }
 
 fn widths(rows: &[Vec<String>]) -> Vec<usize> {

@@ -330,7 +330,7 @@ fn wide_labels_align_in_the_confusion_matrix() {
     let folder = Folder::with(&table("a,y", 90, row));
     folder.ok(&format!("{PLAIN} -o m.nn"));
     let text = folder.ok("evaluate m.nn data.csv").out;
-    let matrix = &text[text.find("  actual \\ predicted").unwrap()..];
+    let (_, matrix) = text.split_once("(actual class down, predicted across)\n").unwrap();
     let widths = Vec::from_iter(matrix.lines().map(measure_text_width));
     assert_eq!(widths, [widths[0]; 4], "{matrix}");
 }
