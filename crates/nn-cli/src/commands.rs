@@ -10,6 +10,7 @@ use nn_model::{Answers, Error, Model, Result};
 use serde_json::{Value, json};
 
 use crate::arguments::{Evaluate, Generate, Inspect, Kind, Nn, Predict};
+use crate::interrupt::Closable;
 use crate::{paths, progress, report, show};
 
 pub fn generate(&Generate { kind, rows, seed, ref output }: &Generate) -> Result<()> {
@@ -44,7 +45,11 @@ pub fn predict(arguments: &Predict) -> Result<()> {
     let is_to_file = output.is_some_and(|path| path.is_file() || !path.exists());
     paths::write_to(output, |file| {
         let notes = if is_to_file {
-            progress::reading(data, &options, |rows| model.answer(rows, file, &how))
+            progress::reading(data, &options, |rows| match data.is_some_and(Path::is_file) {
+                true => model.answer(rows, Closable::new(file), &how),
+                // Ctrl-C must not wait for a pipe's next row.
+                false => model.answer(rows, file, &how),
+            })
         } else {
             let mut screen = show::Screen::new(file, io::stdout().is_terminal());
             let rows = paths::open(data, &options).map_err(Error::from);
