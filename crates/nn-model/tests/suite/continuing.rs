@@ -37,7 +37,8 @@ fn continuing_starts_from_the_saved_weights() {
     let rows = shifted(0.0, 0.1, 0);
     for recipe in [auto(), plain()] {
         let old = train(&rows, &brief(recipe));
-        let still = Settings { learning_rate: Some(1e-9), ..brief(from(&old)) };
+        let optimizer = Some(Method::Descent(nn_core::Optimizer::ADAM));
+        let still = Settings { optimizer, learning_rate: Some(1e-9), ..brief(from(&old)) };
         let moved = train(&rows, &still).predict(&rows).unwrap() - old.predict(&rows).unwrap();
         assert!(moved.iter().all(|change| change.abs() < 1e-5));
     }
