@@ -250,7 +250,7 @@ impl<F: Float> Crew<'_, F> {
                 deadline.saturating_duration_since(began).max(std::time::Duration::from_nanos(1)),
             );
         }
-        let mut history = resume::fit(trainer, &mut network, &rows, plan.settings)?;
+        let mut history = resume::fit(trainer, &mut network, &rows, plan.settings, task)?;
         history.epochs.iter_mut().zip(curve).for_each(|(epoch, loss)| epoch.validation_loss = loss);
 
         let mut network = with_output(&network, Activation::Identity);

@@ -2,9 +2,11 @@
 
 use std::cell::Cell;
 use std::ops::ControlFlow;
+use std::sync::atomic::Ordering::Relaxed;
 
 use nn_core::{Checkpoint, Float, History, Network, Source, Trainer};
 
+use crate::monitor::Task;
 use crate::{Checkpoints, Error, Recipe, Result, Settings};
 
 /// Only a run of one network has one state to keep.
@@ -17,32 +19,36 @@ pub(super) fn check(settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-/// Trains `network`. A checkpoint that cannot be written ends the run with an error.
+/// Trains `network`, and counts what a checkpoint has already done into `task`. A checkpoint that
+/// cannot be written ends the run with an error.
 pub(super) fn fit<F: Float>(
     trainer: Trainer<F>,
     network: &mut Network<F>,
     rows: &dyn Source<F>,
     settings: &Settings,
+    task: &Task,
 ) -> Result<History> {
     let failure = &Cell::new(None);
     let mut trainer = trainer;
     if let Some(Checkpoints { path, every }) = &settings.checkpoints {
-        trainer = trainer.on_checkpoint(*every, move |checkpoint| match checkpoint.save(path) {
-            Ok(()) => ControlFlow::Continue(()),
-            Err(error) => ControlFlow::Break(failure.set(Some(error))),
+        trainer = trainer.on_checkpoint(*every, move |checkpoint| {
+            let Err(error) = checkpoint.save(path) else { return ControlFlow::Continue(()) };
+            failure.set(Some(error));
+            ControlFlow::Break(())
         });
     }
-    let history =
-        match &settings.resume {
-            None => trainer.fit(network, rows)?,
-            Some(path) => trainer.resume(&Checkpoint::load(path)?, network, rows).map_err(
-                |error| match error {
-                    nn_core::Error::OtherRun { .. } => {
-                        Error::Load { path: path.clone(), problem: error.to_string() }
-                    }
-                    error => error.into(),
-                },
-            )?,
-        };
+    let history = match &settings.resume {
+        None => trainer.fit(network, rows)?,
+        Some(path) => {
+            let checkpoint = Checkpoint::load(path)?;
+            task.rows_done.store((checkpoint.epochs().len() * rows.rows()) as u64, Relaxed);
+            trainer.resume(&checkpoint, network, rows).map_err(|error| match error {
+                nn_core::Error::OtherRun { .. } => {
+                    Error::Load { path: path.clone(), problem: error.to_string() }
+                }
+                error => error.into(),
+            })?
+        }
+    };
     failure.take().map_or(Ok(history), |error| Err(error.into()))
 }
