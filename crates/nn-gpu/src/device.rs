@@ -1,19 +1,17 @@
-//! Opening a device, and moving numbers to and from it.
+//! Opening a device, and what it can do.
 
 use std::fmt;
 use std::sync::OnceLock;
 
-use bytemuck::Pod;
 use cubecl::cuda::{CudaDevice, CudaRuntime};
 use cubecl::features::MmaConfig;
 use cubecl::future::block_on;
 use cubecl::prelude::*;
-use cubecl::server::Handle;
 use cubecl::wgpu::{WgpuDevice, WgpuRuntime};
-use nn_core::ndarray::{Array2, ArrayRef2};
+use nn_core::{Error, Result};
 
+use crate::faults::guarded;
 use crate::plan::Arithmetic;
-use crate::{Error, Precision, Result};
 
 /// The way to a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +20,16 @@ pub enum Backend {
     Cuda,
     /// Vulkan, Metal or DirectX 12. It does not reach tensor cores.
     Wgpu,
+}
+
+/// The precision of the products. Parameters, sums, losses and updates are always `f32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    /// Agrees with the CPU to about six digits.
+    F32,
+    /// Weights and activations are rounded to `f16`, whose range ends at 65,504. It needs tensor
+    /// cores.
+    F16,
 }
 
 #[derive(Clone)]
@@ -41,45 +49,83 @@ macro_rules! with_client {
 }
 pub(crate) use with_client;
 
+/// Evaluates `$body` with `$element` as the type that products read.
+macro_rules! with_element {
+    ($arithmetic:expr, $element:ident => $body:expr) => {
+        if $arithmetic == $crate::plan::Arithmetic::Half {
+            type $element = half::f16;
+            $body
+        } else {
+            type $element = f32;
+            $body
+        }
+    };
+}
+pub(crate) use with_element;
+
 /// What a block may use, and how many run at once.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
     pub shared_bytes: usize,
     pub processors: usize,
+    /// The most rows for one fused launch.
+    pub launch_rows: usize,
 }
 
 /// An open device. It prints as its name, and says so if it is only software.
 #[derive(Clone)]
 pub struct Gpu {
     pub(crate) client: Client,
+    pub(crate) arithmetic: Arithmetic,
     name: String,
+    is_software: bool,
 }
 
 impl Gpu {
-    /// The first CUDA device, or else the best one that wgpu finds.
+    /// The first CUDA device, or else the best one that wgpu finds, in [`Precision::F32`].
+    ///
+    /// cubecl reports some faults only by a panic on its own thread, so this adds a panic hook
+    /// that turns those into errors. It passes all other panics on to the hook that it found.
     pub fn open() -> Result<Self> {
-        Self::open_on(Backend::Cuda).or_else(|_| Self::open_on(Backend::Wgpu))
+        Self::first_of(&[Backend::Cuda, Backend::Wgpu])
     }
 
-    /// The first or best device of one backend.
+    /// [`Self::open`], on one backend only.
     pub fn open_on(backend: Backend) -> Result<Self> {
+        Self::first_of(&[backend])
+    }
+
+    fn first_of(backends: &[Backend]) -> Result<Self> {
         // cubecl lets a process set each device up only once.
         static OPENED: [OnceLock<std::result::Result<Gpu, String>>; 2] =
             [const { OnceLock::new() }; 2];
-        let open = if backend == Backend::Cuda { open_cuda } else { open_wgpu };
-        OPENED[backend as usize].get_or_init(open).clone().map_err(Error::NoDevice)
+        let mut reasons = Vec::new();
+        for &backend in backends {
+            let open = if backend == Backend::Cuda { open_cuda } else { open_wgpu };
+            match guarded(|| Ok(OPENED[backend as usize].get_or_init(open)))? {
+                Ok(gpu) => return Ok(gpu.clone()),
+                Err(reason) => reasons.push(reason.as_str()),
+            }
+        }
+        let reasons = reasons.join(", and ");
+        Err(Error::Device(format!(
+            "no GPU could be opened: {reasons}; install its driver, or use the CPU"
+        )))
     }
 
-    /// Copies a matrix to the device.
-    pub fn upload(&self, matrix: &ArrayRef2<f32>) -> Result<GpuMatrix> {
-        let rows = matrix.as_standard_layout();
-        let buffer = self.buffer(rows.as_slice().expect("the layout is standard"))?;
-        Ok(GpuMatrix { gpu: self.clone(), buffer, rows: matrix.nrows(), columns: matrix.ncols() })
+    /// This device, computing products in `precision`. Fails if it cannot.
+    pub fn with_precision(self, precision: Precision) -> Result<Self> {
+        let Some(arithmetic) = self.client.arithmetic(precision) else {
+            return Err(Error::Device(format!(
+                "f16 needs CUDA's tensor cores, which {self} lacks; use f32"
+            )));
+        };
+        Ok(Self { arithmetic, ..self })
     }
 
-    /// Waits until all the work that was queued is done.
-    pub fn finish(&self) -> Result<()> {
-        with_client!(self, client => block_on(client.sync())).map_err(failure)
+    fn new(client: Client, name: String, is_software: bool) -> Self {
+        let arithmetic = client.arithmetic(Precision::F32).expect("every device has f32");
+        Self { client, arithmetic, name, is_software }
     }
 
     pub(crate) fn limits(&self) -> Limits {
@@ -88,6 +134,8 @@ impl Gpu {
             shared_bytes: hardware.max_shared_memory_size,
             // wgpu does not tell; this is a mid-range card's.
             processors: hardware.num_streaming_multiprocessors.unwrap_or(48) as usize,
+            // Mesa's software Vulkan silently ends a thread's loops after 65,535 turns in all.
+            launch_rows: if self.is_software { 1 << 16 } else { usize::MAX },
         }
     }
 
@@ -96,8 +144,10 @@ impl Gpu {
     pub(crate) fn address_type(&self) -> AddressType {
         if matches!(self.client, Client::Cuda(_)) { AddressType::U64 } else { AddressType::U32 }
     }
+}
 
-    pub(crate) fn arithmetic(&self, precision: Precision) -> Result<Arithmetic> {
+impl Client {
+    fn arithmetic(&self, precision: Precision) -> Option<Arithmetic> {
         let has = |factor, k| {
             let shape = MmaConfig {
                 a_type: factor,
@@ -107,69 +157,21 @@ impl Gpu {
                 n: 8,
                 k,
             };
-            matches!(&self.client, Client::Cuda(client) if client.features().matmul.mma.contains(&shape))
+            matches!(self, Self::Cuda(client) if client.features().matmul.mma.contains(&shape))
         };
         let tf32 = tf32::as_type_native_unchecked().storage_type();
         match precision {
-            Precision::F32 if has(tf32, 8) => Ok(Arithmetic::Split),
-            Precision::F32 => Ok(Arithmetic::Plain),
-            Precision::F16 if has(half::f16::cube_type(), 16) => Ok(Arithmetic::Half),
-            Precision::F16 => {
-                Err(Error::Unsupported(format!("f16 on {self}, as it needs CUDA's tensor cores")))
-            }
+            Precision::F32 if has(tf32, 8) => Some(Arithmetic::Split),
+            Precision::F32 => Some(Arithmetic::Plain),
+            Precision::F16 => has(half::f16::cube_type(), 16).then_some(Arithmetic::Half),
         }
-    }
-
-    pub(crate) fn buffer<T: Pod>(&self, values: &[T]) -> Result<Buffer> {
-        if values.is_empty() {
-            return self.uninitialized::<T>(0);
-        }
-        self.check_size::<T>(values.len())?;
-        let handle =
-            with_client!(self, client => client.create_from_slice(bytemuck::cast_slice(values)));
-        Ok(Buffer { handle, len: values.len() })
-    }
-
-    pub(crate) fn uninitialized<T>(&self, len: usize) -> Result<Buffer> {
-        self.check_size::<T>(len)?;
-        Ok(Buffer {
-            handle: with_client!(self, client => client.empty(len.max(1) * size_of::<T>())),
-            len,
-        })
-    }
-
-    /// Kernels count in 32 bits, and a device has a largest buffer.
-    fn check_size<T>(&self, len: usize) -> Result<()> {
-        let largest = with_client!(self, client => client.properties().memory.max_page_size);
-        let most = (largest as usize / size_of::<T>()).min(i32::MAX as usize);
-        if len > most {
-            return Err(Error::Unsupported(format!(
-                "an array of {len} values, as {most} is its most"
-            )));
-        }
-        Ok(())
-    }
-
-    pub(crate) fn read<T: Pod>(&self, buffer: &Buffer) -> Result<Vec<T>> {
-        let bytes = with_client!(self, client => client.read_one(buffer.handle.clone()))
-            .map_err(failure)?;
-        Ok(bytemuck::pod_collect_to_vec(&bytes[..buffer.len * size_of::<T>()]))
-    }
-
-    /// Kernels trust that their buffers are on the device that they run on.
-    pub(crate) fn require_holds(&self, matrix: &GpuMatrix) -> Result<()> {
-        if std::mem::discriminant(&self.client) == std::mem::discriminant(&matrix.gpu.client) {
-            return Ok(());
-        }
-        Err(Error::Unsupported(format!(
-            "rows that are on {}, as the network is on {self}",
-            matrix.gpu
-        )))
     }
 }
 
-fn failure(error: impl fmt::Display) -> Error {
-    Error::Failed(error.to_string())
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Gpu({self}, {:?})", self.arithmetic)
+    }
 }
 
 impl fmt::Display for Gpu {
@@ -193,7 +195,7 @@ fn open_cuda() -> std::result::Result<Gpu, String> {
         driver::init().and_then(|()| driver::device::get(0)).and_then(driver::device::get_name);
     let name = name.map_err(|error| format!("CUDA has no device ({error})"))?;
     let client = Client::Cuda(CudaRuntime::client(&CudaDevice::default()));
-    Ok(Gpu { client, name: format!("{name} (CUDA)") })
+    Ok(Gpu::new(client, format!("{name} (CUDA)"), false))
 }
 
 /// cubecl panics if wgpu has no adapter, so one is looked for first.
@@ -205,40 +207,8 @@ fn open_wgpu() -> std::result::Result<Gpu, String> {
     }
     let device = WgpuDevice::DefaultDevice;
     let info = init_setup::<AutoGraphicsApi>(&device, Default::default()).adapter.get_info();
-    let software =
-        if info.device_type == wgpu::DeviceType::Cpu { ", a software device" } else { "" };
+    let is_software = info.device_type == wgpu::DeviceType::Cpu;
+    let software = if is_software { ", a software device" } else { "" };
     let name = format!("{} ({}{software})", info.name, info.backend);
-    Ok(Gpu { client: Client::Wgpu(WgpuRuntime::client(&device)), name })
-}
-
-/// `len` values on the device.
-#[derive(Clone)]
-pub(crate) struct Buffer {
-    handle: Handle,
-    len: usize,
-}
-
-impl Buffer {
-    pub fn argument<R: Runtime>(&self) -> ArrayArg<R> {
-        // SAFETY: the handle was made to hold `len` values.
-        unsafe { ArrayArg::from_raw_parts(self.handle.clone(), self.len) }
-    }
-}
-
-/// A row-major `f32` matrix on the device. A clone shares its values.
-#[derive(Clone)]
-pub struct GpuMatrix {
-    pub(crate) gpu: Gpu,
-    pub(crate) buffer: Buffer,
-    pub(crate) rows: usize,
-    pub(crate) columns: usize,
-}
-
-impl GpuMatrix {
-    /// Copies it back from the device.
-    pub fn download(&self) -> Result<Array2<f32>> {
-        let values = self.gpu.read(&self.buffer)?;
-        Ok(Array2::from_shape_vec((self.rows, self.columns), values)
-            .expect("the buffer has this shape"))
-    }
+    Ok(Gpu::new(Client::Wgpu(WgpuRuntime::client(&device)), name, is_software))
 }

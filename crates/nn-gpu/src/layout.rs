@@ -91,6 +91,10 @@ impl Layout {
 }
 
 impl LayerLayout {
+    pub fn weight_slots(&self) -> usize {
+        self.in_tiles * self.out_tiles * TILE_VALUES
+    }
+
     /// The slot of the weight from input `i` to output `j`. Both factors of the gradient are read
     /// by columns, which puts the even ones in a tile's first half and the odd in its second.
     fn slot(&self, i: usize, j: usize) -> usize {

@@ -1,4 +1,4 @@
-//! How a network is laid onto a block of threads. Kernels are compiled for one plan, so all of
+//! How a fused network is laid onto a block of threads. Kernels are compiled for one plan, so all of
 //! this is constant inside them.
 
 use std::sync::Arc;
@@ -6,14 +6,17 @@ use std::sync::Arc;
 use nn_core::Activation;
 
 use crate::device::Limits;
+use crate::dropout::Rate;
 use crate::layout::{LayerLayout, Layout, TILE, WARP};
-use crate::{Error, Result};
 
 /// Every block has this many threads, which is the least that WebGPU promises.
 pub(crate) const THREADS: usize = 256;
 pub(crate) const WARPS: usize = THREADS / WARP;
 /// The most rows in a tile.
 const TALLEST: usize = 128;
+/// The most units in a layer, and the most inputs, that are worth fusing.
+const WIDEST: usize = 128;
+const MOST_INPUTS: usize = 256;
 const LIGHT_SLOTS: usize = 1 << 14;
 
 /// How products are computed. Sums are `f32` in all three.
@@ -38,6 +41,14 @@ impl Arithmetic {
 pub(crate) struct Sheet {
     pub start: usize,
     pub stride: usize,
+}
+
+impl Sheet {
+    /// With eight spare values in a row, a warp's reads fall on different banks both along and
+    /// across the rows.
+    pub fn new(start: usize, tiles: usize) -> Self {
+        Self { start, stride: (tiles * TILE + 8) / 2 }
+    }
 }
 
 /// A product of `down x across` tiles, each a sum over `steps` tiles, dealt to the warps in
@@ -75,14 +86,17 @@ pub(crate) struct LayerPlan {
     pub input: Sheet,
     /// Holds `A`, until the backward pass overwrites it with `dZ`.
     pub output: Sheet,
-    /// Holds `f'(Z)`, if that does not follow from `A`.
+    /// Holds `M * f'(Z)`, if that does not follow from `A`.
     pub slopes: Option<Sheet>,
+    /// The dropout of its output.
+    pub mask: Option<Rate>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Plan {
     pub layers: Arc<[LayerPlan]>,
     pub arithmetic: Arithmetic,
+    pub extras: Extras,
     /// Rows in a block's tile.
     pub rows: usize,
     /// The size of all the sheets together.
@@ -97,20 +111,45 @@ pub(crate) struct Plan {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Job {
-    Training,
+    Training(Extras),
     Prediction,
+}
+
+/// What training may add to the kernels. Each leaves no trace in them when it is absent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Extras {
+    /// Whether a row's targets are followed by its weight.
+    pub is_weighted: bool,
+    pub input_dropout: Option<Rate>,
+    pub dropout: Option<Rate>,
+}
+
+impl Job {
+    pub fn trains(self) -> bool {
+        self != Self::Prediction
+    }
+
+    pub fn extras(self) -> Extras {
+        if let Self::Training(extras) = self { extras } else { Extras::default() }
+    }
 }
 
 impl Plan {
     /// The plan for batches of `batch` rows: the tallest tile that fits shared memory and still
-    /// gives every processor work.
+    /// gives every processor work. There is none for a wide network, or for a hidden softmax.
     pub fn new(
         layout: &Layout,
         activations: &[Activation],
         arithmetic: Arithmetic,
         limits: Limits,
         (job, batch): (Job, usize),
-    ) -> Result<Self> {
+    ) -> Option<Self> {
+        if layout.layers[0].inputs > MOST_INPUTS
+            || layout.layers.iter().any(|layer| layer.outputs > WIDEST)
+            || activations[..activations.len() - 1].contains(&Activation::Softmax)
+        {
+            return None;
+        }
         // Two blocks on a processor fill each other's waits, but double the gradients to add up,
         // and leave each thread too few registers for large patches.
         let is_light = layout.slots() <= LIGHT_SLOTS;
@@ -121,29 +160,26 @@ impl Plan {
             let plan = Self {
                 layers: layers.into(),
                 arithmetic,
+                extras: job.extras(),
                 rows,
                 pairs,
                 slots: layout.slots(),
                 tally: layout.tally,
-                blocks: limits.processors * if job == Job::Training { residents } else { 4 },
+                blocks: limits.processors * if job.trains() { residents } else { 4 },
                 largest_patch: if is_light || arithmetic == Arithmetic::Plain { 4 } else { 8 },
             };
             let needed = plan.shared_bytes(job);
             if needed * if rows > TILE { residents } else { 1 } <= limits.shared_bytes {
-                return Ok(plan);
+                return Some(plan);
             } else if rows == TILE {
-                return Err(Error::Unsupported(format!(
-                    "a network this large: it needs {} KiB of on-chip memory, and there are {}",
-                    needed.div_ceil(1024),
-                    limits.shared_bytes / 1024
-                )));
+                return None;
             }
             rows /= 2;
         }
     }
 
     fn shared_bytes(&self, job: Job) -> usize {
-        let results = self.result_values() * if job == Job::Training { 2 } else { 1 };
+        let results = self.result_values() * if job.trains() { 2 } else { 1 };
         self.pairs * 2 * self.arithmetic.bytes() + results * size_of::<f32>()
     }
 
@@ -158,7 +194,11 @@ impl Plan {
     /// Outputs and targets are kept in `f32`, a row for each thread; an odd stride spreads the
     /// rows over the memory banks.
     pub fn result_stride(&self) -> usize {
-        self.last().layout.outputs | 1
+        self.target_width() | 1
+    }
+
+    pub fn target_width(&self) -> usize {
+        self.last().layout.outputs + usize::from(self.extras.is_weighted)
     }
 
     /// The same space also carries a value from each thread when sums are gathered.
@@ -228,27 +268,26 @@ fn sheets(
     rows: usize,
     job: Job,
 ) -> (Vec<LayerPlan>, usize) {
-    // With eight spare values in a row, a warp's reads fall on different banks both along and
-    // across the rows.
-    let stride = |tiles: usize| (tiles * TILE + 8) / 2;
+    let stride = |tiles| Sheet::new(0, tiles).stride;
     let even_widths = layout.layers.iter().step_by(2).map(|layer| stride(layer.in_tiles));
     let second_place = rows * even_widths.max().unwrap_or(0);
 
     let mut end = 0;
     let mut sheet = |tiles: usize, depth: usize| {
-        let start = if job == Job::Training { end } else { depth % 2 * second_place };
+        let start = if job.trains() { end } else { depth % 2 * second_place };
         end = end.max(start + rows * stride(tiles));
-        Sheet { start, stride: stride(tiles) }
+        Sheet::new(start, tiles)
     };
     let mut input = sheet(layout.layers[0].in_tiles, 0);
     let mut layers = Vec::new();
     for (index, (&layer, &activation)) in layout.layers.iter().zip(activations).enumerate() {
-        let (hidden, training) = (index + 1 < activations.len(), job == Job::Training);
+        let (hidden, training) = (index + 1 < activations.len(), job.trains());
         let output =
             if hidden || training { sheet(layer.out_tiles, index + 1) } else { Sheet::default() };
-        let keeps_slopes = hidden && training && activation == Activation::Silu;
+        let mask = job.extras().dropout.filter(|_| hidden);
+        let keeps_slopes = hidden && training && activation == Activation::Silu || mask.is_some();
         let slopes = keeps_slopes.then(|| sheet(layer.out_tiles, index + 1));
-        layers.push(LayerPlan { layout: layer, activation, input, output, slopes });
+        layers.push(LayerPlan { layout: layer, activation, input, output, slopes, mask });
         input = output;
     }
     (layers, end)

@@ -1,7 +1,7 @@
 //! Every built-in optimizer as one formula, whose numbers are worked out on the host.
 
 use cubecl::prelude::*;
-use nn_core::{Moments, Optimizer};
+use nn_core::{Moments, Optimizer, Settings};
 
 /// ```text
 /// g = row_weight (the sum of the rows' gradients)
@@ -10,7 +10,8 @@ use nn_core::{Moments, Optimizer};
 /// p = keep p - (of_g g + of_m m) / (sqrt(v) + epsilon)
 /// ```
 ///
-/// If `normalizes` is 1, the divisor is `max(largest |g|, epsilon)` instead.
+/// If `normalizes` is 1, the divisor is `max(largest |g|, epsilon)` instead. `keep` is for weights
+/// only, and those of the first layer then move `shrink` nearer to 0.
 #[derive(CubeType, CubeLaunch)]
 pub(crate) struct Step {
     pub row_weight: f32,
@@ -23,26 +24,29 @@ pub(crate) struct Step {
     pub of_m: f32,
     pub epsilon: f32,
     pub normalizes: f32,
+    pub shrink: f32,
 }
 
 /// An optimizer, and how far it has got.
 pub(crate) struct Stepper {
     optimizer: Optimizer,
-    rate: f64,
-    steps: f64,
+    settings: Settings,
+    /// How many have been taken.
+    pub steps: u64,
     /// The products of all the `β1` so far, and of all the `β2`.
     faded: [f64; 2],
 }
 
 impl Stepper {
-    pub fn new(optimizer: Optimizer, rate: f64) -> Self {
-        Self { optimizer, rate, steps: 0.0, faded: [1.0; 2] }
+    pub fn new(optimizer: Optimizer, settings: Settings) -> Self {
+        Self { optimizer, settings, steps: 0, faded: [1.0; 2] }
     }
 
-    pub fn next<R: Runtime>(&mut self, row_weight: f64) -> StepLaunch<R> {
-        self.steps += 1.0;
-        let rate = self.rate;
-        let (mut m, mut v, keep, mut epsilon) = ([0.0; 2], [0.0; 2], 1.0, 1.0);
+    pub fn next<R: Runtime>(&mut self, rate: f64, row_weight: f64) -> StepLaunch<R> {
+        self.steps += 1;
+        let (keep, shrink) =
+            (1.0 - rate * self.settings.weight_decay, rate * self.settings.sparsity);
+        let (mut m, mut v, mut epsilon) = ([0.0; 2], [0.0; 2], 1.0);
         let [of_g, of_m] = match self.optimizer {
             Optimizer::Sgd => [rate, 0.0],
             Optimizer::Normalized => {
@@ -67,10 +71,10 @@ impl Stepper {
             }
         };
         let normalizes = f64::from(self.optimizer == Optimizer::Normalized);
-        let [a, b, c, d, e, f, g, h, i, j] =
-            [row_weight, m[0], m[1], v[0], v[1], keep, of_g, of_m, epsilon, normalizes]
+        let [a, b, c, d, e, f, g, h, i, j, k] =
+            [row_weight, m[0], m[1], v[0], v[1], keep, of_g, of_m, epsilon, normalizes, shrink]
                 .map(|x| x as f32);
-        StepLaunch::new(a, b, c, d, e, f, g, h, i, j)
+        StepLaunch::new(a, b, c, d, e, f, g, h, i, j, k)
     }
 
     fn shares_of_g_and_m(&mut self, beta1: f64) -> [f64; 2] {
@@ -78,8 +82,8 @@ impl Stepper {
             self.faded[0] *= beta1;
             return [0.0, 1.0 / (1.0 - self.faded[0])];
         }
-        let momentum = |step: f64| beta1 * (1.0 - 0.5 * 0.96_f64.powf(0.004 * step));
-        let (now, next) = (momentum(self.steps), momentum(self.steps + 1.0));
+        let momentum = |step: u64| beta1 * (1.0 - 0.5 * 0.96_f64.powf(0.004 * step as f64));
+        let (now, next) = (momentum(self.steps), momentum(self.steps + 1));
         self.faded[0] *= now;
         [(1.0 - now) / (1.0 - self.faded[0]), next / (1.0 - self.faded[0] * next)]
     }

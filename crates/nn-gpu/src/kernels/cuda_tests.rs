@@ -1,72 +1,192 @@
-//! Compiles the CUDA forms of the fused kernels, which needs NVRTC and CUDA's headers but no GPU.
+//! Compiles the CUDA forms of all the kernels, which needs NVRTC and CUDA's headers but no GPU.
 
 use cubecl::cuda::{CudaCompiler, CudaRuntime, install};
 use cubecl::prelude::*;
 use cubecl::{Compiler, ExecutionMode};
 use cudarc::nvrtc::{CompileOptions, compile_ptx_with_opts};
-use nn_core::Activation;
+use nn_core::Activation::{Relu, Silu, Softmax};
 
-use super::formulas::Objective;
-use super::fused;
-use crate::device::Limits;
+use super::formulas::Objective::CrossEntropy;
+use super::update::Slots;
+use super::{fused, random, tiled, update, whole_rows};
+use crate::device::{Limits, with_element};
+use crate::dropout::Rate;
 use crate::layout::Layout;
-use crate::network::with_element;
-use crate::plan::{Arithmetic, Job, Plan, THREADS};
+use crate::plan::{Arithmetic, Extras, Job, Plan, THREADS};
+use crate::step::{Step, StepExpand};
+use crate::tiled::Stage;
 
-const HOPPER: Limits = Limits { shared_bytes: 227 << 10, processors: 132 };
+const HOPPER: Limits = Limits { shared_bytes: 227 << 10, processors: 132, launch_rows: usize::MAX };
+const INSTRUCTIONS: [(Arithmetic, &str); 3] = [
+    (Arithmetic::Plain, "fma.rn.f32"),
+    (Arithmetic::Split, "m16n8k8.row.col.f32.tf32.tf32.f32"),
+    (Arithmetic::Half, "m16n8k16.row.col.f32.f16.f16.f32"),
+];
 
-fn source<E: Float>(job: Job, plan: Plan) -> String {
+type Argument<T> = <T as CubeType>::ExpandType;
+
+fn input<T: CubePrimitive + 'static>(builder: &mut KernelBuilder) -> Argument<Array<T>> {
+    <Array<T> as LaunchArg>::expand(&ArrayCompilationArg { inplace: None }, builder)
+}
+
+fn output<T: CubePrimitive + 'static>(builder: &mut KernelBuilder) -> Argument<Array<T>> {
+    <Array<T> as LaunchArg>::expand_output(&ArrayCompilationArg { inplace: None }, builder)
+}
+
+fn index(builder: &mut KernelBuilder) -> Argument<usize> {
+    <usize as LaunchArg>::expand(&(), builder)
+}
+
+fn word(builder: &mut KernelBuilder) -> Argument<u32> {
+    <u32 as LaunchArg>::expand(&(), builder)
+}
+
+fn float(builder: &mut KernelBuilder) -> Argument<f32> {
+    <f32 as LaunchArg>::expand(&(), builder)
+}
+
+fn keys(builder: &mut KernelBuilder) -> Argument<Sequence<u32>> {
+    <Sequence<u32> as LaunchArg>::expand(&[(); 6].into_iter().collect(), builder)
+}
+
+fn no_keys(builder: &mut KernelBuilder) -> Argument<Sequence<u32>> {
+    <Sequence<u32> as LaunchArg>::expand(&[(); 0].into_iter().collect(), builder)
+}
+
+fn step(builder: &mut KernelBuilder) -> Argument<Step> {
+    let [row_weight, old_m, new_m, old_v, new_v, keep, of_g, of_m, epsilon, normalizes, shrink] =
+        [(); 11].map(|()| float(builder));
+    StepExpand {
+        row_weight,
+        old_m,
+        new_m,
+        old_v,
+        new_v,
+        keep,
+        of_g,
+        of_m,
+        epsilon,
+        normalizes,
+        shrink,
+    }
+}
+
+/// The PTX of a kernel, given its address type, what makes each argument, and its constants.
+macro_rules! ptx {
+    ($addresses:ident, $kernel:expr, [$($make:ident),*] $(, $constant:expr)*) => {
+        compile(AddressType::$addresses, |builder| {
+            ptx!(@ builder, $kernel, [$($make)*], [], [$($constant),*]);
+        })
+    };
+    // Making an argument needs the builder, so each goes into a variable before the call.
+    (@ $builder:ident, $kernel:expr, [$make:ident $($rest:ident)*], [$($made:ident)*], $tail:tt) => {
+        let made = $make($builder);
+        ptx!(@ $builder, $kernel, [$($rest)*], [$($made)* made], $tail);
+    };
+    (@ $builder:ident, $kernel:expr, [], [$($made:ident)*], [$($constant:expr),*]) => {
+        $kernel(&mut $builder.scope, $($made,)* $($constant),*);
+    };
+}
+
+fn compile(addresses: AddressType, expand: impl FnOnce(&mut KernelBuilder)) -> String {
     let settings = KernelSettings::default().cube_dim(CubeDim::new_1d(THREADS as u32));
     let mut builder = KernelBuilder::default();
     builder.runtime_properties(CudaRuntime::target_properties());
-    AddressType::U64.register(&mut builder.scope);
-    macro_rules! array {
-        ($access:ident) => {
-            <Array<_> as LaunchArg>::$access(&ArrayCompilationArg { inplace: None }, &mut builder)
-        };
-    }
-    let [start, end] = [(); 2].map(|()| <usize as LaunchArg>::expand(&(), &mut builder));
-    let (x, weights, parameters) = (array!(expand), array!(expand), array!(expand));
-    if job == Job::Training {
-        let (t, order, sums) = (array!(expand), array!(expand), array!(expand_output));
-        let (scope, loss) = (&mut builder.scope, Objective::CrossEntropy);
-        fused::gradient::expand::<E>(
-            scope, x, t, order, weights, parameters, sums, start, end, loss, plan,
-        );
-    } else {
-        let (y, receipt, scope) =
-            (array!(expand_output), array!(expand_output), &mut builder.scope);
-        fused::predict::expand::<E>(scope, x, weights, parameters, y, receipt, start, end, plan);
-    }
+    addresses.register(&mut builder.scope);
+    expand(&mut builder);
     let (kernel, mode) = (builder.build(settings.kernel_name("fused")), ExecutionMode::Unchecked);
-    let compiled = CudaCompiler::default().compile(
+    let source = CudaCompiler::default().compile(
         kernel,
         &Default::default(),
         mode,
-        AddressType::U64.unsigned_type(),
+        addresses.unsigned_type(),
     );
-    compiled.expect("cubecl can express the kernel").to_string()
+    let headers = [install::include_path(), install::cccl_include_path()];
+    let include_paths = headers.map(|path| path.display().to_string()).into();
+    let options = CompileOptions { arch: Some("compute_90"), include_paths, ..Default::default() };
+    let source = source.expect("cubecl can express the kernel").to_string();
+    compile_ptx_with_opts(source, options).unwrap_or_else(|error| panic!("{error}")).to_src()
+}
+
+fn all_extras() -> Extras {
+    Extras { is_weighted: true, input_dropout: Rate::new(0.1), dropout: Rate::new(0.2) }
 }
 
 #[test]
-fn every_arithmetic_compiles_to_its_instructions() {
+#[rustfmt::skip]
+fn fused_kernels_compile_to_each_arithmetic() {
     let layout = Layout::new(&[30, 128, 64, 10]);
-    let activations = [Activation::Relu, Activation::Silu, Activation::Softmax];
-    for (arithmetic, instruction) in [
-        (Arithmetic::Plain, "fma.rn.f32"),
-        (Arithmetic::Split, "m16n8k8.row.col.f32.tf32.tf32.f32"),
-        (Arithmetic::Half, "m16n8k16.row.col.f32.f16.f16.f32"),
-    ] {
-        for job in [Job::Training, Job::Prediction] {
-            let plan = Plan::new(&layout, &activations, arithmetic, HOPPER, (job, 65_536)).unwrap();
-            let headers = [install::include_path(), install::cccl_include_path()];
-            let include_paths = headers.map(|path| path.display().to_string()).into();
-            let options =
-                CompileOptions { arch: Some("compute_90"), include_paths, ..Default::default() };
-            let source = with_element!(arithmetic, E => source::<E>(job, plan));
-            let ptx =
-                compile_ptx_with_opts(source, options).unwrap_or_else(|error| panic!("{error}"));
-            assert!(ptx.to_src().contains(instruction), "{arithmetic:?}");
-        }
+    for (arithmetic, instruction) in INSTRUCTIONS {
+        let plan = |job| {
+            Plan::new(&layout, &[Relu, Silu, Softmax], arithmetic, HOPPER, (job, 65_536)).unwrap()
+        };
+        let [plain, full] = [Extras::default(), all_extras()].map(Job::Training).map(plan);
+        let kernels = with_element!(arithmetic, E => [
+            ptx!(U64, fused::predict::expand::<E>,
+                [input, input, input, output, output, index, index], plan(Job::Prediction)),
+            ptx!(U64, fused::gradient::expand::<E>,
+                [input, input, input, input, input, output, no_keys, index, index],
+                CrossEntropy, plain),
+            ptx!(U64, fused::gradient::expand::<E>,
+                [input, input, input, input, input, output, keys, index, index],
+                CrossEntropy, full),
+        ]);
+        assert!(kernels.iter().all(|ptx| ptx.contains(instruction)), "{arithmetic:?}");
     }
+}
+
+#[test]
+#[rustfmt::skip]
+fn tiled_kernels_compile_to_each_arithmetic() {
+    let (layout, extras) = (Layout::new(&[784, 512, 256, 10]), all_extras());
+    for (arithmetic, instruction) in INSTRUCTIONS {
+        let job = (Job::Training(extras), 4096);
+        let stages = Stage::all(&layout, &[Relu, Softmax, Softmax], arithmetic, HOPPER, job);
+        let (hidden, softmax, last) = (stages[0], stages[1], stages[2]);
+        let (products, others) = with_element!(arithmetic, E => (
+            [hidden, last].map(|stage| [
+                ptx!(U64, tiled::forward::expand::<E>,
+                    [input, input, input, output, output, output, keys, index, index], stage),
+                ptx!(U64, tiled::backward_to_input::expand::<E>,
+                    [input, input, input, output], stage.activation, stage),
+                ptx!(U64, tiled::backward_to_parameters::expand::<E>,
+                    [input, input, input, input, output, index, index], stage),
+            ]),
+            [
+                ptx!(U64, whole_rows::gather::expand::<E>,
+                    [input, input, output, keys, index, index, index, index],
+                    784, true, extras.input_dropout),
+                ptx!(U64, whole_rows::softmax_forward::expand::<E>,
+                    [output, output, output, keys, index, index], softmax),
+                ptx!(U64, whole_rows::softmax_backward::expand::<E>, [input, output, index], 128),
+                ptx!(U64, whole_rows::loss::expand::<E>,
+                    [input, input, output, output, index, index, index], CrossEntropy, true, last),
+                ptx!(U64, whole_rows::answer::expand,
+                    [output, output, output, index, index, index], last),
+            ],
+        ));
+        let products = products.as_flattened();
+        assert!(products.iter().all(|ptx| ptx.contains(instruction)), "{arithmetic:?}");
+        assert!(others.iter().all(|ptx| ptx.contains("st.global")), "{arithmetic:?}");
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn the_kernels_of_a_step_compile() {
+    let mut kernels = vec![
+        ptx!(U32, random::shuffle::expand, [output, word, word, word]),
+        ptx!(U32, update::find_clip::expand, [input, output, float, index, index]),
+    ];
+    for (is_spread, arithmetic) in [(false, Arithmetic::Plain), (true, Arithmetic::Half)] {
+        let (clips, decays, sparse) = (true, true, 256);
+        let slots = Slots { all: 576, weights: 512, tally: 544, is_spread, clips, decays, sparse };
+        kernels.extend(with_element!(arithmetic, E => [
+            ptx!(U32, update::find_largest::expand, [input, output, index, index], slots),
+            ptx!(U32, update::sum_squares::expand, [input, input, output, index, index], slots),
+            ptx!(U32, update::update::expand::<E>,
+                [input, input, input, output, output, output, output, step, index, index], slots),
+        ]));
+    }
+    assert!(kernels.iter().all(|ptx| ptx.contains("st.global") || ptx.contains(".max.u32")));
 }

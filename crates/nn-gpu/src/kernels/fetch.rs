@@ -5,6 +5,7 @@ use cubecl::prelude::*;
 
 use super::Pair;
 use super::layers::{cell, narrow};
+use super::random::mask;
 use crate::layout::TILE;
 use crate::plan::{Plan, THREADS};
 
@@ -30,7 +31,7 @@ impl Plan {
     }
 
     pub(super) fn target_fetch(&self) -> Fetch {
-        self.fetch(self.last().layout.outputs, self.last().layout.outputs)
+        self.fetch(self.target_width(), self.target_width())
     }
 
     fn fetch(&self, width: usize, padded: usize) -> Fetch {
@@ -81,6 +82,8 @@ pub(super) fn fetch(
 pub(super) fn place_inputs<E: Float>(
     values: &Array<f32>,
     shared: &mut SharedMemory<Pair<E>>,
+    keys: &Sequence<u32>,
+    first_row: usize,
     #[comptime] plan: &Plan,
 ) {
     let how = comptime![plan.input_fetch()];
@@ -89,8 +92,13 @@ pub(super) fn place_inputs<E: Float>(
     for pair in 0..how.pairs {
         let (row, column) = position(comptime![2 * pair], how);
         if column / 2 < comptime![layer.layout.in_tiles * 8] {
+            let mut m = Pair::<f32>::new(1.0);
+            if comptime![plan.extras.input_dropout.is_some()] {
+                let rate = comptime![plan.extras.input_dropout.unwrap_or_default()];
+                m = mask(keys, first_row + row, column / 2, 0_usize, rate);
+            }
             shared[cell(row, column / 2, layer.input)] =
-                narrow::<E>(values[2 * pair], values[2 * pair + 1]);
+                narrow::<E>(m[0] * values[2 * pair], m[1] * values[2 * pair + 1]);
         }
     }
 }

@@ -29,13 +29,14 @@ pub(crate) fn predict<E: Float>(
     let stride = comptime![plan.result_stride()];
     let activation = comptime![plan.last().activation];
     let thread = UNIT_POS_X as usize;
+    let no_keys = Sequence::<u32>::new();
 
     let own = start + CUBE_POS_X as usize * plan.rows;
     let apart = CUBE_COUNT_X as usize * plan.rows;
     let mut next_inputs = Array::<f32>::new(comptime![plan.input_fetch().values()]);
     fetch(inputs, receipt, &mut next_inputs, own, end, comptime![plan.input_fetch()], false);
     for first in range_stepped(own, end, apart) {
-        place_inputs::<E>(&next_inputs, &mut shared, plan);
+        place_inputs::<E>(&next_inputs, &mut shared, &no_keys, first, plan);
         fetch(
             inputs,
             receipt,
@@ -45,7 +46,7 @@ pub(crate) fn predict<E: Float>(
             comptime![plan.input_fetch()],
             false,
         );
-        forward_pass::<E>(&mut shared, &mut results, weights, parameters, plan);
+        forward_pass::<E>(&mut shared, &mut results, weights, parameters, &no_keys, first, plan);
         if comptime![activation == Activation::Softmax] {
             if thread < plan.rows {
                 log_softmax(&mut results, thread * stride, width);
@@ -76,6 +77,7 @@ pub(crate) fn gradient<E: Float>(
     weights: &Array<Quad<E>>,
     parameters: &Array<Pair<f32>>,
     gradients: &mut Array<Quad<f32>>,
+    keys: Sequence<u32>,
     start: usize,
     end: usize,
     #[comptime] objective: Objective,
@@ -105,9 +107,17 @@ pub(crate) fn gradient<E: Float>(
     fetch(inputs, order, &mut next_inputs, own, end, of_inputs, true);
     fetch(targets, order, &mut next_targets, own, end, of_targets, true);
     for first in range_stepped(own, end, apart) {
-        place_inputs::<E>(&next_inputs, &mut shared, plan);
+        place_inputs::<E>(&next_inputs, &mut shared, &keys, first - start, plan);
         place_targets(&next_targets, &mut wanted, plan);
-        forward_pass::<E>(&mut shared, &mut results, weights, parameters, plan);
+        forward_pass::<E>(
+            &mut shared,
+            &mut results,
+            weights,
+            parameters,
+            &keys,
+            first - start,
+            plan,
+        );
         if thread < plan.rows {
             let is_real = first + thread < end;
             let loss =
@@ -173,12 +183,14 @@ fn forward_pass<E: Float>(
     results: &mut SharedMemory<f32>,
     weights: &Array<Quad<E>>,
     parameters: &Array<Pair<f32>>,
+    keys: &Sequence<u32>,
+    first_row: usize,
     #[comptime] plan: &Plan,
 ) {
     sync_cube();
     #[unroll]
     for index in 0..comptime![plan.depth()] {
-        forward::<E>(shared, results, weights, parameters, index, plan);
+        forward::<E>(shared, results, weights, parameters, keys, first_row, index, plan);
         sync_cube();
     }
 }
@@ -249,9 +261,20 @@ fn row_loss<E: Float>(
             } else {
                 wanted[j]
             };
-            d_z[c] = select(is_real, value, 0.0);
+            d_z[c] = select(is_real, weighed(value, wanted, row + width, plan), 0.0);
         }
         shared[cell(UNIT_POS_X as usize, column, last.output)] = Pair::<E>::cast_from(d_z);
     }
-    loss
+    weighed(loss, wanted, row + width, plan)
+}
+
+/// `value` times the weight at `at`, if rows have weights. A row of no weight counts for nothing,
+/// even if its loss has overflowed.
+#[cube]
+fn weighed(value: f32, wanted: &SharedMemory<f32>, at: usize, #[comptime] plan: &Plan) -> f32 {
+    if comptime![plan.extras.is_weighted] {
+        select(wanted[at] > 0.0, wanted[at] * value, 0.0)
+    } else {
+        value
+    }
 }

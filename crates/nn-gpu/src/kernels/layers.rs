@@ -4,13 +4,14 @@ use cubecl::prelude::*;
 
 use super::formulas::{activate, slope};
 use super::product::{Factor, group, lane, multiply, place, warp};
+use super::random::mask;
 use super::{Pair, Quad, pair, quad};
 use crate::layout::{TILE, WARP};
 use crate::plan::{Grid, Plan, Sheet, THREADS, WARPS};
 
 /// Quad `at` of the patch at `(down, across)`: its upper row, and its pair within the row.
 #[cube]
-fn position(
+pub(super) fn position(
     down: usize,
     across: usize,
     #[comptime] at: usize,
@@ -38,13 +39,16 @@ pub(super) fn narrow<E: Float>(first: f32, second: f32) -> Pair<E> {
     Pair::<E>::cast_from(pair::<f32>(first, second))
 }
 
-/// `A = f(X W + b)`. The last layer leaves `Z` in `results` instead.
+/// `A = M * f(X W + b)`, for a tile from the place `first_row` in its batch. The last layer leaves
+/// `Z` in `results` instead.
 #[cube]
 pub(super) fn forward<E: Float>(
     shared: &mut SharedMemory<Pair<E>>,
     results: &mut SharedMemory<f32>,
     weights: &Array<Quad<E>>,
     parameters: &Array<Pair<f32>>,
+    keys: &Sequence<u32>,
+    first_row: usize,
     #[comptime] index: usize,
     #[comptime] plan: &Plan,
 ) {
@@ -87,14 +91,21 @@ pub(super) fn forward<E: Float>(
                             select(2 * column + c < outputs, activate(z[c], layer.activation), 0.0);
                     }
                 }
+                let mut m = Pair::<f32>::new(1.0);
+                let mut masked = a;
+                if comptime![layer.mask.is_some()] {
+                    let rate = comptime![layer.mask.unwrap_or_default()];
+                    m = mask(keys, first_row + row, column, comptime![index + 1], rate);
+                    masked *= m;
+                }
                 if comptime![index + 1 < plan.depth()] {
-                    shared[cell(row, column, layer.output)] = Pair::<E>::cast_from(a);
+                    shared[cell(row, column, layer.output)] = Pair::<E>::cast_from(masked);
                 }
                 if comptime![layer.slopes.is_some()] {
                     shared[cell(row, column, comptime![layer.slopes.unwrap_or_default()])] =
                         narrow::<E>(
-                            slope(z[0], a[0], layer.activation),
-                            slope(z[1], a[1], layer.activation),
+                            m[0] * slope(z[0], a[0], layer.activation),
+                            m[1] * slope(z[1], a[1], layer.activation),
                         );
                 }
             }
@@ -143,7 +154,7 @@ pub(super) fn backward_to_weights<E: Float>(
 }
 
 /// How far quad `at` of a patch lies from its first, in the slots.
-fn quad_offset(at: usize, grid: Grid) -> usize {
+pub(super) fn quad_offset(at: usize, grid: Grid) -> usize {
     let row = 2 * grid.patch_across;
     (at / row * 2 * grid.across + at % row) * WARP
 }

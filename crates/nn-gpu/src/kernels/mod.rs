@@ -5,6 +5,7 @@
 
 #![allow(
     clippy::too_many_arguments,
+    clippy::collapsible_if,
     clippy::manual_div_ceil,
     clippy::manual_is_multiple_of,
     clippy::needless_range_loop,
@@ -14,12 +15,14 @@
 #[cfg(test)]
 mod cuda_tests;
 mod fetch;
-mod formulas;
+pub(crate) mod formulas;
 pub(crate) mod fused;
 mod layers;
 mod product;
-pub(crate) mod shuffle;
+pub(crate) mod random;
+pub(crate) mod tiled;
 pub(crate) mod update;
+pub(crate) mod whole_rows;
 
 use cubecl::prelude::*;
 

@@ -102,19 +102,34 @@ pub(super) fn multiply<E: Float>(
         #[unroll]
         for offset in 0..grid.together {
             let step = first + offset;
-            if comptime![grid.arithmetic == Arithmetic::Plain] {
-                plain_step::<E>(shared, weights, sums, down, across, step, left, right, grid);
-            } else {
-                let a = fragments::<E>(shared, weights, down, step, grid.patch_down, left, grid);
-                let b =
-                    fragments::<E>(shared, weights, across, step, grid.patch_across, right, grid);
-                if comptime![grid.arithmetic == Arithmetic::Half] {
-                    half_step::<E>(&a, &b, sums, grid);
-                } else {
-                    let by_weights = comptime![matches!(right, Factor::Weights(_))];
-                    split_step::<E>(&a, &b, sums, by_weights, grid);
-                }
-            }
+            let (row, column) = ((down, step), (across, step));
+            multiply_step::<E>(shared, weights, sums, row, column, left, right, grid);
+        }
+    }
+}
+
+/// One tile's worth of the terms of [`multiply`]. Each factor is read at its own tile and step.
+#[cube]
+pub(super) fn multiply_step<E: Float>(
+    shared: &SharedMemory<Pair<E>>,
+    weights: &Array<Quad<E>>,
+    sums: &mut Array<Quad<f32>>,
+    in_left: (usize, usize),
+    in_right: (usize, usize),
+    #[comptime] left: Factor,
+    #[comptime] right: Factor,
+    #[comptime] grid: Grid,
+) {
+    if comptime![grid.arithmetic == Arithmetic::Plain] {
+        plain_step::<E>(shared, weights, sums, in_left, in_right, left, right, grid);
+    } else {
+        let a = fragments::<E>(shared, weights, in_left, grid.patch_down, left, grid);
+        let b = fragments::<E>(shared, weights, in_right, grid.patch_across, right, grid);
+        if comptime![grid.arithmetic == Arithmetic::Half] {
+            half_step::<E>(&a, &b, sums, grid);
+        } else {
+            let by_weights = comptime![matches!(right, Factor::Weights(_))];
+            split_step::<E>(&a, &b, sums, by_weights, grid);
         }
     }
 }
@@ -125,13 +140,14 @@ fn plain_step<E: Float>(
     shared: &SharedMemory<Pair<E>>,
     weights: &Array<Quad<E>>,
     sums: &mut Array<Quad<f32>>,
-    down: usize,
-    across: usize,
-    step: usize,
+    in_left: (usize, usize),
+    in_right: (usize, usize),
     #[comptime] left: Factor,
     #[comptime] right: Factor,
     #[comptime] grid: Grid,
 ) {
+    let (down, left_step) = in_left;
+    let (across, right_step) = in_right;
     for terms in 0..4_usize {
         #[unroll]
         for half in 0..2_usize {
@@ -141,7 +157,7 @@ fn plain_step<E: Float>(
                     shared,
                     weights,
                     across + j,
-                    step,
+                    right_step,
                     2 * place(),
                     terms,
                     half,
@@ -152,7 +168,7 @@ fn plain_step<E: Float>(
                     shared,
                     weights,
                     across + j,
-                    step,
+                    right_step,
                     2 * place() + 1,
                     terms,
                     half,
@@ -165,7 +181,7 @@ fn plain_step<E: Float>(
                         shared,
                         weights,
                         down + i,
-                        step,
+                        left_step,
                         group(),
                         terms,
                         half,
@@ -206,12 +222,12 @@ fn add_products<E: Float>(
 fn fragments<E: Float>(
     shared: &SharedMemory<Pair<E>>,
     weights: &Array<Quad<E>>,
-    first: usize,
-    step: usize,
+    from: (usize, usize),
     #[comptime] count: usize,
     #[comptime] factor: Factor,
     #[comptime] grid: Grid,
 ) -> Array<Pair<E>> {
+    let (first, step) = from;
     let mut pairs = Array::<Pair<E>>::new(comptime![4 * count]);
     #[unroll]
     for tile in 0..count {
