@@ -10,9 +10,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from table import Row, print_table, speed, times
-from workload import Workload
+from workload import Workload, standard
 
 PEERS = ["PyTorch", "JAX"]
+PRECISIONS = ["f32", "f16"]
 NETWORKS = [((32, 64, 64, 64, 4), "squared"), ((32, 128, 128, 128, 10), "cross-entropy")]
 # Each batch size, with the steps in its epoch.
 BATCHES = {256: 256, 4096: 128, 65_536: 32}
@@ -41,9 +42,10 @@ def rows(nn: list[str]) -> Iterator[Row]:
     cases = [
         (Workload(layers, "relu", loss, batch * steps, batch, epochs=1), precision)
         for layers, loss in NETWORKS
-        for precision in ("f32", "f16")
+        for precision in PRECISIONS
         for batch, steps in BATCHES.items()
     ]
+    cases += [(standard()["wide"], precision) for precision in PRECISIONS]
     figures = take_turns([command for case in cases for command in commands_for(nn, *case)])
     yield ["Job", "Network", "Precision", "Batch", "nn", *PEERS, "nn / faster peer"]
     for job, name in enumerate(["Training", "Prediction"]):

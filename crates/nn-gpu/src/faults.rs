@@ -46,7 +46,9 @@ fn install_hook() {
 /// An error of one line, though the cause may go on to list a whole kernel.
 pub(crate) fn failure(cause: impl fmt::Display) -> Error {
     let cause = cause.to_string();
-    let cause = Vec::from_iter(cause.split_whitespace().take(40)).join(" ");
+    let cause = cause.rsplit("`Err` value:").next().unwrap_or_default();
+    let words = cause.split_whitespace().take_while(|&word| word != "Backtrace").take(40);
+    let cause = Vec::from_iter(words).join(" ").replace(" No backtrace available", "");
     Error::Device(format!(
         "the GPU failed ({cause}); if it is short of memory, use fewer rows or a smaller network, \
          and otherwise use the CPU"

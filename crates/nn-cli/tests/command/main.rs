@@ -2,6 +2,7 @@
 
 mod files;
 mod formats;
+mod gpu;
 mod predicting;
 mod tables;
 mod terminal;
