@@ -45,6 +45,9 @@ pub enum Command {
     /// Show a model's columns, layers and history
     #[command(after_help = examples::INSPECT)]
     Inspect(Inspect),
+    /// Write a model as C, Rust or ONNX
+    #[command(after_help = crate::export::EXAMPLES)]
+    Export(crate::export::Arguments),
     /// Print a script that lets a shell complete nn's commands and flags
     #[command(after_help = examples::COMPLETIONS)]
     Completions {

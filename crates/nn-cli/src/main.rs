@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod examples;
+mod export;
 mod interrupt;
 mod parsers;
 mod paths;
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
         Command::Predict(arguments) => commands::predict(&arguments),
         Command::Evaluate(arguments) => commands::evaluate(&arguments),
         Command::Inspect(arguments) => commands::inspect(&arguments),
+        Command::Export(arguments) => export::run(&arguments),
         Command::Completions { shell } => commands::completions(shell),
     };
     let status = match result {

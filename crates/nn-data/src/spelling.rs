@@ -54,6 +54,17 @@ pub fn is_missing(cell: &str) -> bool {
     Gap::of(cell.trim()).is_some()
 }
 
+/// The usual texts for which [`is_missing`] holds, in any letter case.
+///
+/// ```
+/// assert!(nn_data::missing_words().all(nn_data::is_missing));
+/// ```
+pub fn missing_words() -> impl Iterator<Item = &'static str> {
+    let others = ["–", "—", "NaN", "-nan", "inf", "+inf", "-inf", "infinity", "-infinity"];
+    let errors = ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
+    MISSING.into_iter().chain(others).chain(NOT_FINITE).chain(FORMULA_ERRORS).chain(errors)
+}
+
 /// The truth that a trimmed cell spells.
 pub(crate) fn boolean(cell: &str) -> Option<bool> {
     let among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(cell));

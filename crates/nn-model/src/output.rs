@@ -34,7 +34,7 @@ pub fn printable(text: &str) -> String {
 }
 
 /// A label or a name as a cell, quoted if need be, that a spreadsheet will not run.
-pub(crate) fn cell(text: &str, separator: char) -> String {
+pub fn cell(text: &str, separator: char) -> String {
     let text = if is_formula(text) { format!("'{}", printable(text)) } else { printable(text) };
     // Spreadsheets in many countries split at semicolons.
     if text.contains([separator, ';', '"']) {

@@ -1,0 +1,133 @@
+//! A trained model as C, Rust or ONNX. Each takes raw values and gives raw answers.
+//!
+//! ```
+//! use nn_data::{Format, Reader, Table};
+//! use nn_export::{Export, Language, Options};
+//! use nn_model::{Model, Settings};
+//!
+//! let file = "mass,height,kind\n4,25,cat\n5,23,cat\n30,60,dog\n22,55,dog\n";
+//! let table = Table::read(Reader::new(file.as_bytes(), "pets.csv", Format::Csv)?)?;
+//! let model = Model::train(&table, &Settings::new(["kind"]))?;
+//!
+//! let export = Export::new(&model, Language::C, &Options::named("pets"))?;
+//! let source = String::from_utf8(export.bytes)?;
+//! assert!(source.contains("pets_output pets_predict(const pets_input *input)"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A model is first lowered to a *program*: a few arrays, and steps that fill them from formulas.
+//! All three languages are written from that, so a new activation or encoding is stated once.
+
+mod columns;
+mod cost;
+mod expr;
+mod formulas;
+mod lower;
+mod names;
+mod onnx;
+mod probe;
+mod program;
+mod run;
+mod source;
+mod spellings;
+
+use nn_model::{Error, Members, Model, Result};
+
+pub use crate::cost::Cost;
+use crate::lower::{Scaling, lower};
+use crate::probe::Probe;
+pub use crate::probe::Rounding;
+use crate::program::Precision;
+
+/// What to write a model as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    /// One file that is both C99 and C++.
+    C,
+    /// One module that needs only `core`.
+    Rust,
+    /// A graph of standard operators.
+    Onnx,
+}
+
+/// How to write a model.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The prefix of C's symbols, and the name of ONNX's graph. Any text is made an identifier.
+    pub name: String,
+    /// Adds to C or Rust a program that answers the rows on its standard input.
+    pub main: bool,
+    /// The type of the networks' numbers, if not the model's own.
+    pub precision: Option<nn_model::Precision>,
+}
+
+impl Options {
+    /// The usual options, under this name.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}
+
+/// A model in another language.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Export {
+    /// The file's contents, which for C and Rust are UTF-8.
+    pub bytes: Vec<u8>,
+    /// What one prediction needs.
+    pub cost: Cost,
+    /// For an `f64` model written in `f32`, the error that this adds to each target, or to the
+    /// probabilities. Otherwise empty.
+    pub narrowing: Vec<Rounding>,
+    /// The columns that are scaled in `f64` though the networks are `f32`. Empty for ONNX, which
+    /// scales every column so.
+    pub wide_columns: Vec<String>,
+}
+
+impl Export {
+    /// Writes `model` in `language`. Fails if the options do not suit the two.
+    pub fn new(model: &Model, language: Language, options: &Options) -> Result<Self> {
+        let is_onnx = language == Language::Onnx;
+        if is_onnx && options.main {
+            return Err(Error::Usage("--main needs --to c or --to rust".into()));
+        }
+        let own =
+            if let Members::F32(_) = model.members() { Precision::F32 } else { Precision::F64 };
+        let precision = match options.precision {
+            None => own,
+            Some(nn_model::Precision::F32) => Precision::F32,
+            Some(nn_model::Precision::F64) => Precision::F64,
+            Some(other) => return Err(Error::Usage(format!("an export cannot be in {other}"))),
+        };
+        let probe = Probe::new(&lower(model, Precision::F64, Scaling::Wide)?);
+        let mut program = lower(model, precision, Scaling::Wide)?;
+        let mut rounding = probe.rounding(&program);
+        if !is_onnx && precision == Precision::F32 {
+            // Conditioning is judged column by column, and large weights can belie it.
+            let lean = lower(model, precision, Scaling::AsNeeded)?;
+            let lean_rounding = probe.rounding(&lean);
+            if lean_rounding.iter().zip(&rounding).all(|(lean, wide)| lean.is_as_good_as(wide)) {
+                (program, rounding) = (lean, lean_rounding);
+            }
+        }
+        if rounding.iter().any(|it| !it.largest.is_finite()) {
+            let problem = "the model's values overflow f32; export it with --precision f64";
+            return Err(Error::Usage(problem.into()));
+        }
+
+        let name = names::prefix(&options.name);
+        let test = probe.self_test(&program, &rounding);
+        let bytes = match language {
+            Language::C => source::c::write(&program, &name, &test, options.main).into(),
+            Language::Rust => source::rust::write(&program, &name, &test, options.main).into(),
+            Language::Onnx => onnx::write(&program, &name)?,
+        };
+        let is_narrowed = (own, precision) == (Precision::F64, Precision::F32);
+        Ok(Self {
+            bytes,
+            cost: Cost::of(&program),
+            narrowing: if is_narrowed { rounding } else { Vec::new() },
+            wide_columns: if is_onnx { Vec::new() } else { program.wide_columns() },
+        })
+    }
+}

@@ -1,0 +1,126 @@
+//! The one description of a model's computation, which every language is written from.
+
+use nn_model::Schema;
+
+use crate::columns::{Field, Holds};
+use crate::expr::Expr;
+
+/// A type of number. Unlike the model's, it has no `f16`, which is only for training.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Precision {
+    F32,
+    F64,
+}
+
+impl std::fmt::Display for Precision {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if *self == Self::F32 { "f32" } else { "f64" })
+    }
+}
+
+/// From the fields of one row to its answer.
+pub struct Program<'m> {
+    pub schema: &'m Schema,
+    /// The type of the networks' numbers.
+    pub precision: Precision,
+    pub fields: Vec<Field<'m>>,
+    pub arrays: Vec<Array>,
+    pub steps: Vec<Step>,
+    pub answer: Answer<'m>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ArrayId(pub usize);
+
+/// Numbers of the program's precision.
+pub struct Array {
+    /// An identifier.
+    pub name: String,
+    pub len: usize,
+    /// What a constant table holds; `None` for working space.
+    pub values: Option<Vec<f64>>,
+}
+
+pub enum Step {
+    /// Says what the next steps are for.
+    Remark(String),
+    /// `to[start + i] = value` for each `i` below `len`, computed in `precision`.
+    Fill { to: ArrayId, start: usize, len: usize, precision: Precision, value: Expr },
+    /// `to = from weights + bias`, where the weights are `inputs` rows of `outputs`.
+    Dense { from: ArrayId, to: ArrayId, weights: ArrayId, bias: ArrayId, shape: [usize; 2] },
+    /// Softmax in place, over the first `len` elements. `exp` is a call of that formula.
+    Softmax { array: ArrayId, len: usize, exp: Expr },
+}
+
+pub enum Answer<'m> {
+    Numbers(Vec<Target<'m>>),
+    /// The label is that of the first largest score.
+    Label {
+        labels: &'m [String],
+        probabilities: ArrayId,
+        scores: ArrayId,
+    },
+}
+
+/// A number to predict.
+pub struct Target<'m> {
+    pub column: &'m nn_model::Target,
+    pub identifier: String,
+    pub precision: Precision,
+    pub value: Expr,
+}
+
+impl Program<'_> {
+    pub fn array(&self, id: ArrayId) -> &Array {
+        &self.arrays[id.0]
+    }
+
+    /// Every expression, with its precision and how many times a prediction computes it.
+    pub fn expressions(&self) -> impl Iterator<Item = (&Expr, Precision, usize)> {
+        let of_steps = self.steps.iter().filter_map(|step| match step {
+            Step::Fill { value, precision, len, .. } => Some((value, *precision, *len)),
+            Step::Softmax { exp, len, .. } => Some((exp, self.precision, *len)),
+            Step::Remark(_) | Step::Dense { .. } => None,
+        });
+        of_steps.chain(self.targets().iter().map(|target| (&target.value, target.precision, 1)))
+    }
+
+    /// Whether every row has the same answer, so that no network runs.
+    pub fn is_constant(&self) -> bool {
+        !self.steps.iter().any(|step| matches!(step, Step::Dense { .. }))
+    }
+
+    /// The operations on whole arrays that it uses, each after those that it needs.
+    pub fn kernels(&self) -> impl Iterator<Item = &'static str> {
+        let softmax = self.steps.iter().any(|step| matches!(step, Step::Softmax { .. }));
+        let largest = softmax || matches!(self.answer, Answer::Label { .. });
+        let all = [("dense", !self.is_constant()), ("largest", largest), ("softmax", softmax)];
+        all.into_iter().filter_map(|(name, is_used)| is_used.then_some(name))
+    }
+
+    /// None for a classifier.
+    pub fn targets(&self) -> &[Target<'_>] {
+        if let Answer::Numbers(targets) = &self.answer { targets } else { &[] }
+    }
+
+    /// The names of the inputs and targets that are wider than the networks.
+    pub fn wide_columns(&self) -> Vec<String> {
+        let inputs = self.fields.iter().filter_map(|field| match field.holds {
+            Holds::Number(_, precision) => Some((field.name, precision)),
+            Holds::Level(_) => None,
+        });
+        let targets = self.targets().iter().map(|it| (&*it.column.name, it.precision));
+        let is_wide = |(_, precision): &(_, _)| *precision != self.precision;
+        inputs.chain(targets).filter(is_wide).map(|(name, _)| name.into()).collect()
+    }
+}
+
+/// The nearest number of that precision.
+pub fn round(value: f64, precision: Precision) -> f64 {
+    if precision == Precision::F32 { f64::from(value as f32) } else { value }
+}
+
+/// The bytes of a number.
+pub fn size(precision: Precision) -> usize {
+    if precision == Precision::F32 { 4 } else { 8 }
+}

@@ -1,0 +1,403 @@
+//! A program as one file of C99 that is also C++.
+
+use super::reading::Reading;
+use super::{Binding, Dialect, Function, Variant, digits, functions, section, summary, wrap};
+use crate::columns::Holds;
+use crate::expr::Op;
+use crate::names::{Names, quoted};
+use crate::probe::SelfTest;
+use crate::program::{Answer, Precision, Program, Step, round};
+
+/// In the templates, `$` is the prefix of symbols and `@` that of constants.
+const HELPERS: &str = include_str!("templates/helpers.c.in");
+const MAIN: &str = include_str!("templates/main.c.in");
+
+pub fn write(program: &Program, name: &str, test: &SelfTest, main: bool) -> String {
+    let c = C::new(program, name);
+    let usage = c.filled(section(HELPERS, "usage"), program.precision);
+    let mut text = summary::comment(program, name, &usage, main);
+    text += &c.filled(section(HELPERS, "top"), program.precision);
+    c.types(&mut text);
+    c.functions(&mut text);
+    c.tables(&mut text);
+    c.predict(&mut text);
+    c.in_range(&mut text);
+    c.self_test(&mut text, test);
+    if main {
+        c.main(&mut text);
+    }
+    text + "\n#endif\n"
+}
+
+struct C<'a> {
+    program: &'a Program<'a>,
+    /// The prefix, with its underscore.
+    p: String,
+    /// The same in capitals.
+    caps: String,
+    /// For each field, its enumeration if it is a category.
+    levels: Vec<Option<Enumeration>>,
+    labels: Option<Enumeration>,
+}
+
+struct Enumeration {
+    name: String,
+    constants: Vec<Variant>,
+}
+
+impl<'a> C<'a> {
+    fn new(program: &'a Program<'a>, name: &str) -> Self {
+        let (p, caps) = (format!("{name}_"), format!("{name}_").to_uppercase());
+        // In C++, a field may not have the name of a type that its struct uses.
+        let mut names = Names::besides(program.fields.iter().map(|field| &*field.identifier));
+        let mut enumeration = |name: &str, stem: &str, variants: Vec<Variant>| {
+            let name = names.claim(&format!("{p}{name}"), "_");
+            let constant = |(words, about)| {
+                (names.claim(&format!("{p}{stem}_{words}").to_uppercase(), "_"), about)
+            };
+            Enumeration { name, constants: variants.into_iter().map(constant).collect() }
+        };
+        let labels = program.schema.labels().map(super::labels);
+        let labels = labels.map(|variants| enumeration("label", "label", variants));
+        let levels = program.fields.iter().map(|field| {
+            let (Holds::Level(category), stem) = (field.holds, &field.identifier) else {
+                return None;
+            };
+            Some(enumeration(&format!("{stem}_level"), stem, super::levels(category)))
+        });
+        Self { program, levels: levels.collect(), labels, p, caps }
+    }
+
+    /// A template for numbers of this precision.
+    fn filled(&self, template: &str, precision: Precision) -> String {
+        let constants = match precision {
+            Precision::F32 => ["uint32_t", "23", "0x7f800000u", "0x5f3759dfu"],
+            Precision::F64 => ["uint64_t", "52", "0x7ff0000000000000u", "0x5fe6eb50c7b537a9u"],
+        };
+        let suffix = if precision == self.program.precision { "" } else { "_double" };
+        let keys = ["<BITS>", "<FRACTION>", "<INFINITY>", "<ROOT>", "<REAL>", "<SUFFIX>", "$", "@"];
+        let values = constants.into_iter().chain([real(precision), suffix, &self.p, &self.caps]);
+        keys.into_iter().zip(values).fold(template.into(), |text, (key, it)| text.replace(key, it))
+    }
+
+    fn types(&self, text: &mut String) {
+        let Self { program, p, .. } = self;
+        for Enumeration { name, constants } in self.levels.iter().flatten().chain(&self.labels) {
+            put!(text, "\ntypedef enum {{");
+            for (code, (constant, about)) in constants.iter().enumerate() {
+                let comma = if code + 1 < constants.len() { "," } else { "" };
+                put!(text, "    {constant} = {code}{comma} // {about}");
+            }
+            put!(text, "}} {name};");
+        }
+        put!(text, "\ntypedef struct {{");
+        for (index, field) in program.fields.iter().enumerate() {
+            let kind = self.field_type(index);
+            put!(text, "    {kind} {}; // {}", field.identifier, quoted(field.name));
+        }
+        put!(text, "}} {p}input;\n\ntypedef struct {{");
+        for it in program.targets() {
+            let kind = real(it.precision);
+            put!(text, "    {kind} {}; // {}", it.identifier, quoted(&it.column.name));
+        }
+        if let Some(Enumeration { name, constants }) = &self.labels {
+            put!(text, "    {name} label;");
+            put!(text, "    {} probabilities[{}];", real(program.precision), constants.len());
+        }
+        put!(text, "}} {p}output;");
+        *text += &self.filled(section(HELPERS, "declarations"), program.precision);
+        if let Some(Enumeration { name, .. }) = &self.labels {
+            put!(text, "\n// A label as the training file spelled it, in UTF-8.");
+            put!(text, "{}API const char *{p}label_name({name} label);", self.caps);
+        }
+    }
+
+    fn field_type(&self, index: usize) -> &str {
+        match (self.program.fields[index].holds, &self.levels[index]) {
+            (Holds::Number(_, precision), _) => real(precision),
+            (_, levels) => &levels.as_ref().expect("a category has levels").name,
+        }
+    }
+
+    fn functions(&self, text: &mut String) {
+        let (program, own) = (self.program, self.program.precision);
+        let is_wide =
+            |it: &crate::columns::Field| matches!(it.holds, Holds::Number(_, p) if p != own);
+        *text += &self.filled(section(HELPERS, "bits"), own);
+        if program.fields.iter().any(is_wide) {
+            *text += &self.filled(section(HELPERS, "bits"), Precision::F64);
+        }
+        for (function, precision) in functions(program) {
+            let formula = match function {
+                Function::Formula(formula) => formula,
+                Function::Helper(Op::IsNan, _) => continue,
+                Function::Helper(_, name) => {
+                    *text += &self.filled(section(HELPERS, name), precision);
+                    continue;
+                }
+            };
+            let (real, name) = (real(precision), self.function(formula.name, precision));
+            let parameters =
+                Vec::from_iter(formula.parameters.iter().map(|it| format!("{real} {it}")));
+            put!(text, "\n// {}", formula.about);
+            put!(text, "static inline {real} {name}({}) {{", parameters.join(", "));
+            for (name, value) in &formula.values {
+                put!(text, "    const {real} {name} = {};", self.expression(value, precision, 1).0);
+            }
+            put!(text, "    return {};\n}}", self.expression(&formula.result, precision, 1).0);
+        }
+        for name in program.kernels() {
+            *text += &self.filled(section(HELPERS, name), own);
+        }
+    }
+
+    fn tables(&self, text: &mut String) {
+        let real = real(self.program.precision);
+        for array in &self.program.arrays {
+            let Some(values) = &array.values else { continue };
+            put!(text, "\nstatic const {real} {}[{}] = {{", self.table(&array.name), array.len);
+            self.numbers(text, values, "    ");
+            put!(text, "}};");
+        }
+    }
+
+    fn predict(&self, text: &mut String) {
+        let Self { program, p, caps, .. } = self;
+        put!(text, "\n{caps}API {p}output {p}predict(const {p}input *input) {{");
+        put!(text, "    {p}output output;");
+        for array in program.arrays.iter().filter(|array| array.values.is_none()) {
+            put!(text, "    {} {}[{}];", real(program.precision), array.name, array.len);
+        }
+        if program.is_constant() {
+            put!(text, "    (void)input;");
+        }
+        for step in &program.steps {
+            match *step {
+                Step::Remark(ref remark) => put!(text, "\n    // {remark}"),
+                Step::Fill { to, start, len, precision, ref value } => {
+                    let statement = self.assignment((to, start, len), value, precision);
+                    let head = format!("for (int i = 0; i < {len}; i++)");
+                    match len {
+                        1 => put!(text, "    {statement}"),
+                        _ if statement.len() < 64 => put!(text, "    {head} {statement}"),
+                        _ => put!(text, "    {head} {{\n        {statement}\n    }}"),
+                    }
+                }
+                Step::Dense { from, to, weights, bias, shape: [inputs, outputs] } => {
+                    let [x, y, weights, bias] = [from, to, weights, bias].map(|it| self.array(it));
+                    put!(text, "    {p}dense({x}, {inputs}, {weights}, {bias}, {y}, {outputs});");
+                }
+                Step::Softmax { array, len, .. } => {
+                    put!(text, "    {p}softmax({}, {len});", self.array(array));
+                }
+            }
+        }
+        for it in program.targets() {
+            let (value, _) = self.expression(&it.value, it.precision, 1);
+            put!(text, "    output.{} = {value};", it.identifier);
+        }
+        let (Answer::Label { labels, probabilities, scores }, Some(Enumeration { name, .. })) =
+            (&program.answer, &self.labels)
+        else {
+            return put!(text, "    return output;\n}}");
+        };
+        let (chances, scores, count) =
+            (self.array(*probabilities), self.array(*scores), labels.len());
+        put!(text, "    output.label = ({name}){p}largest({scores}, {count});");
+        put!(text, "    memcpy(output.probabilities, {chances}, sizeof output.probabilities);");
+        put!(text, "    return output;\n}}");
+        put!(text, "\n{caps}API const char *{p}label_name({name} label) {{");
+        put!(text, "    static const char *const names[{count}] = {{");
+        wrap(text, labels.iter().map(|label| string(label)), "        ");
+        put!(text, "    }};\n    return names[label];\n}}");
+    }
+
+    fn in_range(&self, text: &mut String) {
+        let Self { program, p, caps, .. } = self;
+        put!(text, "\n{caps}API int {p}in_range(const {p}input *input) {{\n    int inside = 1;");
+        for (index, field) in program.fields.iter().enumerate() {
+            let x = self.field(index);
+            let test = match field.holds {
+                Holds::Level(it) => {
+                    let (first, count) = (usize::from(!it.has_rare), it.levels.len());
+                    format!("(int){x} >= {first} && (int){x} <= {count}")
+                }
+                Holds::Number(it, precision) => {
+                    let [low, high] = it.range.map(|end| self.literal(end, precision));
+                    let (within, missing) =
+                        (self.function("within", precision), u8::from(it.flagged));
+                    format!("{within}({x}, {low}, {high}, {missing})")
+                }
+            };
+            put!(text, "    inside &= {test};");
+        }
+        put!(text, "    return inside;\n}}");
+    }
+
+    fn self_test(&self, text: &mut String, test: &SelfTest) {
+        let Self { program, p, caps, .. } = self;
+        let (own, count) = (program.precision, test.rows.len());
+        put!(text, "\n{caps}API int {p}self_test(void) {{");
+        put!(text, "    static const {p}input rows[{count}] = {{");
+        for row in test.rows {
+            let cell = |(index, &value): (usize, &f64)| match program.fields[index].holds {
+                Holds::Number(_, precision) => self.literal(value, precision),
+                _ => self.levels[index].as_ref().expect("it has levels").constants[value as usize]
+                    .0
+                    .clone(),
+            };
+            put!(text, "        {{");
+            wrap(text, row.iter().enumerate().map(cell), "            ");
+            put!(text, "        }},");
+        }
+        put!(text, "    }};");
+        // Each answer has a table of its own, in its own type.
+        let mut checks = String::new();
+        let mut check = |value: &str, expected: &str, tolerance, precision, indent: &str| {
+            let tolerance = self.literal(tolerance, precision);
+            put!(checks, "{indent}good &= {value} - {expected} <= {tolerance};");
+            put!(checks, "{indent}good &= {expected} - {value} <= {tolerance};");
+        };
+        for (place, it) in program.targets().iter().enumerate() {
+            let values =
+                test.answers.iter().map(|answer| self.literal(answer[place], it.precision));
+            let (real, values) = (real(it.precision), Vec::from_iter(values).join(", "));
+            put!(text, "    static const {real} answers{place}[{count}] = {{{values}}};");
+            let (value, expected) =
+                (format!("output.{}", it.identifier), format!("answers{place}[row]"));
+            check(&value, &expected, test.tolerances[place], it.precision, "        ");
+        }
+        if let Some(classes) = program.schema.labels().map(<[_]>::len) {
+            put!(text, "    static const {} answers[{}] = {{", real(own), count * classes);
+            self.numbers(text, &test.answers.concat(), "        ");
+            put!(text, "    }};");
+            let expected = format!("answers[{classes} * row + i]");
+            check("output.probabilities[i]", &expected, test.tolerances[0], own, "            ");
+            checks =
+                format!("        for (int i = 0; i < {classes}; i++) {{\n{checks}        }}\n");
+        }
+        put!(text, "    int good = 1;\n    for (int row = 0; row < {count}; row++) {{");
+        put!(text, "        const {p}output output = {p}predict(&rows[row]);");
+        put!(text, "{checks}    }}\n    return good;\n}}");
+    }
+
+    fn main(&self, text: &mut String) {
+        let Self { program, p, .. } = self;
+        let (reading, own) = (Reading::of(program.schema), program.precision);
+        *text += &self.filled(section(MAIN, "types"), own);
+        put!(text, "\nenum {{");
+        put!(text, "    {p}column_count = {},", reading.columns.len());
+        put!(
+            text,
+            "    {p}missing_words = {}, // the first of the spellings",
+            reading.missing_words
+        );
+        put!(text, "    {p}longest_cell = {},", reading.longest_cell());
+        put!(text, "    {p}spaces_separate = {},", u8::from(reading.separator == ' '));
+        put!(text, "    {p}classifies = {}\n}};", u8::from(self.labels.is_some()));
+        put!(text, "\nstatic const {p}spelling {p}spellings[] = {{");
+        let spellings = reading.spellings.iter();
+        let spellings = spellings
+            .map(|it| format!("{{{}, {}, {}}}", string(&it.text), it.code, u8::from(it.any_case)));
+        wrap(text, spellings, "    ");
+        put!(text, "}};\n\nstatic const {p}column {p}columns[] = {{");
+        for it in &reading.columns {
+            let (name, std::ops::Range { start, end }) = (string(&it.name), &it.spellings);
+            put!(text, "    {{{name}, {p}reads_{}, {start}, {end}}},", it.kind);
+        }
+        put!(text, "}};\n\nstatic {p}input {p}input_of(const double *cells) {{");
+        put!(text, "    {p}input input;");
+        for (index, (field, place)) in program.fields.iter().zip(&reading.places).enumerate() {
+            let whole = if self.levels[index].is_some() { "(int)" } else { "" };
+            let (name, kind) = (&field.identifier, self.field_type(index));
+            put!(text, "    input.{name} = ({kind}){whole}cells[{place}];");
+        }
+        put!(
+            text,
+            "    return input;\n}}\n\n// Returns 0, and prints nothing, if a number is not finite."
+        );
+        put!(text, "static int {p}print(const {p}output *output, int probabilities) {{");
+        let format = |precision| if precision == Precision::F32 { "%.9g" } else { "%.17g" };
+        let separator = reading.separator;
+        if self.labels.is_some() {
+            put!(text, "    static const char *const labels[] = {{");
+            wrap(text, reading.labels.iter().map(|label| string(label)), "        ");
+            put!(text, "    }};\n    if (!isfinite(output->probabilities[0])) return 0;");
+            put!(text, "    fputs(labels[output->label], stdout);");
+            put!(
+                text,
+                "    for (int i = 0; probabilities && i < {}; i++) {{",
+                reading.labels.len()
+            );
+            put!(
+                text,
+                "        printf(\"{separator}{}\", (double)output->probabilities[i]);",
+                format(own)
+            );
+            put!(text, "    }}");
+        } else {
+            put!(text, "    (void)probabilities;");
+        }
+        for it in program.targets() {
+            put!(text, "    if (!isfinite(output->{})) return 0;", it.identifier);
+        }
+        for (place, it) in program.targets().iter().enumerate() {
+            let before = if place > 0 { separator.to_string() } else { String::new() };
+            let (format, name) = (format(it.precision), &it.identifier);
+            put!(text, "    printf(\"{before}{format}\", (double)output->{name});");
+        }
+        put!(text, "    putchar('\\n');\n    return 1;\n}}");
+        *text += &self.filled(section(MAIN, "program"), own);
+    }
+}
+
+impl Dialect for C<'_> {
+    fn program(&self) -> &Program<'_> {
+        self.program
+    }
+
+    fn literal(&self, value: f64, precision: Precision) -> String {
+        match round(value, precision) {
+            value if value.is_nan() => "NAN".into(),
+            f64::INFINITY => "INFINITY".into(),
+            f64::NEG_INFINITY => "-INFINITY".into(),
+            value if precision == Precision::F32 => digits(value, precision) + "f",
+            value => digits(value, precision),
+        }
+    }
+
+    fn cast(&self, value: &str, to: Precision) -> String {
+        format!("({}){value}", real(to))
+    }
+
+    fn field(&self, index: usize) -> String {
+        format!("input->{}", self.program.fields[index].identifier)
+    }
+
+    fn table(&self, name: &str) -> String {
+        format!("{}{name}", self.p)
+    }
+
+    fn function(&self, name: &str, precision: Precision) -> String {
+        let suffix = if precision == self.program.precision { "" } else { "_double" };
+        format!("{}{name}{suffix}", self.p)
+    }
+
+    fn built_in(&self, _: Op, _: &[String]) -> Option<(String, Binding)> {
+        None
+    }
+}
+
+fn real(precision: Precision) -> &'static str {
+    if precision == Precision::F32 { "float" } else { "double" }
+}
+
+/// A literal of the same bytes, in ASCII and with no trigraph.
+fn string(text: &str) -> String {
+    let byte = |byte: u8| match byte {
+        b'"' | b'\\' | b'?' => format!("\\{}", char::from(byte)),
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"{}\"", String::from_iter(text.bytes().map(byte)))
+}

@@ -1,0 +1,416 @@
+//! A program as one Rust module. It has no inner attribute, so `include!` takes it too.
+
+use heck::ToUpperCamelCase;
+
+use super::reading::Reading;
+use super::{Binding, Dialect, Function, Variant, digits, functions, section, summary, wrap};
+use crate::columns::Holds;
+use crate::expr::Op;
+use crate::names::{Names, quoted};
+use crate::probe::SelfTest;
+use crate::program::{Answer, Precision, Program, Step, round};
+
+const HELPERS: &str = include_str!("templates/helpers.rs.in");
+const MAIN: &str = include_str!("templates/main.rs.in");
+/// A learned number may happen to be near a famous one.
+const LEARNED: &str = "clippy::approx_constant, clippy::excessive_precision";
+
+pub fn write(program: &Program, name: &str, test: &SelfTest, main: bool) -> String {
+    let rust = Rust::new(program);
+    let mut text = summary::comment(program, name, section(HELPERS, "usage"), main);
+    rust.types(&mut text);
+    rust.predict(&mut text);
+    rust.in_range(&mut text);
+    rust.self_test(&mut text, test);
+    if main {
+        rust.main(&mut text);
+    }
+    if !program.steps.is_empty() {
+        rust.functions(&mut text);
+    }
+    if !program.is_constant() {
+        rust.tables(&mut text);
+    }
+    text
+}
+
+struct Rust<'a> {
+    program: &'a Program<'a>,
+    /// For each field, its enumeration if it is a category.
+    levels: Vec<Option<Enumeration>>,
+    labels: Option<Enumeration>,
+}
+
+struct Enumeration {
+    name: String,
+    variants: Vec<Variant>,
+}
+
+impl Enumeration {
+    fn new(name: String, variants: Vec<Variant>) -> Self {
+        let mut names = Names::besides(["Self", "ALL"]);
+        let variant = |(words, about): Variant| {
+            let start = if words.starts_with(|c: char| c.is_ascii_digit()) { "N" } else { "" };
+            (names.claim(&format!("{start}{}", camel_case(&words)), "x"), about)
+        };
+        Self { name, variants: variants.into_iter().map(variant).collect() }
+    }
+
+    fn write(&self, text: &mut String, about: &str) {
+        let Self { name, variants } = self;
+        put!(text, "\n/// {about}\n#[derive(Clone, Copy, Debug, PartialEq, Eq)]");
+        put!(text, "#[allow(dead_code, clippy::enum_variant_names, clippy::upper_case_acronyms)]");
+        put!(text, "pub enum {name} {{");
+        for (code, (variant, about)) in variants.iter().enumerate() {
+            let tick = if about.starts_with('"') { "`" } else { "" };
+            put!(text, "    /// {tick}{about}{tick}\n    {variant} = {code},");
+        }
+        put!(text, "}}\n\n#[allow(dead_code)]\nimpl {name} {{\n    /// Each, in order.");
+        put!(text, "    pub const ALL: [Self; {}] = [", variants.len());
+        wrap(text, variants.iter().map(|(variant, _)| format!("Self::{variant}")), "        ");
+        put!(text, "    ];");
+    }
+}
+
+/// Numbers that were apart stay apart: 1.5 is not 15.
+fn camel_case(words: &str) -> String {
+    let mut joined = String::new();
+    for word in words.split('_') {
+        let is_digit = |c: char| c.is_ascii_digit();
+        if joined.ends_with(is_digit) && word.starts_with(is_digit) {
+            joined.push('_');
+        }
+        joined += &word.to_upper_camel_case();
+    }
+    joined
+}
+
+impl<'a> Rust<'a> {
+    fn new(program: &'a Program<'a>) -> Self {
+        let mut names = Names::default();
+        let levels = program.fields.iter().map(|field| {
+            let Holds::Level(category) = field.holds else { return None };
+            let name = names.claim(&format!("{}Level", camel_case(&field.identifier)), "");
+            Some(Enumeration::new(name, super::levels(category)))
+        });
+        let labels = program.schema.labels().map(super::labels);
+        let labels = labels.map(|variants| Enumeration::new("Label".into(), variants));
+        Self { program, levels: levels.collect(), labels }
+    }
+
+    fn enumeration(&self, field: usize) -> &Enumeration {
+        self.levels[field].as_ref().expect("a category has levels")
+    }
+
+    fn types(&self, text: &mut String) {
+        let program = self.program;
+        let derive = "#[derive(Clone, Copy, Debug, PartialEq)]\n#[allow(dead_code)]";
+        put!(text, "\n/// One row of raw values.\n{derive}\npub struct Input {{");
+        for (index, field) in program.fields.iter().enumerate() {
+            let kind = match field.holds {
+                Holds::Number(_, precision) => precision.to_string(),
+                Holds::Level(_) => self.enumeration(index).name.clone(),
+            };
+            put!(text, "    /// `{}`\n    pub {}: {kind},", quoted(field.name), field.identifier);
+        }
+        put!(text, "}}\n\n/// The answer to a row.\n{derive}\npub struct Output {{");
+        for it in program.targets() {
+            put!(text, "    /// `{}`", quoted(&it.column.name));
+            put!(text, "    pub {}: {},", it.identifier, it.precision);
+        }
+        if let Some(labels) = program.schema.labels() {
+            put!(text, "    /// The chosen label.\n    pub label: Label,");
+            put!(text, "    /// One for each of [`Label::ALL`].");
+            put!(text, "    pub probabilities: [{}; {}],", program.precision, labels.len());
+        }
+        put!(text, "}}");
+        for (field, levels) in program.fields.iter().zip(&self.levels) {
+            if let Some(levels) = levels {
+                levels.write(text, &format!("The levels of `{}`.", quoted(field.name)));
+                put!(text, "}}");
+            }
+        }
+        if let (Some(labels), Some(names)) = (&self.labels, program.schema.labels()) {
+            labels.write(text, "The answers that the model chooses among.");
+            put!(text, "\n    /// As the training file spelled it.");
+            put!(text, "    pub fn name(self) -> &'static str {{");
+            put!(text, "        static NAMES: [&str; {}] = [", names.len());
+            wrap(text, names.iter().map(|name| format!("{name:?}")), "            ");
+            put!(text, "        ];\n        NAMES[self as usize]\n    }}\n}}");
+        }
+    }
+
+    fn predict(&self, text: &mut String) {
+        let program = self.program;
+        put!(text, "\n/// The model's answer to one row.");
+        put!(text, "#[allow(dead_code, clippy::needless_range_loop)]\n#[allow({LEARNED})]");
+        let input = if program.is_constant() { "_" } else { "input" };
+        put!(text, "pub fn predict({input}: &Input) -> Output {{");
+        if !program.steps.is_empty() {
+            put!(text, "    use self::formulas::*;");
+        }
+        if !program.is_constant() {
+            put!(text, "    use self::tables::*;\n");
+        }
+        for array in program.arrays.iter().filter(|array| array.values.is_none()) {
+            put!(text, "    let mut {} = [0.0_{}; {}];", array.name, program.precision, array.len);
+        }
+        for step in &program.steps {
+            match *step {
+                Step::Remark(ref remark) => put!(text, "\n    // {remark}"),
+                Step::Fill { to, start, len, precision, ref value } => {
+                    let statement = self.assignment((to, start, len), value, precision);
+                    match len {
+                        1 => put!(text, "    {statement}"),
+                        _ => put!(text, "    for i in 0..{len} {{\n        {statement}\n    }}"),
+                    }
+                }
+                Step::Dense { from, to, weights, bias, shape: [inputs, _] } => {
+                    let [x, y, weights, bias] = [from, to, weights, bias].map(|it| self.array(it));
+                    put!(text, "    dense(&{x}[..{inputs}], &{weights}, &{bias}, &mut {y});");
+                }
+                Step::Softmax { array, len, .. } => {
+                    put!(text, "    softmax(&mut {}[..{len}]);", self.array(array));
+                }
+            }
+        }
+        put!(text, "    Output {{");
+        for it in program.targets() {
+            let (value, _) = self.expression(&it.value, it.precision, 1);
+            put!(text, "        {}: {value},", it.identifier);
+        }
+        if let Answer::Label { probabilities, scores, .. } = program.answer {
+            put!(text, "        label: Label::ALL[largest(&{})],", self.array(scores));
+            put!(text, "        probabilities: {},", self.array(probabilities));
+        }
+        put!(text, "    }}\n}}");
+    }
+
+    fn in_range(&self, text: &mut String) {
+        let mut tests = String::new();
+        for (index, field) in self.program.fields.iter().enumerate() {
+            let x = format!("input.{}", field.identifier);
+            match field.holds {
+                Holds::Level(category) if category.has_rare => {}
+                Holds::Level(_) => {
+                    put!(tests, "    inside &= {x} != {}::Unknown;", self.enumeration(index).name);
+                }
+                Holds::Number(number, precision) => {
+                    let [low, high] = number.range.map(|end| self.literal(end, precision));
+                    let missing =
+                        if number.flagged { format!(" || {x}.is_nan()") } else { "".into() };
+                    put!(tests, "    inside &= ({low}..={high}).contains(&{x}){missing};");
+                }
+            }
+        }
+        put!(text, "{}#[allow(dead_code, {LEARNED})]", section(HELPERS, "in_range"));
+        if tests.is_empty() {
+            return put!(text, "pub fn in_range(_: &Input) -> bool {{\n    true\n}}");
+        }
+        put!(text, "pub fn in_range(input: &Input) -> bool {{\n    let mut inside = true;");
+        put!(text, "{tests}    inside\n}}");
+    }
+
+    fn self_test(&self, text: &mut String, test: &SelfTest) {
+        let (program, count) = (self.program, test.rows.len());
+        put!(text, "{}#[allow(dead_code, {LEARNED})]", section(HELPERS, "self_test"));
+        put!(text, "pub fn self_test() -> bool {{\n    static ROWS: [Input; {count}] = [");
+        for row in test.rows {
+            let cell = |(index, &value): (usize, &f64)| {
+                let value = match program.fields[index].holds {
+                    Holds::Number(_, precision) => self.literal(value, precision),
+                    Holds::Level(_) => {
+                        let Enumeration { name, variants } = self.enumeration(index);
+                        format!("{name}::{}", variants[value as usize].0)
+                    }
+                };
+                format!("{}: {value}", program.fields[index].identifier)
+            };
+            put!(text, "        Input {{");
+            wrap(text, row.iter().enumerate().map(cell), "            ");
+            put!(text, "        }},");
+        }
+        put!(text, "    ];");
+        let mut checks = String::new();
+        for (place, it) in program.targets().iter().enumerate() {
+            let values =
+                test.answers.iter().map(|answer| self.literal(answer[place], it.precision));
+            let (kind, values) = (it.precision, Vec::from_iter(values).join(", "));
+            put!(text, "    static ANSWERS{place}: [{kind}; {count}] = [{values}];");
+            let (name, most) = (&it.identifier, self.literal(test.tolerances[place], kind));
+            let error = format!("output.{name} - ANSWERS{place}[row]");
+            put!(checks, "        good &= (-{most}..={most}).contains(&({error}));");
+        }
+        if let Some(classes) = program.schema.labels().map(<[_]>::len) {
+            put!(text, "    static ANSWERS: [{}; {}] = [", program.precision, count * classes);
+            self.numbers(text, &test.answers.concat(), "        ");
+            put!(text, "    ];");
+            let most = self.literal(test.tolerances[0], program.precision);
+            let start = if classes == 1 { "row".into() } else { format!("{classes} * row") };
+            put!(
+                checks,
+                "        for (p, answer) in output.probabilities.iter().zip(&ANSWERS[{start}..]) {{"
+            );
+            put!(
+                checks,
+                "            good &= (-{most}..={most}).contains(&(p - answer));\n        }}"
+            );
+        }
+        put!(text, "    let mut good = true;\n    for (row, input) in ROWS.iter().enumerate() {{");
+        put!(text, "        let output = predict(core::hint::black_box(input));");
+        put!(text, "{checks}    }}\n    good\n}}");
+    }
+
+    fn functions(&self, text: &mut String) {
+        let mut body = String::new();
+        let helper = |name, precision| {
+            let (fraction, root) = match precision {
+                Precision::F32 => ("23", "0x5f37_59df_u32"),
+                Precision::F64 => ("52", "0x5fe6_eb50_c7b5_37a9_u64"),
+            };
+            let text = section(HELPERS, name).replace("<REAL>", &precision.to_string());
+            let text = text.replace("<NAME>", &self.function(name, precision));
+            text.replace("<FRACTION>", fraction).replace("<ROOT>", root)
+        };
+        for name in self.program.kernels() {
+            body += &helper(name, self.program.precision);
+        }
+        for (function, real) in functions(self.program).into_iter().rev() {
+            match function {
+                Function::Helper(Op::IsNan | Op::Pick, _) => {}
+                Function::Helper(_, name) => body += &helper(name, real),
+                Function::Formula(formula) => {
+                    let name = self.function(formula.name, real);
+                    let parameters = formula.parameters.iter().map(|it| format!("{it}: {real}"));
+                    let parameters = Vec::from_iter(parameters).join(", ");
+                    put!(body, "\n/// {}\n#[inline]", formula.about);
+                    put!(body, "pub fn {name}({parameters}) -> {real} {{");
+                    for (name, value) in &formula.values {
+                        put!(body, "    let {name} = {};", self.expression(value, real, 1).0);
+                    }
+                    put!(body, "    {}\n}}", self.expression(&formula.result, real, 1).0);
+                }
+            }
+        }
+        put!(text, "\n#[allow({LEARNED})]\nmod formulas {{\n{}}}", indented(&body));
+    }
+
+    fn tables(&self, text: &mut String) {
+        put!(text, "\n#[rustfmt::skip]\n#[allow({LEARNED})]\nmod tables {{");
+        for array in &self.program.arrays {
+            let (Some(values), real) = (&array.values, self.program.precision) else { continue };
+            put!(text, "    pub static {}: [{real}; {}] = [", self.table(&array.name), array.len);
+            self.numbers(text, values, "        ");
+            put!(text, "    ];");
+        }
+        put!(text, "}}");
+    }
+
+    fn main(&self, text: &mut String) {
+        let (program, reading) = (self.program, Reading::of(self.program.schema));
+        let (mut body, separator) = (section(MAIN, "types").to_owned(), reading.separator);
+        put!(body, "\nconst SPACES_SEPARATE: bool = {};", separator == ' ');
+        put!(body, "const CLASSIFIES: bool = {};", self.labels.is_some());
+        put!(body, "const LONGEST_CELL: usize = {};", reading.longest_cell());
+        put!(body, "/// The first of the spellings.");
+        put!(body, "const MISSING_WORDS: Range<usize> = 0..{};", reading.missing_words);
+        put!(body, "\nstatic SPELLINGS: &[Spelling] = &[");
+        let spellings = reading.spellings.iter();
+        wrap(
+            &mut body,
+            spellings.map(|it| format!("{:?}", (&it.text, it.code, it.any_case))),
+            "    ",
+        );
+        put!(body, "];\n\nstatic COLUMNS: &[Column] = &[");
+        for it in &reading.columns {
+            put!(body, "    ({:?}, Kind::{}, {:?}),", it.name, camel_case(it.kind), it.spellings);
+        }
+        put!(body, "];\n\nfn input_of(cells: &[f64]) -> super::Input {{\n    super::Input {{");
+        for (index, (field, place)) in program.fields.iter().zip(&reading.places).enumerate() {
+            let value = match field.holds {
+                Holds::Number(_, Precision::F32) => format!("cells[{place}] as f32"),
+                Holds::Number(_, Precision::F64) => format!("cells[{place}]"),
+                Holds::Level(_) => {
+                    format!("super::{}::ALL[cells[{place}] as usize]", self.enumeration(index).name)
+                }
+            };
+            put!(body, "        {}: {value},", field.identifier);
+        }
+        put!(body, "    }}\n}}\n\n/// `None` if a number is not finite.");
+        if self.labels.is_some() {
+            put!(
+                body,
+                "fn text_of(output: &super::Output, probabilities: bool) -> Option<String> {{"
+            );
+            put!(body, "    static LABELS: &[&str] = &[");
+            wrap(&mut body, reading.labels.iter().map(|label| format!("{label:?}")), "        ");
+            put!(
+                body,
+                "    ];\n    let mut cells = vec![LABELS[output.label as usize].to_owned()];"
+            );
+            put!(body, "    for &p in &output.probabilities {{");
+            put!(body, "        cells.extend(Some(finite(p)?).filter(|_| probabilities));\n    }}");
+        } else {
+            put!(body, "fn text_of(output: &super::Output, _: bool) -> Option<String> {{");
+            put!(body, "    let cells = [");
+            let cells =
+                program.targets().iter().map(|it| format!("finite(output.{})?", it.identifier));
+            wrap(&mut body, cells, "        ");
+            put!(body, "    ];");
+        }
+        put!(body, "    Some(cells.join(\"{separator}\"))\n}}");
+        body += section(MAIN, "program");
+        put!(text, "{}\nmod program {{\n{}}}", section(MAIN, "main"), indented(&body));
+    }
+}
+
+impl Dialect for Rust<'_> {
+    fn program(&self) -> &Program<'_> {
+        self.program
+    }
+
+    fn literal(&self, value: f64, precision: Precision) -> String {
+        match round(value, precision) {
+            value if value.is_nan() => format!("{precision}::NAN"),
+            f64::INFINITY => format!("{precision}::INFINITY"),
+            f64::NEG_INFINITY => format!("{precision}::NEG_INFINITY"),
+            value => digits(value, precision),
+        }
+    }
+
+    fn cast(&self, value: &str, to: Precision) -> String {
+        format!("{value} as {to}")
+    }
+
+    fn field(&self, index: usize) -> String {
+        let whole = if self.levels[index].is_some() { " as u32" } else { "" };
+        format!("input.{}{whole}", self.program.fields[index].identifier)
+    }
+
+    fn table(&self, name: &str) -> String {
+        name.to_uppercase()
+    }
+
+    fn function(&self, name: &str, precision: Precision) -> String {
+        if precision == self.program.precision {
+            name.into()
+        } else {
+            format!("{name}_{precision}")
+        }
+    }
+
+    fn built_in(&self, op: Op, operands: &[String]) -> Option<(String, Binding)> {
+        match (op, operands) {
+            (Op::IsNan, [x]) => Some((format!("{x}.is_nan()"), Binding::Unary)),
+            (Op::Pick, [test, yes, no]) => {
+                Some((format!("if {test} {{ {yes} }} else {{ {no} }}"), Binding::Choice))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn indented(body: &str) -> String {
+    let line = |line: &str| if line.is_empty() { "\n".into() } else { format!("    {line}\n") };
+    body.trim_start().lines().map(line).collect()
+}

@@ -1,0 +1,219 @@
+//! The models that every language is tried on.
+
+use std::sync::LazyLock;
+
+use nn_core::ndarray::{Array1, Array2};
+use nn_core::{Activation, Network, file};
+use nn_data::{Format, Reader, Table};
+use nn_model::{Choice, Model, Precision, Recipe, Settings, Task};
+
+use crate::Case;
+
+pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
+    let mut all = activations();
+    all.extend([messy("y"), messy("kind"), names(), scales(), text_format(), one_column()]);
+    all.extend([logits(), awkward_weights(), constant(), narrowed(), one_label()]);
+    all
+});
+
+/// The place of the first case whose description starts so.
+pub fn find(about: &str) -> usize {
+    CASES.iter().position(|case| case.about.starts_with(about)).unwrap()
+}
+
+/// From -1 to 1, with no pattern.
+fn noise(row: usize, column: usize) -> f64 {
+    ((row * 7919 + column * 104_729) as f64).sin()
+}
+
+fn csv(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
+    (0..rows).fold(format!("{header}\n"), |text, index| text + &row(index) + "\n")
+}
+
+fn plain(targets: &[&str], hidden: &[usize]) -> Settings {
+    let (hidden, epochs, learning_rate) = (Some(hidden.to_vec()), Some(8), Some(0.02));
+    let recipe = Recipe::Plain;
+    Settings { recipe, hidden, epochs, learning_rate, ..Settings::new(targets.iter().copied()) }
+}
+
+fn case(about: &str, data: &str, settings: &Settings, rows: String) -> Case {
+    let is_text = settings.targets.is_empty();
+    let format = if is_text { Format::Text { inputs: 2, outputs: None } } else { Format::Csv };
+    let table = Table::read(Reader::new(data.as_bytes(), about, format).unwrap()).unwrap();
+    let model = Model::train(&table, settings).unwrap_or_else(|error| panic!("{about}: {error}"));
+    let deviation = |target: &nn_model::Target| {
+        let column = table.header().find(&target.name).unwrap();
+        let values = Array1::from(table.values(column, target.reading).unwrap().values.to_vec());
+        // Relative to the first, so that the squares stay within range.
+        (&values / values[0]).std(0.0) * values[0].abs()
+    };
+    let schema = &model.description().schema;
+    let deviations = schema.targets.iter().filter(|_| schema.labels().is_none()).map(deviation);
+    Case { about: about.into(), deviations: deviations.collect(), model, precision: None, rows }
+}
+
+/// Each activation in each precision, with the tasks and 0 to 3 hidden layers in turn.
+fn activations() -> Vec<Case> {
+    let inputs = |i, reach: f64| format!("{},{}", reach * noise(i, 0), 5.0 + reach * noise(i, 1));
+    let mut all = Vec::new();
+    for (turn, &activation) in Activation::ALL.iter().enumerate() {
+        for (shift, precision) in [Precision::F32, Precision::F64].into_iter().enumerate() {
+            let task = (turn + shift) % 4;
+            let data = csv("a,b,y,z", 40, |i| {
+                let y = 0.5 + 0.2 * (noise(i, 0) - noise(i, 1));
+                let label = |classes: f64| ["p", "q", "r"][(y * classes) as usize].to_owned();
+                let y = [y.to_string(), y.to_string(), label(2.0), label(3.0)][task].clone();
+                format!("{},{y},{}", inputs(i, 1.0), 0.5 + 0.4 * noise(i, 1))
+            });
+            let targets: &[_] = if task == 1 { &["y", "z"] } else { &["y"] };
+            let hidden = &[7, 5, 4][..if turn == 0 { 3 * shift } else { 1 + turn % 3 }];
+            let mut settings = Settings { precision: Some(precision), ..plain(targets, hidden) };
+            settings.activations = vec![activation; hidden.len()];
+            settings.ignore = Vec::from_iter((task != 1).then(|| "z".into()));
+            settings.choice = Choice { balance: task >= 2 && turn % 2 == 0, ..Choice::default() };
+            if task == 0 && activation != Activation::Softmax {
+                settings.output_activation = Some(activation);
+            }
+            let (header, unused) = if task == 1 { ("a,b", "") } else { ("a,b,z", ",skipped") };
+            let rows = csv(header, 30, |i| inputs(i + 50, (1 + i / 10 * 3) as f64) + unused);
+            all.push(case(&format!("{activation} in {precision}"), &data, &settings, rows));
+        }
+    }
+    all
+}
+
+/// The default recipe on a table with every kind of column.
+fn messy(target: &str) -> Case {
+    const HEADER: &str = "note,large,small,colour,gappy,when,wet,wild,size";
+    let inputs = |i: usize| {
+        let colour = ["red", "blue", "émeu", "", "\"a, b\""][i % 5];
+        let gappy = if i % 7 == 3 { String::new() } else { format!("{:.2}", noise(i, 2)) };
+        let day = 1 + i * 11 % 28;
+        let when = format!("{}-{:02}-{day:02}T{:02}:30:00", 1968 + i % 4, 1 + i * 5 % 12, i % 24);
+        let (large, small) = (1e4 + 30.0 * noise(i, 0), 1e-3 * (1.0 + noise(i, 1)));
+        let (wet, wild) = (["yes", "no"][i / 3 % 2], noise(i, 3).powi(25) * 900.0 + noise(i, 4));
+        format!("n{i},{large},{small},{colour},{gappy},{when},{wet},{wild},{}", 2 * (i / 2 % 3))
+    };
+    let data = csv(&format!("{HEADER},{target}"), 200, |i| {
+        let y = noise(i, 0).abs() + noise(i, 1) + (i % 5) as f64 / 4.0;
+        let kind = ["=1+a", "\"it's \"\"x\"\"\"", "-1"][(y + 1.0) as usize % 3];
+        format!(
+            "{},{}",
+            inputs(i),
+            if target == "y" { (1e5 + 90.0 * y).to_string() } else { kind.into() }
+        )
+    });
+    let settings = Settings {
+        hidden: Some(vec![6]),
+        epochs: Some(6),
+        bins: Some(5),
+        categorical: vec!["size".into()],
+        ignore: vec!["note".into()],
+        precision: Some(if target == "y" { Precision::F32 } else { Precision::F64 }),
+        ..Settings::new([target])
+    };
+    let rows = csv(HEADER, 40, |i| inputs(i + 300))
+        + "\"two\nlines, \"\"quoted\"\"\",10001,1e-3,green,NA,1970-02-28,TRUE,1e9,7\r\n\
+           x, 10002 ,\"0.002\", RED ,n/a,1968-02-29 23:59:59.5+02:00,0,-1e9,2.0\n\
+           x,,#DIV/0!,ÉMEU,inf,1971-12-31T00:00Z,?,nan,\n\
+           x,10100,-0.001,NULL,.5,,N,0,4\n";
+    case(&format!("messy, for {target}"), &data, &settings, rows)
+}
+
+/// Names that would be keywords, clash, or escape a comment or a string.
+fn names() -> Case {
+    const HEADER: &str = "a b,a_b,int,type,*/,°C,??/,back\\,\u{202e}x,errno,温度,Self,prediction,\
+                          m20_self_column_level,linux,/*,`tick`";
+    const LEVELS: [&str; 10] =
+        ["*/", "??/", "end\\", "unknown", "self", "a b", "a-b", "1.5", "15", "\u{2066}$@<REAL>"];
+    let inputs = |i: usize| {
+        let cell = |column| match column {
+            3 | 11 => LEVELS[(i / column + i) % 10].into(),
+            _ => noise(i * (column + 1), column).to_string(),
+        };
+        Vec::from_iter((0..17).map(cell)).join(",")
+    };
+    let labels = ["\"say \"\"hi\"\"\"", "??!", "\\", "%s{}", "猫", "\"a\nb\""];
+    let data = csv(&format!("{HEADER},label"), 120, |i| format!("{},{}", inputs(i), labels[i % 6]));
+    case("names", &data, &plain(&["label"], &[5]), csv(HEADER, 40, inputs))
+}
+
+/// Offsets and sizes that `f32` cannot hold, in a model whose networks are `f32`.
+fn scales() -> Case {
+    let inputs =
+        |i| format!("{},{:e},{:e}", 1e12 + noise(i, 0), 1e-200 * noise(i, 1), 1e200 * noise(i, 2));
+    let data = csv("far,tiny,huge,y,z,seven", 40, |i| {
+        let y = noise(i, 0) + noise(i, 1) - noise(i, 2);
+        format!("{},{},{:e},0.1", inputs(i), 1e9 + y, 1e-100 * (y + 4.0))
+    });
+    let settings =
+        Settings { precision: Some(Precision::F32), ..plain(&["y", "z", "seven"], &[4]) };
+    case("scales", &data, &settings, csv("far,tiny,huge", 20, inputs))
+}
+
+fn text_format() -> Case {
+    let inputs = |i| format!("{}  {}", noise(i, 0), noise(i, 1));
+    let row = |i| format!("{} {} {}\n", inputs(i), 2.0 + noise(i, 0), 2.0 - noise(i, 1));
+    let settings = Settings { no_scaling: true, ..plain(&[], &[4]) };
+    let rows = String::from_iter((0..9).map(|i| format!(" {}\t\n", inputs(i))));
+    case("text format", &String::from_iter((0..30).map(row)), &settings, rows)
+}
+
+/// Its unit is 1 as an `f32`, which tempts an optimiser to drop the scaling.
+fn one_column() -> Case {
+    let data =
+        csv("x,y", 20, |i| format!("{},{}", [-1.000_000_02, 1.000_000_02][i % 2], 1 + i % 2 * 3));
+    let (precision, task) = (Some(Precision::F64), Some(Task::Regression));
+    let settings = Settings { precision, task, ..plain(&["y"], &[3]) };
+    case("one column", &data, &settings, "x\n0.5\n\n-0.9\n".into())
+}
+
+/// `case` with one layer of these weights in place of its network.
+fn with_weights<F: nn_core::Float>(case: Case, weights: &Array2<F>) -> Case {
+    let bias = Array1::zeros(weights.ncols());
+    let network = Network::from_weights([(weights, &bias, Activation::Identity)]).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("m.nn");
+    let file = file::Writer::new("model", case.model.description());
+    file.network("member0", &network).save(&path).unwrap();
+    Case { model: Model::load(&path).unwrap(), ..case }
+}
+
+fn three_inputs(i: usize) -> String {
+    format!("{},{},{}", noise(i, 0), noise(i, 1), noise(i, 2))
+}
+
+/// The inputs are the logits.
+fn logits() -> Case {
+    let data = csv("a,b,c,y", 30, |i| format!("{},{}", three_inputs(i), ["p", "q", "r"][i % 3]));
+    let (no_scaling, precision) = (true, Some(Precision::F32));
+    let settings = Settings { no_scaling, precision, ..plain(&["y"], &[]) };
+    let rows = "a,b,c\n-250,378,-460\n-1000,-1000,-9000\n".into();
+    with_weights(case("logits", &data, &settings, rows), &Array2::<f32>::eye(3))
+}
+
+pub const AWKWARD: [f64; 3] = [1.577_777_777_777_000_1, 1e-300, -0.0];
+
+fn double(about: &str, hidden: &[usize], y: impl Fn(usize) -> f64) -> Case {
+    let data = csv("a,b,c,y", 30, |i| format!("{},{}", three_inputs(i), y(i)));
+    let settings = Settings { precision: Some(Precision::F64), ..plain(&["y"], hidden) };
+    case(about, &data, &settings, csv("a,b,c", 9, three_inputs))
+}
+
+fn awkward_weights() -> Case {
+    let weights = Array2::from_shape_vec((3, 1), AWKWARD.into()).unwrap();
+    with_weights(double("awkward weights", &[], |i| noise(i, 1)), &weights)
+}
+
+fn constant() -> Case {
+    double("constant", &[2], |_| 7.5)
+}
+
+fn narrowed() -> Case {
+    Case { precision: Some(Precision::F32), ..double("narrowed", &[64, 64], |i| noise(i, 1)) }
+}
+
+fn one_label() -> Case {
+    let data = csv("a,b,c,y", 30, |i| three_inputs(i) + ",only");
+    case("one label", &data, &plain(&["y"], &[2]), csv("a,b,c", 3, three_inputs))
+}

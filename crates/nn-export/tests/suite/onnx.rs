@@ -1,0 +1,51 @@
+//! Exported ONNX, in ONNX Runtime.
+
+use std::fs;
+use std::process::Command;
+
+use nn_export::Language;
+use nn_model::Encoding;
+use serde_json::{Map, Value, json};
+
+use crate::cases::CASES;
+use crate::{Case, succeed};
+
+/// Numbers, with `null` for a missing one, and names as they were typed.
+fn columns(case: &Case) -> Map<String, Value> {
+    let (table, mut columns) = (case.table(), Map::new());
+    for input in case.model.description().schema.inputs.iter().filter(|it| it.is_used()) {
+        let column = table.header().find(&input.name).unwrap();
+        let cells = if let Encoding::Number(number) = &input.encoding {
+            json!(*table.values(column, number.reading).unwrap().values)
+        } else {
+            let labels = table.labels_as(column, nn_data::Kind::Category);
+            (0..table.rows()).map(|row| labels.get(row).unwrap_or_default()).collect()
+        };
+        columns.insert(input.name.clone(), cells);
+    }
+    columns
+}
+
+#[test]
+#[ignore = "needs Python with onnx and onnxruntime; .ci/run runs it"]
+fn onnx_runtime_agrees_with_the_models() {
+    let folder = tempfile::tempdir().unwrap();
+    let jobs = CASES.iter().enumerate().map(|(index, case)| {
+        let path = folder.path().join(format!("m{index}.onnx"));
+        fs::write(&path, case.export(Language::Onnx, "2-temp.v1", false).bytes).unwrap();
+        json!({ "path": path, "columns": columns(case), "width": case.tolerances().len() })
+    });
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/run_onnx.py");
+    let printed = succeed(Command::new("python3").arg(script), &Value::from_iter(jobs).to_string());
+    let answers: Vec<Vec<Vec<Value>>> = serde_json::from_str(&printed).unwrap();
+    assert_eq!(answers.len(), CASES.len());
+    for (case, rows) in CASES.iter().zip(answers) {
+        let separator = if case.is_csv() { ',' } else { ' ' };
+        let cell = |value: &Value| match value.as_str() {
+            Some(label) => nn_model::output::cell(label, separator),
+            None => value.to_string(),
+        };
+        let line = |row: &Vec<_>| Vec::from_iter(row.iter().map(cell)).join(&separator.to_string());
+        case.assert_agrees(&Vec::from_iter(rows.iter().map(line)).join("\n"));
+    }
+}

@@ -1,0 +1,62 @@
+//! What holds for `main` in every language. One executable has every case's, chosen by `CASE`.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::cases::{CASES, find};
+use crate::{run, succeed};
+
+fn program(path: &Path, index: usize) -> Command {
+    let mut command = Command::new(path);
+    command.env("CASE", index.to_string());
+    command
+}
+
+pub fn assert_all_agree(path: &Path) {
+    for (index, case) in CASES.iter().enumerate() {
+        let mut command = program(path, index);
+        command.args(case.classifies().then_some("--probabilities"));
+        case.assert_agrees(&succeed(&mut command, case.without_header(&case.rows)));
+    }
+    let logits = "-250,378,-460\n-1000,-1000,-9000";
+    let printed = succeed(program(path, find("logits")).arg("--probabilities"), logits);
+    assert_eq!(printed.replace(".0", ""), "q,0,1,0\np,0.5,0.5,0\n");
+    assert_eq!(
+        succeed(&mut program(path, find("logits")), "\u{feff}\"0\",0,1\r\r\n1,0,0"),
+        "r\np\n"
+    );
+}
+
+pub fn assert_bad_rows_fail(path: &Path) {
+    const GOOD: &str = "x,10000,0.001,red,0,1969-01-01,yes,0,2";
+    let messy = |from, to| ("messy", GOOD, GOOD.replacen(from, to, 1));
+    for ((about, good, bad), expected) in [
+        (messy("10000", "ten"), "column large: write a number"),
+        (messy("10000", "0x10"), "column large"),
+        (messy("10000", "10000 kg"), "column large"),
+        (messy("10000", "\"10,000\""), "column large"),
+        (messy("10000", "1e300"), "too large"),
+        (messy("1969-01-01", "1969-02-29"), "column when: write a date"),
+        (messy("1969-01-01", "01/02/1969"), "column when"),
+        (messy("1969-01-01", "1969-01-01T25:00"), "column when"),
+        (messy("yes", "2"), "column wet: write true or false"),
+        (messy(",2", ",$2"), "column size"),
+        (messy(",2", ",2,2"), "there are 10 cells, but the model takes 9"),
+        (messy(",2", ""), "there are 8 cells"),
+        (messy("red", "\"red"), "a quote is not closed"),
+        (messy("red", "\"red\"dish"), "text follows a closing quote"),
+        (messy("red", "r\0"), "zero byte"),
+        (("text format", "1 2", "1 2 3".into()), "there are 3 cells"),
+    ] {
+        let output = run(&mut program(path, find(about)), &format!("{good}\n\n{bad}"));
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(1), "{bad}");
+        assert!(message.starts_with("error: line 3") && message.contains(expected), "{message}");
+        assert_eq!(String::from_utf8_lossy(&output.stdout).lines().count(), 1, "{bad}");
+    }
+
+    let outside = [("red", "green"), ("10000", "10100"), ("10000", ""), (",0,", ",,")];
+    let rows = outside.map(|(from, to)| messy(from, to).2).join("\n") + "\n" + GOOD;
+    let output = run(&mut program(path, find("messy")), &rows);
+    assert_eq!(output.stderr, b"warning: rows outside the training range: 3\n");
+}
