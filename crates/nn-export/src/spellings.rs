@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use nn_data::Kind;
 use nn_model::Category;
 use unicode_normalization::UnicodeNormalization;
 
@@ -13,7 +14,7 @@ pub struct Spelling {
     pub any_case: bool,
 }
 
-/// Different texts, those seen in training first. Exports carry no tables of Unicode, so what the
+/// Each text once. Exports carry no tables of Unicode, so what the
 /// model finds by composing and lowering a name is spelled out here.
 pub fn spellings(category: &Category) -> Vec<Spelling> {
     let mut alike = HashMap::<String, usize>::new();
@@ -28,6 +29,13 @@ pub fn spellings(category: &Category) -> Vec<Spelling> {
             }
         }
     };
+    // `NaN` is a gap even where `Nan` is a name.
+    for gap in nn_data::missing_words().flat_map(|word| cases(word).chain([word.into()])) {
+        if alike.contains_key(&gap.to_lowercase()) && nn_data::label(&gap, Kind::Category).is_none()
+        {
+            add(&gap, category.has_missing.into(), false);
+        }
+    }
     let levels = || category.levels.iter().zip(1..);
     let has_own_letters = |name: &str| alike[&name.to_lowercase()] == 1;
     for (level, code) in levels() {

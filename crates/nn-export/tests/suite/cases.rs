@@ -91,7 +91,7 @@ fn messy(target: &str) -> Case {
         let day = 1 + i * 11 % 28;
         let when = format!("{}-{:02}-{day:02}T{:02}:30:00", 1968 + i % 4, 1 + i * 5 % 12, i % 24);
         let (large, small) = (1e4 + 30.0 * noise(i, 0), 1e-3 * (1.0 + noise(i, 1)));
-        let (wet, wild) = (["yes", "no"][i / 3 % 2], noise(i, 3).powi(25) * 900.0 + noise(i, 4));
+        let (wet, wild) = (["yes", "no"][i / 3 % 2], f64::from(i % 67 == 9) * 30.0 + noise(i, 4));
         format!("n{i},{large},{small},{colour},{gappy},{when},{wet},{wild},{}", 2 * (i / 2 % 3))
     };
     let data = csv(&format!("{HEADER},{target}"), 200, |i| {
@@ -117,7 +117,13 @@ fn messy(target: &str) -> Case {
            x, 10002 ,\"0.002\", RED ,n/a,1968-02-29 23:59:59.5+02:00,0,-1e9,2.0\n\
            x,,#DIV/0!,ÉMEU,inf,1971-12-31T00:00Z,?,nan,\n\
            x,10100,-0.001,NULL,.5,,N,0,4\n";
-    case(&format!("messy, for {target}"), &data, &settings, rows)
+    let case = case(&format!("messy, for {target}"), &data, &settings, rows);
+    let description = serde_json::to_string(case.model.description()).unwrap();
+    for part in ["\"squashed\":true", "\"flagged\":true", "[\"day\",\"week\",\"year\"]"] {
+        assert!(description.contains(part), "the case must cover {part}");
+    }
+    assert!(case.model.members().widths().len() > 1);
+    case
 }
 
 /// Names that would be keywords, clash, or escape a comment or a string.

@@ -1,8 +1,10 @@
 //! A program as one Rust module. It has no inner attribute, so `include!` takes it too.
 
+mod checks;
+mod main_function;
+
 use heck::ToUpperCamelCase;
 
-use super::reading::Reading;
 use super::{Binding, Dialect, Function, Variant, digits, functions, section, summary, wrap};
 use crate::columns::Holds;
 use crate::expr::Op;
@@ -10,8 +12,7 @@ use crate::names::{Names, quoted};
 use crate::probe::SelfTest;
 use crate::program::{Answer, Precision, Program, Step, round};
 
-const HELPERS: &str = include_str!("templates/helpers.rs.in");
-const MAIN: &str = include_str!("templates/main.rs.in");
+const HELPERS: &str = include_str!("helpers.rs.in");
 /// A learned number may happen to be near a famous one.
 const LEARNED: &str = "clippy::approx_constant, clippy::excessive_precision";
 
@@ -186,81 +187,6 @@ impl<'a> Rust<'a> {
         put!(text, "    }}\n}}");
     }
 
-    fn in_range(&self, text: &mut String) {
-        let mut tests = String::new();
-        for (index, field) in self.program.fields.iter().enumerate() {
-            let x = format!("input.{}", field.identifier);
-            match field.holds {
-                Holds::Level(category) if category.has_rare => {}
-                Holds::Level(_) => {
-                    put!(tests, "    inside &= {x} != {}::Unknown;", self.enumeration(index).name);
-                }
-                Holds::Number(number, precision) => {
-                    let [low, high] = number.range.map(|end| self.literal(end, precision));
-                    let missing =
-                        if number.flagged { format!(" || {x}.is_nan()") } else { "".into() };
-                    put!(tests, "    inside &= ({low}..={high}).contains(&{x}){missing};");
-                }
-            }
-        }
-        put!(text, "{}#[allow(dead_code, {LEARNED})]", section(HELPERS, "in_range"));
-        if tests.is_empty() {
-            return put!(text, "pub fn in_range(_: &Input) -> bool {{\n    true\n}}");
-        }
-        put!(text, "pub fn in_range(input: &Input) -> bool {{\n    let mut inside = true;");
-        put!(text, "{tests}    inside\n}}");
-    }
-
-    fn self_test(&self, text: &mut String, test: &SelfTest) {
-        let (program, count) = (self.program, test.rows.len());
-        put!(text, "{}#[allow(dead_code, {LEARNED})]", section(HELPERS, "self_test"));
-        put!(text, "pub fn self_test() -> bool {{\n    static ROWS: [Input; {count}] = [");
-        for row in test.rows {
-            let cell = |(index, &value): (usize, &f64)| {
-                let value = match program.fields[index].holds {
-                    Holds::Number(_, precision) => self.literal(value, precision),
-                    Holds::Level(_) => {
-                        let Enumeration { name, variants } = self.enumeration(index);
-                        format!("{name}::{}", variants[value as usize].0)
-                    }
-                };
-                format!("{}: {value}", program.fields[index].identifier)
-            };
-            put!(text, "        Input {{");
-            wrap(text, row.iter().enumerate().map(cell), "            ");
-            put!(text, "        }},");
-        }
-        put!(text, "    ];");
-        let mut checks = String::new();
-        for (place, it) in program.targets().iter().enumerate() {
-            let values =
-                test.answers.iter().map(|answer| self.literal(answer[place], it.precision));
-            let (kind, values) = (it.precision, Vec::from_iter(values).join(", "));
-            put!(text, "    static ANSWERS{place}: [{kind}; {count}] = [{values}];");
-            let (name, most) = (&it.identifier, self.literal(test.tolerances[place], kind));
-            let error = format!("output.{name} - ANSWERS{place}[row]");
-            put!(checks, "        good &= (-{most}..={most}).contains(&({error}));");
-        }
-        if let Some(classes) = program.schema.labels().map(<[_]>::len) {
-            put!(text, "    static ANSWERS: [{}; {}] = [", program.precision, count * classes);
-            self.numbers(text, &test.answers.concat(), "        ");
-            put!(text, "    ];");
-            let most = self.literal(test.tolerances[0], program.precision);
-            let start = if classes == 1 { "row".into() } else { format!("{classes} * row") };
-            put!(
-                checks,
-                "        for (p, answer) in output.probabilities.iter().zip(&ANSWERS[{start}..]) {{"
-            );
-            put!(
-                checks,
-                "            good &= (-{most}..={most}).contains(&(p - answer));\n        }}"
-            );
-        }
-        put!(text, "    let mut good = true;\n    for (row, input) in ROWS.iter().enumerate() {{");
-        put!(text, "        let output = predict(core::hint::black_box(input));");
-        put!(text, "{checks}    }}\n    good\n}}");
-    }
-
     fn functions(&self, text: &mut String) {
         let mut body = String::new();
         let helper = |name, precision| {
@@ -304,63 +230,6 @@ impl<'a> Rust<'a> {
             put!(text, "    ];");
         }
         put!(text, "}}");
-    }
-
-    fn main(&self, text: &mut String) {
-        let (program, reading) = (self.program, Reading::of(self.program.schema));
-        let (mut body, separator) = (section(MAIN, "types").to_owned(), reading.separator);
-        put!(body, "\nconst SPACES_SEPARATE: bool = {};", separator == ' ');
-        put!(body, "const CLASSIFIES: bool = {};", self.labels.is_some());
-        put!(body, "const LONGEST_CELL: usize = {};", reading.longest_cell());
-        put!(body, "/// The first of the spellings.");
-        put!(body, "const MISSING_WORDS: Range<usize> = 0..{};", reading.missing_words);
-        put!(body, "\nstatic SPELLINGS: &[Spelling] = &[");
-        let spellings = reading.spellings.iter();
-        wrap(
-            &mut body,
-            spellings.map(|it| format!("{:?}", (&it.text, it.code, it.any_case))),
-            "    ",
-        );
-        put!(body, "];\n\nstatic COLUMNS: &[Column] = &[");
-        for it in &reading.columns {
-            put!(body, "    ({:?}, Kind::{}, {:?}),", it.name, camel_case(it.kind), it.spellings);
-        }
-        put!(body, "];\n\nfn input_of(cells: &[f64]) -> super::Input {{\n    super::Input {{");
-        for (index, (field, place)) in program.fields.iter().zip(&reading.places).enumerate() {
-            let value = match field.holds {
-                Holds::Number(_, Precision::F32) => format!("cells[{place}] as f32"),
-                Holds::Number(_, Precision::F64) => format!("cells[{place}]"),
-                Holds::Level(_) => {
-                    format!("super::{}::ALL[cells[{place}] as usize]", self.enumeration(index).name)
-                }
-            };
-            put!(body, "        {}: {value},", field.identifier);
-        }
-        put!(body, "    }}\n}}\n\n/// `None` if a number is not finite.");
-        if self.labels.is_some() {
-            put!(
-                body,
-                "fn text_of(output: &super::Output, probabilities: bool) -> Option<String> {{"
-            );
-            put!(body, "    static LABELS: &[&str] = &[");
-            wrap(&mut body, reading.labels.iter().map(|label| format!("{label:?}")), "        ");
-            put!(
-                body,
-                "    ];\n    let mut cells = vec![LABELS[output.label as usize].to_owned()];"
-            );
-            put!(body, "    for &p in &output.probabilities {{");
-            put!(body, "        cells.extend(Some(finite(p)?).filter(|_| probabilities));\n    }}");
-        } else {
-            put!(body, "fn text_of(output: &super::Output, _: bool) -> Option<String> {{");
-            put!(body, "    let cells = [");
-            let cells =
-                program.targets().iter().map(|it| format!("finite(output.{})?", it.identifier));
-            wrap(&mut body, cells, "        ");
-            put!(body, "    ];");
-        }
-        put!(body, "    Some(cells.join(\"{separator}\"))\n}}");
-        body += section(MAIN, "program");
-        put!(text, "{}\nmod program {{\n{}}}", section(MAIN, "main"), indented(&body));
     }
 }
 

@@ -1,6 +1,8 @@
 //! A program as one file of C99 that is also C++.
 
-use super::reading::Reading;
+mod checks;
+mod main_function;
+
 use super::{Binding, Dialect, Function, Variant, digits, functions, section, summary, wrap};
 use crate::columns::Holds;
 use crate::expr::Op;
@@ -9,8 +11,7 @@ use crate::probe::SelfTest;
 use crate::program::{Answer, Precision, Program, Step, round};
 
 /// In the templates, `$` is the prefix of symbols and `@` that of constants.
-const HELPERS: &str = include_str!("templates/helpers.c.in");
-const MAIN: &str = include_str!("templates/main.c.in");
+const HELPERS: &str = include_str!("helpers.c.in");
 
 pub fn write(program: &Program, name: &str, test: &SelfTest, main: bool) -> String {
     let c = C::new(program, name);
@@ -210,144 +211,6 @@ impl<'a> C<'a> {
         put!(text, "    static const char *const names[{count}] = {{");
         wrap(text, labels.iter().map(|label| string(label)), "        ");
         put!(text, "    }};\n    return names[label];\n}}");
-    }
-
-    fn in_range(&self, text: &mut String) {
-        let Self { program, p, caps, .. } = self;
-        put!(text, "\n{caps}API int {p}in_range(const {p}input *input) {{\n    int inside = 1;");
-        for (index, field) in program.fields.iter().enumerate() {
-            let x = self.field(index);
-            let test = match field.holds {
-                Holds::Level(it) => {
-                    let (first, count) = (usize::from(!it.has_rare), it.levels.len());
-                    format!("(int){x} >= {first} && (int){x} <= {count}")
-                }
-                Holds::Number(it, precision) => {
-                    let [low, high] = it.range.map(|end| self.literal(end, precision));
-                    let (within, missing) =
-                        (self.function("within", precision), u8::from(it.flagged));
-                    format!("{within}({x}, {low}, {high}, {missing})")
-                }
-            };
-            put!(text, "    inside &= {test};");
-        }
-        put!(text, "    return inside;\n}}");
-    }
-
-    fn self_test(&self, text: &mut String, test: &SelfTest) {
-        let Self { program, p, caps, .. } = self;
-        let (own, count) = (program.precision, test.rows.len());
-        put!(text, "\n{caps}API int {p}self_test(void) {{");
-        put!(text, "    static const {p}input rows[{count}] = {{");
-        for row in test.rows {
-            let cell = |(index, &value): (usize, &f64)| match program.fields[index].holds {
-                Holds::Number(_, precision) => self.literal(value, precision),
-                _ => self.levels[index].as_ref().expect("it has levels").constants[value as usize]
-                    .0
-                    .clone(),
-            };
-            put!(text, "        {{");
-            wrap(text, row.iter().enumerate().map(cell), "            ");
-            put!(text, "        }},");
-        }
-        put!(text, "    }};");
-        // Each answer has a table of its own, in its own type.
-        let mut checks = String::new();
-        let mut check = |value: &str, expected: &str, tolerance, precision, indent: &str| {
-            let tolerance = self.literal(tolerance, precision);
-            put!(checks, "{indent}good &= {value} - {expected} <= {tolerance};");
-            put!(checks, "{indent}good &= {expected} - {value} <= {tolerance};");
-        };
-        for (place, it) in program.targets().iter().enumerate() {
-            let values =
-                test.answers.iter().map(|answer| self.literal(answer[place], it.precision));
-            let (real, values) = (real(it.precision), Vec::from_iter(values).join(", "));
-            put!(text, "    static const {real} answers{place}[{count}] = {{{values}}};");
-            let (value, expected) =
-                (format!("output.{}", it.identifier), format!("answers{place}[row]"));
-            check(&value, &expected, test.tolerances[place], it.precision, "        ");
-        }
-        if let Some(classes) = program.schema.labels().map(<[_]>::len) {
-            put!(text, "    static const {} answers[{}] = {{", real(own), count * classes);
-            self.numbers(text, &test.answers.concat(), "        ");
-            put!(text, "    }};");
-            let expected = format!("answers[{classes} * row + i]");
-            check("output.probabilities[i]", &expected, test.tolerances[0], own, "            ");
-            checks =
-                format!("        for (int i = 0; i < {classes}; i++) {{\n{checks}        }}\n");
-        }
-        put!(text, "    int good = 1;\n    for (int row = 0; row < {count}; row++) {{");
-        put!(text, "        const {p}output output = {p}predict(&rows[row]);");
-        put!(text, "{checks}    }}\n    return good;\n}}");
-    }
-
-    fn main(&self, text: &mut String) {
-        let Self { program, p, .. } = self;
-        let (reading, own) = (Reading::of(program.schema), program.precision);
-        *text += &self.filled(section(MAIN, "types"), own);
-        put!(text, "\nenum {{");
-        put!(text, "    {p}column_count = {},", reading.columns.len());
-        put!(
-            text,
-            "    {p}missing_words = {}, // the first of the spellings",
-            reading.missing_words
-        );
-        put!(text, "    {p}longest_cell = {},", reading.longest_cell());
-        put!(text, "    {p}spaces_separate = {},", u8::from(reading.separator == ' '));
-        put!(text, "    {p}classifies = {}\n}};", u8::from(self.labels.is_some()));
-        put!(text, "\nstatic const {p}spelling {p}spellings[] = {{");
-        let spellings = reading.spellings.iter();
-        let spellings = spellings
-            .map(|it| format!("{{{}, {}, {}}}", string(&it.text), it.code, u8::from(it.any_case)));
-        wrap(text, spellings, "    ");
-        put!(text, "}};\n\nstatic const {p}column {p}columns[] = {{");
-        for it in &reading.columns {
-            let (name, std::ops::Range { start, end }) = (string(&it.name), &it.spellings);
-            put!(text, "    {{{name}, {p}reads_{}, {start}, {end}}},", it.kind);
-        }
-        put!(text, "}};\n\nstatic {p}input {p}input_of(const double *cells) {{");
-        put!(text, "    {p}input input;");
-        for (index, (field, place)) in program.fields.iter().zip(&reading.places).enumerate() {
-            let whole = if self.levels[index].is_some() { "(int)" } else { "" };
-            let (name, kind) = (&field.identifier, self.field_type(index));
-            put!(text, "    input.{name} = ({kind}){whole}cells[{place}];");
-        }
-        put!(
-            text,
-            "    return input;\n}}\n\n// Returns 0, and prints nothing, if a number is not finite."
-        );
-        put!(text, "static int {p}print(const {p}output *output, int probabilities) {{");
-        let format = |precision| if precision == Precision::F32 { "%.9g" } else { "%.17g" };
-        let separator = reading.separator;
-        if self.labels.is_some() {
-            put!(text, "    static const char *const labels[] = {{");
-            wrap(text, reading.labels.iter().map(|label| string(label)), "        ");
-            put!(text, "    }};\n    if (!isfinite(output->probabilities[0])) return 0;");
-            put!(text, "    fputs(labels[output->label], stdout);");
-            put!(
-                text,
-                "    for (int i = 0; probabilities && i < {}; i++) {{",
-                reading.labels.len()
-            );
-            put!(
-                text,
-                "        printf(\"{separator}{}\", (double)output->probabilities[i]);",
-                format(own)
-            );
-            put!(text, "    }}");
-        } else {
-            put!(text, "    (void)probabilities;");
-        }
-        for it in program.targets() {
-            put!(text, "    if (!isfinite(output->{})) return 0;", it.identifier);
-        }
-        for (place, it) in program.targets().iter().enumerate() {
-            let before = if place > 0 { separator.to_string() } else { String::new() };
-            let (format, name) = (format(it.precision), &it.identifier);
-            put!(text, "    printf(\"{before}{format}\", (double)output->{name});");
-        }
-        put!(text, "    putchar('\\n');\n    return 1;\n}}");
-        *text += &self.filled(section(MAIN, "program"), own);
     }
 }
 

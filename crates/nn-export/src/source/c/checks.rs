@@ -1,0 +1,77 @@
+//! The functions `in_range` and `self_test`.
+
+use super::{C, real};
+use crate::columns::Holds;
+use crate::probe::SelfTest;
+use crate::source::{Dialect, wrap};
+
+impl C<'_> {
+    pub(super) fn in_range(&self, text: &mut String) {
+        let Self { program, p, caps, .. } = self;
+        put!(text, "\n{caps}API int {p}in_range(const {p}input *input) {{\n    int inside = 1;");
+        for (index, field) in program.fields.iter().enumerate() {
+            let x = self.field(index);
+            let test = match field.holds {
+                Holds::Level(it) => {
+                    let (first, count) = (usize::from(!it.has_rare), it.levels.len());
+                    format!("(int){x} >= {first} && (int){x} <= {count}")
+                }
+                Holds::Number(it, precision) => {
+                    let [low, high] = it.range.map(|end| self.literal(end, precision));
+                    let (within, missing) =
+                        (self.function("within", precision), u8::from(it.flagged));
+                    format!("{within}({x}, {low}, {high}, {missing})")
+                }
+            };
+            put!(text, "    inside &= {test};");
+        }
+        put!(text, "    return inside;\n}}");
+    }
+
+    pub(super) fn self_test(&self, text: &mut String, test: &SelfTest) {
+        let Self { program, p, caps, .. } = self;
+        let (own, count) = (program.precision, test.rows.len());
+        put!(text, "\n{caps}API int {p}self_test(void) {{");
+        put!(text, "    static const {p}input rows[{count}] = {{");
+        for row in test.rows {
+            let cell = |(index, &value): (usize, &f64)| match program.fields[index].holds {
+                Holds::Number(_, precision) => self.literal(value, precision),
+                _ => self.levels[index].as_ref().expect("it has levels").constants[value as usize]
+                    .0
+                    .clone(),
+            };
+            put!(text, "        {{");
+            wrap(text, row.iter().enumerate().map(cell), "            ");
+            put!(text, "        }},");
+        }
+        put!(text, "    }};");
+        // Each answer has a table of its own, in its own type.
+        let mut checks = String::new();
+        let mut check = |value: &str, expected: &str, tolerance, precision, indent: &str| {
+            let tolerance = self.literal(tolerance, precision);
+            put!(checks, "{indent}good &= {value} - {expected} <= {tolerance};");
+            put!(checks, "{indent}good &= {expected} - {value} <= {tolerance};");
+        };
+        for (place, it) in program.targets().iter().enumerate() {
+            let values =
+                test.answers.iter().map(|answer| self.literal(answer[place], it.precision));
+            let (real, values) = (real(it.precision), Vec::from_iter(values).join(", "));
+            put!(text, "    static const {real} answers{place}[{count}] = {{{values}}};");
+            let (value, expected) =
+                (format!("output.{}", it.identifier), format!("answers{place}[row]"));
+            check(&value, &expected, test.tolerances[place], it.precision, "        ");
+        }
+        if let Some(classes) = program.schema.labels().map(<[_]>::len) {
+            put!(text, "    static const {} answers[{}] = {{", real(own), count * classes);
+            self.numbers(text, &test.answers.concat(), "        ");
+            put!(text, "    }};");
+            let expected = format!("answers[{classes} * row + i]");
+            check("output.probabilities[i]", &expected, test.tolerances[0], own, "            ");
+            checks =
+                format!("        for (int i = 0; i < {classes}; i++) {{\n{checks}        }}\n");
+        }
+        put!(text, "    int good = 1;\n    for (int row = 0; row < {count}; row++) {{");
+        put!(text, "        const {p}output output = {p}predict(&rows[row]);");
+        put!(text, "{checks}    }}\n    return good;\n}}");
+    }
+}

@@ -1,0 +1,83 @@
+//! The functions `in_range` and `self_test`.
+
+use super::{Enumeration, HELPERS, LEARNED, Rust};
+use crate::columns::Holds;
+use crate::probe::SelfTest;
+use crate::source::{Dialect, section, wrap};
+
+impl Rust<'_> {
+    pub(super) fn in_range(&self, text: &mut String) {
+        let mut tests = String::new();
+        for (index, field) in self.program.fields.iter().enumerate() {
+            let x = format!("input.{}", field.identifier);
+            match field.holds {
+                Holds::Level(category) if category.has_rare => {}
+                Holds::Level(_) => {
+                    put!(tests, "    inside &= {x} != {}::Unknown;", self.enumeration(index).name);
+                }
+                Holds::Number(number, precision) => {
+                    let [low, high] = number.range.map(|end| self.literal(end, precision));
+                    let missing =
+                        if number.flagged { format!(" || {x}.is_nan()") } else { "".into() };
+                    put!(tests, "    inside &= ({low}..={high}).contains(&{x}){missing};");
+                }
+            }
+        }
+        put!(text, "{}#[allow(dead_code, {LEARNED})]", section(HELPERS, "in_range"));
+        if tests.is_empty() {
+            return put!(text, "pub fn in_range(_: &Input) -> bool {{\n    true\n}}");
+        }
+        put!(text, "pub fn in_range(input: &Input) -> bool {{\n    let mut inside = true;");
+        put!(text, "{tests}    inside\n}}");
+    }
+
+    pub(super) fn self_test(&self, text: &mut String, test: &SelfTest) {
+        let (program, count) = (self.program, test.rows.len());
+        put!(text, "{}#[allow(dead_code, {LEARNED})]", section(HELPERS, "self_test"));
+        put!(text, "pub fn self_test() -> bool {{\n    static ROWS: [Input; {count}] = [");
+        for row in test.rows {
+            let cell = |(index, &value): (usize, &f64)| {
+                let value = match program.fields[index].holds {
+                    Holds::Number(_, precision) => self.literal(value, precision),
+                    Holds::Level(_) => {
+                        let Enumeration { name, variants } = self.enumeration(index);
+                        format!("{name}::{}", variants[value as usize].0)
+                    }
+                };
+                format!("{}: {value}", program.fields[index].identifier)
+            };
+            put!(text, "        Input {{");
+            wrap(text, row.iter().enumerate().map(cell), "            ");
+            put!(text, "        }},");
+        }
+        put!(text, "    ];");
+        let mut checks = String::new();
+        for (place, it) in program.targets().iter().enumerate() {
+            let values =
+                test.answers.iter().map(|answer| self.literal(answer[place], it.precision));
+            let (kind, values) = (it.precision, Vec::from_iter(values).join(", "));
+            put!(text, "    static ANSWERS{place}: [{kind}; {count}] = [{values}];");
+            let (name, most) = (&it.identifier, self.literal(test.tolerances[place], kind));
+            let error = format!("output.{name} - ANSWERS{place}[row]");
+            put!(checks, "        good &= (-{most}..={most}).contains(&({error}));");
+        }
+        if let Some(classes) = program.schema.labels().map(<[_]>::len) {
+            put!(text, "    static ANSWERS: [{}; {}] = [", program.precision, count * classes);
+            self.numbers(text, &test.answers.concat(), "        ");
+            put!(text, "    ];");
+            let most = self.literal(test.tolerances[0], program.precision);
+            let start = if classes == 1 { "row".into() } else { format!("{classes} * row") };
+            put!(
+                checks,
+                "        for (p, answer) in output.probabilities.iter().zip(&ANSWERS[{start}..]) {{"
+            );
+            put!(
+                checks,
+                "            good &= (-{most}..={most}).contains(&(p - answer));\n        }}"
+            );
+        }
+        put!(text, "    let mut good = true;\n    for (row, input) in ROWS.iter().enumerate() {{");
+        put!(text, "        let output = predict(core::hint::black_box(input));");
+        put!(text, "{checks}    }}\n    good\n}}");
+    }
+}
