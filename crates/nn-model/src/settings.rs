@@ -112,6 +112,13 @@ impl Settings {
         Self { targets: targets.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
+    /// Whether something is set that only gradient descent can honour.
+    pub(crate) fn needs_descent(&self) -> bool {
+        [self.learning_rate, self.dropout, self.clip].iter().any(Option::is_some)
+            || self.batch_size.is_some()
+            || self.schedule.is_some()
+    }
+
     /// The recipe in force.
     pub(crate) fn recipe(&self) -> Recipe {
         self.start.as_ref().map_or(self.recipe, |model| model.description.training.recipe)

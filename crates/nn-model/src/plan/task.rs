@@ -1,5 +1,7 @@
 //! Whether the targets hold amounts or classes.
 
+use std::collections::BTreeMap;
+
 use nn_core::{Activation, Loss};
 use nn_data::{Excerpt, Kind, Reading, Table};
 
@@ -99,24 +101,32 @@ fn infer(values: &[f64], settings: &Settings) -> (Task, &'static str) {
         (None, None | Some(Activation::Sigmoid)) => {}
         _ => return (Regression, "the loss or the output activation is one for numbers"),
     }
-    let mut codes = Vec::new();
-    for value in values.iter().filter(|value| !value.is_nan()) {
-        if !codes.contains(value) {
-            codes.push(*value);
-        }
-        if codes.len() > MOST_CODES {
+    let mut tallies = BTreeMap::<i64, usize>::new();
+    for &value in values.iter().filter(|value| !value.is_nan()) {
+        *tallies.entry(value as i64).or_default() += 1;
+        if tallies.len() > MOST_CODES {
             return numbers;
         }
     }
-    codes.sort_by(f64::total_cmp);
+    let (codes, sizes): (Vec<_>, Vec<_>) = tallies.into_iter().unzip();
     let repeated = values.len() >= 5 * codes.len();
     match codes[..] {
         [_, _] if values.len() > 2 => (Classification, "the target has just two whole values"),
-        [0.0 | 1.0, _, _, ..] if repeated && codes.is_sorted_by(|a, b| a + 1.0 == *b) => {
+        [0, ..] if tails_off(&sizes) => (Regression, "the target tails off like a count"),
+        [0 | 1, _, _, ..] if repeated && codes.is_sorted_by(|a, b| a + 1 == *b) => {
             (Classification, "the target is a few whole numbers that count from 0 or 1")
         }
         _ => numbers,
     }
+}
+
+/// Whether these numbers of rows, for five or more rising values, fall steadily from their peak to
+/// almost none, as those of children or of visits do.
+fn tails_off(sizes: &[usize]) -> bool {
+    let peak = (0..sizes.len()).max_by_key(|&at| sizes[at]).unwrap_or_default();
+    let tail = &sizes[peak..];
+    let falls = tail.is_sorted_by(|&before, &after| after <= before + before / 5 + 3);
+    sizes.len() >= 5 && tail.len() >= 4 && falls && 10 * tail[tail.len() - 1] <= tail[0]
 }
 
 pub(super) fn are_whole(values: &[f64]) -> bool {

@@ -57,19 +57,13 @@ fn shaped(plan: &Plan, rows: usize, hidden: &[usize], activation: Activation) ->
     design
 }
 
-/// Whether the task is one for least squares, and no setting asks for gradient descent.
+/// Whether the task is one for least squares, and no setting asks for another way.
 pub(super) fn is_allowed(plan: &Plan) -> bool {
     let it = plan.settings;
-    let for_descent =
-        [it.learning_rate, it.dropout, it.weight_decay, it.clip].iter().any(Option::is_some)
-            || it.optimizer.is_some()
-            || it.batch_size.is_some()
-            || it.schedule.is_some()
-            || it.patience.is_some()
-            || it.bins.is_some_and(|bins| bins > 1);
+    let is_set = it.optimizer.is_some() || it.weight_decay.is_some() || it.patience.is_some();
     plan.schema.labels().is_none()
         && matches!(plan.head.loss, Loss::Squared | Loss::SummedSquared)
-        && !for_descent
+        && !(is_set || it.needs_descent() || it.bins.is_some_and(|bins| bins > 1))
 }
 
 /// The smooth network if it beats `blend`, whose held-out loss is `unexplained` times the guess's.

@@ -19,7 +19,7 @@ pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemb
     let earlier = &old.training.runs[0];
     let method = [Method::LevenbergMarquardt, Method::Lbfgs]
         .into_iter()
-        .find(|it| it.to_string() == earlier.optimizer);
+        .find(|it| it.to_string() == earlier.optimizer && !plan.settings.needs_descent());
     let design = match (plan.settings.optimizer.or(method), old.training.recipe) {
         (Some(method @ (Method::LevenbergMarquardt | Method::Lbfgs)), _) => {
             Design { method, ..smooth::design(plan, rows) }

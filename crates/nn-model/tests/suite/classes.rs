@@ -146,3 +146,14 @@ fn a_choice_that_does_not_fit_the_target_is_refused() {
         assert_has(&refusal(&labelled(labels), &settings), expected);
     }
 }
+
+#[test]
+fn a_count_that_tails_off_is_an_amount_and_equally_common_codes_are_classes() {
+    let task = |sizes: [usize; 6]| {
+        let codes = sizes.iter().enumerate().flat_map(|(code, &rows)| vec![code; rows]);
+        let rows = codes.enumerate().map(|(row, code)| format!("{}.5,{code}\n", row % 7));
+        notes(&read(&format!("x,y\n{}", String::from_iter(rows))), &auto())
+    };
+    assert_has(&task([60, 80, 40, 15, 4, 2]), "task: regression");
+    assert_has(&task([30, 34, 29, 33, 31, 35]), "task: classification");
+}

@@ -72,3 +72,13 @@ fn what_the_model_has_settled_cannot_be_changed() {
     }
     assert_has(&refusal(&read("x,y\n1,2\n"), &from(&old)), "no column `colour`");
 }
+
+#[test]
+fn a_learning_rate_continues_a_second_order_fit_by_descent() {
+    let rows = shifted(0.0, 0.1, 0);
+    let optimizer = Some(Method::LevenbergMarquardt);
+    let old = train(&rows, &Settings { optimizer, epochs: Some(3), ..plain() });
+    let model =
+        train(&rows, &Settings { learning_rate: Some(1e-4), epochs: Some(1), ..from(&old) });
+    assert_eq!(model.description().training.runs[0].optimizer, "adam");
+}
