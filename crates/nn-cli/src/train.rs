@@ -78,7 +78,7 @@ pub fn run(arguments: Train) -> Result<()> {
     }
     // The model is safe by now, and its summary is printed even if this fails.
     let reported = match &arguments.report {
-        Some(report) if !is_interrupted => report::of_training(report, &plan, &trained),
+        Some(report) if !is_interrupted => report::of_training(report, &table, &plan, &trained),
         _ => Ok(()),
     };
     if !json {

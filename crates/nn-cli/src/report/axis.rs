@@ -45,6 +45,15 @@ impl Axis {
         Self { ticks: ticks.into(), ..Self::spanning([0.0, 1.0]) }
     }
 
+    /// Spans these shares and a point either way, in percent.
+    pub fn some_shares(shares: impl IntoIterator<Item = f64>) -> Self {
+        let [least, greatest] = extent(shares);
+        let ends = [(least - 0.01).max(0.0), (greatest + 0.01).min(1.0)];
+        let percents = Self::counts(ends.map(|share| 100.0 * share));
+        let ticks = percents.ticks.into_iter().map(|(tick, label)| (tick / 100.0, label + "%"));
+        Self { ticks: ticks.collect(), ..Self::spanning(ends) }
+    }
+
     /// Logarithmic, if the values are all positive and span more than a factor of 30.
     pub fn losses(values: &[f64]) -> Self {
         let [least, greatest] = extent(values.iter().copied());
@@ -92,9 +101,10 @@ impl Axis {
         Self { ticks: first_to_fit(choices.into_iter().map(label), ROOM), ..axis }
     }
 
-    /// As many of the ticks as fit in `room` characters.
+    /// As many of the ticks as fit in `room` characters, with 0 among them if it can be.
     pub fn sparse_ticks(&self, room: usize) -> Vec<(f64, String)> {
-        let every = |step| self.ticks.iter().step_by(step).cloned().collect();
+        let zero = self.ticks.iter().position(|tick| tick.0 == 0.0).unwrap_or(0);
+        let every = |step| self.ticks.iter().skip(zero % step).step_by(step).cloned().collect();
         first_to_fit((1..MOST_TICKS).map(every), room)
     }
 

@@ -5,7 +5,7 @@ use nn_model::{Binary, Score};
 use nn_stats::ConfusionMatrix;
 
 use super::axis::Axis;
-use super::page::{Body, Column, Count, Figure, Matrix, Section, Table};
+use super::page::{Body, Column, Count, Figure, Matrix, Section, Symbol, Table};
 use super::plot::{INK, Pen, guide_key, plot};
 use super::words::{self, count, name, percent, score};
 
@@ -50,7 +50,7 @@ fn matrix(matrix: &ConfusionMatrix) -> Figure {
     let widest: usize = labels.iter().map(width).max().unwrap_or(0);
     let letter = |class: usize| (widest > 14).then(|| char::from(b'A' + class as u8));
     let largest = counts.iter().max().map_or(0, |&rows| count(rows).len());
-    let is_crowded = labels.len() * largest > 36;
+    let is_crowded = labels.len() * largest > 32;
     let text = |rows: usize| match rows {
         999_500.. if is_crowded => format!("{:.0}M", rows as f64 / 1e6),
         1000.. if is_crowded => format!("{:.0}k", rows as f64 / 1e3),
@@ -71,7 +71,7 @@ fn matrix(matrix: &ConfusionMatrix) -> Figure {
         title: "Confusion matrix".into(),
         body: Body::Matrix(Matrix {
             heads: (0..labels.len()).map(head).collect(),
-            are_heads_upright: letter(0).is_some() || widest * labels.len() <= 30,
+            are_heads_upright: letter(0).is_some() || widest * labels.len() <= 28,
             rows: (0..labels.len()).map(row).collect(),
         }),
         caption: "Numbers of rows, shaded by their share of the actual class. Those on the \
@@ -139,7 +139,7 @@ fn roc(insight: &Insight, binary: Option<&Binary>) -> Figure {
     });
     let mut caption = match binary {
         Some(binary) => {
-            legend[0].shape = "line";
+            legend[0].symbol = Symbol::Stroke("solid");
             legend.push(Pen::round(INK).key(format!("threshold, {}", percent(binary.threshold))));
             "What each threshold would give.".into()
         }

@@ -2,13 +2,14 @@
 
 use ndarray::Array2;
 use nn_model::insight::{Effect, Grid, Insight};
-use nn_model::{Decision, Result};
+use nn_model::{Decision, Encoding, Result};
 
 use super::axis::{Axis, extent};
 use super::classes::{MOST_LINES, pens};
 use super::page::{Body, Figure, Section, Strip, Strips};
 use super::plot::{Pen, plot};
-use super::words::{self, name, percent, place_of, to_place};
+use super::schema_input;
+use super::words::{self, count, name, percent, place_of, to_place};
 
 /// Of several targets, each has a row of this many inputs.
 const INPUTS_PER_TARGET: usize = 3;
@@ -16,7 +17,8 @@ const MOST_TARGETS: usize = 3;
 const WEEKDAYS: [&str; 7] =
     ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
-/// What a figure's answers are, and which of them it draws.
+/// What a figure's answers are, and which of them it draws. All inputs share one axis, so that a
+/// weak effect looks weak.
 struct Answers {
     title: String,
     axis: Axis,
@@ -31,7 +33,7 @@ pub fn section(insight: &Insight, leading: &[&str]) -> Result<Option<Section>> {
     let most = if targets.len() > 1 { INPUTS_PER_TARGET } else { leading.len() };
     let mut effects = Vec::new();
     for input in leading.iter().take(most) {
-        effects.extend(insight.effects(input)?.into_iter().map(|effect| (name(input), effect)));
+        effects.extend(insight.effects(input)?.into_iter().map(|effect| (*input, effect)));
     }
     let Some(rows) = effects.iter().map(|(_, effect)| effect.rows).min() else { return Ok(None) };
     let mut text = format!(
@@ -41,15 +43,19 @@ pub fn section(insight: &Insight, leading: &[&str]) -> Result<Option<Section>> {
     );
     let mut figures = Vec::new();
     if let Some(labels) = description.schema.labels() {
+        let (title, positive) = match description.decision {
+            Decision::Threshold { positive, .. } => {
+                (format!("probability of “{}”", name(&labels[positive])), Some(positive))
+            }
+            _ => ("probability".into(), None),
+        };
+        let drawn = |it: &Effect| positive.map_or_else(|| liveliest(&it.answers), |one| vec![one]);
+        let shown =
+            effects.iter().flat_map(|(_, it)| it.answers.select(ndarray::Axis(1), &drawn(it)));
+        let axis = Axis::some_shares(shown);
         for (input, effect) in &effects {
-            let (title, outputs) = match description.decision {
-                Decision::Threshold { positive, .. } => {
-                    (format!("probability of “{}”", name(&labels[positive])), vec![positive])
-                }
-                _ => ("probability".into(), liveliest(&effect.answers)),
-            };
-            let pens = pens(insight, &outputs);
-            let answers = Answers { title, axis: Axis::shares(), outputs, pens };
+            let (title, axis, outputs) = (title.clone(), axis.clone(), drawn(effect));
+            let answers = Answers { title, axis, pens: pens(insight, &outputs), outputs };
             figures.push(figure(insight, input, effect, &answers));
         }
         if labels.len() > MOST_LINES {
@@ -57,9 +63,9 @@ pub fn section(insight: &Insight, leading: &[&str]) -> Result<Option<Section>> {
         }
     } else {
         for (index, target) in targets.iter().enumerate().take(MOST_TARGETS) {
-            // One scale for all inputs, so that a weak effect looks weak.
             let all = effects.iter().flat_map(|(_, effect)| effect.answers.column(index));
-            let (title, axis) = (name(&target.name), Axis::linear(all.copied()));
+            let (title, axis) =
+                (format!("predicted {}", name(&target.name)), Axis::linear(all.copied()));
             let answers = Answers { title, axis, outputs: vec![index], pens: vec![Pen::nth(0)] };
             figures.extend(effects.iter().map(|(input, it)| figure(insight, input, it, &answers)));
         }
@@ -85,6 +91,13 @@ pub fn liveliest(probabilities: &Array2<f64>) -> Vec<usize> {
 }
 
 fn figure(insight: &Insight, input: &str, effect: &Effect, answers: &Answers) -> Figure {
+    let caption = match (&effect.grid, &schema_input(insight, input).encoding) {
+        (Grid::Levels(names), Encoding::Category(it)) if names.len() < it.levels.len() => {
+            format!("The commonest {} of {} categories.", names.len(), count(it.levels.len()))
+        }
+        _ => String::new(),
+    };
+    let input = &*name(input);
     let lines = |x: Axis, values: &[f64]| {
         plot(&x, &answers.axis, |plot| {
             for (index, (&output, &pen)) in answers.outputs.iter().zip(&answers.pens).enumerate() {
@@ -112,8 +125,11 @@ fn figure(insight: &Insight, input: &str, effect: &Effect, answers: &Answers) ->
     };
     let keys = answers.outputs.iter().zip(&answers.pens).filter(|_| answers.outputs.len() > 1);
     let legend = keys.map(|(&class, pen)| pen.key(name(&insight.labels()[class]))).collect();
-    let x_title = if matches!(body, Body::Svg(_)) { String::clone(&title) } else { String::new() };
-    Figure { title, legend, y_title: answers.title.clone(), body, x_title, ..Figure::default() }
+    let (y_title, x_title) = match body {
+        Body::Svg(_) => (answers.title.clone(), String::clone(&title)),
+        _ => (String::new(), answers.title.clone()),
+    };
+    Figure { title, legend, y_title, body, x_title, caption, ..Figure::default() }
 }
 
 fn strips(insight: &Insight, names: Vec<String>, effect: &Effect, answers: &Answers) -> Body {
@@ -135,5 +151,5 @@ fn strips(insight: &Insight, names: Vec<String>, effect: &Effect, answers: &Answ
             ..Strip::default()
         }
     };
-    Body::Strips(Strips::new(axis, 20, names.into_iter().zip(effect.answers.rows()).map(strip)))
+    Body::Strips(Strips::new(axis, 24, names.into_iter().zip(effect.answers.rows()).map(strip)))
 }

@@ -12,9 +12,9 @@ use super::effects::liveliest;
 use super::page::{Figure, Key, Section, Size};
 use super::plot::{Pen, Plot, Point, plot};
 use super::words::{self, name, place_of, to_place};
-use super::{PLOTTED_TARGETS, points_in_each, regression};
+use super::{PLOTTED_TARGETS, points_in_each, regression, schema_input};
 
-const MOST_CURVES: usize = 12;
+const MOST_CURVES: usize = 9;
 /// Steps of viridis, whose lightness rises evenly.
 const BANDS: [RGBColor; 7] = [
     RGBColor(68, 1, 84),
@@ -69,8 +69,10 @@ pub fn section(insight: &Insight) -> Result<Option<Section>> {
                 }
             }));
             let meaning = match has_classes {
-                true => "The ground shows the class that the model answers, and marks the truth in",
-                false => "The ground shows the model's answer, and dots the truth in",
+                true => {
+                    "The background is the class that the model answers, and marks are the truth in"
+                }
+                false => "The background is the model's answer, and dots are the truth in",
             };
             (cases.len(), meaning)
         }
@@ -79,7 +81,7 @@ pub fn section(insight: &Insight) -> Result<Option<Section>> {
         figures.iter_mut().for_each(|figure| figure.size = Size::Large);
     }
     let mut text = format!("{meaning} {}.", words::rows(insight, cases));
-    if matches!(&fit, Fit::Curves(curves) if curves.len() >= MOST_CURVES / targets) {
+    if matches!(&fit, Fit::Curves(curves) if curves.len() > MOST_CURVES / targets) {
         text += " Only the commonest categories are drawn.";
     }
     if targets < all_targets {
@@ -89,8 +91,7 @@ pub fn section(insight: &Insight) -> Result<Option<Section>> {
 }
 
 fn axis(insight: &Insight, input: &str, values: &[f64]) -> Axis {
-    let inputs = &insight.model().description().schema.inputs;
-    match inputs.iter().find(|it| it.name == input).and_then(|it| it.kind()) {
+    match schema_input(insight, input).kind() {
         Some(Kind::Date) => Axis::dates(values.iter().copied()),
         Some(Kind::Boolean) => Axis::counts(values.iter().copied()),
         _ => Axis::linear(values.iter().copied()),
@@ -183,7 +184,7 @@ fn regions(
     let (pens, other) = (pens(insight, &classes), Pen::round(OTHER_CLASSES));
     let pen = |class: usize| classes.binary_search(&class).map_or(other, |place| pens[place]);
     let body = plot(x, y, |plot| {
-        ground(plot, surface, |a, b| pen(answered[[a, b]]).colour, 0.2);
+        background(plot, surface, |a, b| pen(answered[[a, b]]).colour, 0.2);
         for &(point, case) in rows {
             plot.scatter([point], pen(class(case)), rows.len().min(599));
         }
@@ -201,21 +202,25 @@ fn bands(
     rows: &[(Point, &Case)],
 ) -> Figure {
     let truth = |case| regression::pair(case, target).0;
-    let [least, greatest] = extent(rows.iter().map(|&(_, case)| truth(case)));
+    let answers = surface.answers.index_axis(ndarray::Axis(2), target);
+    let [least, greatest] = match extent(rows.iter().map(|&(_, case)| truth(case))) {
+        [least, greatest] if least < greatest => [least, greatest],
+        [only, _] => extent(answers.iter().copied().chain([only])),
+    };
     let width = greatest / BANDS.len() as f64 - least / BANDS.len() as f64;
     let colour = |value: f64| BANDS[(((value - least) / width) as usize).min(BANDS.len() - 1)];
     let body = plot(x, y, |plot| {
-        ground(plot, surface, |a, b| colour(surface.answers[[a, b, target]]), 0.85);
+        background(plot, surface, |a, b| colour(answers[[a, b]]), 0.85);
         rows.iter().for_each(|&(point, case)| plot.bead(point, colour(truth(case))));
     });
     let edge = |band: usize| to_place(least + width * band as f64, place_of(width) - 1);
     let key = |(band, &colour)| {
         let label = match band {
-            0 if width == 0.0 => format!("up to {}", edge(0)),
+            0 if width == 0.0 => format!("always {}", words::cell(least, Kind::Number)),
             0 => format!("below {}", edge(1)),
             _ => format!("from {}", edge(band)),
         };
-        Key { shape: "square", ..Pen::round(colour).key(label) }
+        Pen::square(colour).key(label)
     };
     let legend = BANDS.iter().enumerate().take(if width == 0.0 { 1 } else { BANDS.len() }).map(key);
     let title = name(&insight.model().description().schema.targets[target].name);
@@ -223,7 +228,7 @@ fn bands(
 }
 
 /// Colours the cell around each point of the surface, with one rectangle for a run of like cells.
-fn ground(
+fn background(
     plot: &mut Plot,
     surface: &Surface,
     colour: impl Fn(usize, usize) -> RGBColor,

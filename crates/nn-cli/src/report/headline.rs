@@ -1,7 +1,5 @@
 //! The top of the page: the score beside that of guessing.
 
-use std::path::Path;
-
 use nn_model::insight::{Insight, Origin};
 use nn_model::{Note, Score};
 
@@ -20,9 +18,8 @@ pub fn headline(insight: &Insight, notes: &[Note]) -> Headline {
         }
         targets => counted(targets.len(), "target"),
     };
-    // The page may be passed on, and folders are nobody else's business.
-    let file = Path::new(insight.table().header().file()).file_name().unwrap_or_default();
-    let (file, rows) = (name(&file.to_string_lossy()), words::rows(insight, evaluation.rows));
+    let file = name(&words::file(insight.table().header().file()));
+    let rows = words::rows(insight, evaluation.rows);
     let mut basis = format!("Scored on {rows} of {file}");
     let mut warnings = Vec::new();
     match insight.origin() {
@@ -68,7 +65,11 @@ fn judge(scores: &Score) -> (String, Vec<Tile>) {
                 None => "the target does not vary",
             };
             let tiles = vec![
-                tile("Error (RMSE)", number(rmse), &guessing(number(baseline_rmse))),
+                tile(
+                    if targets.len() == 1 { "Error (RMSE)" } else { "RMSE over all targets" },
+                    number(rmse),
+                    &guessing(number(baseline_rmse)),
+                ),
                 tile(if targets.len() == 1 { "R²" } else { "Mean R²" }, score(r2), explained),
                 tile("Mean error (MAE)", number(mae), "in either direction"),
                 tile("Largest error", number(largest), "in any one row"),
@@ -91,11 +92,7 @@ fn judge(scores: &Score) -> (String, Vec<Tile>) {
             );
             let mut tiles = vec![
                 tile("Accuracy", right, &guessing(guessed)),
-                tile(
-                    "Log loss (lower is better)",
-                    number(log_loss),
-                    &guessing(number(baseline_log_loss)),
-                ),
+                tile("Log loss", number(log_loss), &guessing(number(baseline_log_loss))),
             ];
             if let Some(binary) = binary {
                 let positive = name(&binary.positive);

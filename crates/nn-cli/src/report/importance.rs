@@ -11,7 +11,13 @@ const LISTED_INPUTS: usize = 15;
 
 /// The names of the inputs that deserve a closer look.
 pub fn leading(importance: &Importance) -> Vec<&str> {
-    importance.inputs.iter().take(LEADING_INPUTS).map(|input| &*input.name).collect()
+    importance
+        .inputs
+        .iter()
+        .filter(|input| input.rise != 0.0)
+        .take(LEADING_INPUTS)
+        .map(|input| &*input.name)
+        .collect()
 }
 
 pub fn section(insight: &Insight, importance: &Importance) -> Section {

@@ -19,8 +19,9 @@ mod worst;
 
 use std::path::Path;
 
+use nn_data::Table;
 use nn_model::insight::Insight;
-use nn_model::{Note, Plan, Result, Task, Trained};
+use nn_model::{Input, Note, Plan, Result, Task, Trained};
 
 use self::page::Page;
 use crate::{paths, progress, show};
@@ -35,17 +36,24 @@ const POINTS_IN_A_PLOT: usize = 2000;
 const POINTS_IN_A_SECTION: usize = 6000;
 
 /// Writes the page about a model that was just trained.
-pub fn of_training(path: &Path, plan: &Plan, trained: &Trained) -> Result<()> {
+pub fn of_training(path: &Path, table: &Table, plan: &Plan, trained: &Trained) -> Result<()> {
     let insight = progress::during("scoring", || plan.insight(trained))?;
-    write(path, &insight, &[plan.notes(), &trained.notes].concat())
+    write(path, &insight, &without_folders(&[plan.notes(), &trained.notes].concat(), table))
 }
 
 /// Writes the page, with the decisions and warnings in `notes`.
 pub fn write(path: &Path, insight: &Insight, notes: &[Note]) -> Result<()> {
-    let html = progress::during("reporting", || page(insight, notes).map(|it| it.render()))?;
+    let mut notes = without_folders(notes, insight.table());
+    notes.iter_mut().for_each(|note| note.text = words::note(&note.text));
+    let html = progress::during("reporting", || page(insight, &notes).map(|it| it.render()))?;
     paths::write_to(Some(path), |file| Ok(file.write_all(html.as_bytes())?))?;
     show::aside(format_args!("report: {}", path.display()));
     Ok(())
+}
+
+fn without_folders(notes: &[Note], table: &Table) -> Vec<Note> {
+    let (path, name) = (table.header().file(), words::file(table.header().file()));
+    notes.iter().map(|note| Note { text: note.text.replace(path, &name), ..*note }).collect()
 }
 
 fn page(insight: &Insight, notes: &[Note]) -> Result<Page> {
@@ -73,6 +81,12 @@ fn page(insight: &Insight, notes: &[Note]) -> Result<Page> {
         headline: headline::headline(insight, notes),
         sections: sections.into_iter().flatten().collect(),
     })
+}
+
+/// The input that an insight has named.
+fn schema_input<'a>(insight: &'a Insight, name: &str) -> &'a Input {
+    let mut inputs = insight.model().description().schema.inputs.iter();
+    inputs.find(|input| input.name == name).expect("an insight names only its model's inputs")
 }
 
 /// How many rows each of a section's `plots` may draw.

@@ -74,12 +74,22 @@ pub enum Body {
     Table(Table),
 }
 
-/// An entry in a legend. The shape is a class in the style sheet.
+/// An entry in a legend.
 #[derive(Serialize)]
 pub struct Key {
     pub label: String,
     pub colour: String,
-    pub shape: &'static str,
+    pub symbol: Symbol,
+}
+
+/// In the words of CSS.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Symbol {
+    /// A `clip-path`.
+    Outline(String),
+    /// A `border-style`.
+    Stroke(&'static str),
 }
 
 /// A chart with a row for each name. It is HTML so that names can wrap, and its places are
@@ -161,7 +171,7 @@ impl Table {
         const MOST: usize = 500;
         let all = words::counted(rows.len(), noun);
         let summary = match rows.len() {
-            ..=OPEN => String::new(),
+            count if count <= OPEN => String::new(),
             ..=MOST => format!("All {all}"),
             _ => format!("The first {MOST} of {all}"),
         };

@@ -4,10 +4,10 @@ use plotters::coord::ranged1d::Ranged;
 use plotters::prelude::*;
 
 use super::axis::Axis;
-use super::page::{Body, Key};
+use super::page::{Body, Key, Symbol};
 
 /// Plotters rounds to whole units, so a plot is drawn three times as large as it is shown.
-const SIZE: (u32, u32) = (990, 780);
+const SIZE: (u32, u32) = (990, 800);
 /// Plotters divides this by 1.24.
 const FONT_SIZE: f64 = 45.0;
 const CHARACTER_WIDTH: u32 = 21;
@@ -28,13 +28,18 @@ const COLOURS: [RGBColor; 10] = [
     RGBColor(153, 153, 51),
     RGBColor(51, 34, 136),
 ];
-/// Each with its corners, in tenths of the radius. A circle has none.
-const SHAPES: [(&str, &[(i32, i32)]); 5] = [
-    ("circle", &[]),
-    ("up", &[(0, -13), (13, 10), (-13, 10)]),
-    ("square", &[(-9, -9), (9, -9), (9, 9), (-9, 9)]),
-    ("diamond", &[(0, -13), (13, 0), (0, 13), (-13, 0)]),
-    ("down", &[(0, 13), (13, -10), (-13, -10)]),
+/// The corners of each shape, in tenths of the radius. A circle has none.
+const SHAPES: [&[(i32, i32)]; COLOURS.len()] = [
+    &[],
+    &[(0, -13), (13, 10), (-13, 10)],
+    &[(-9, -9), (9, -9), (9, 9), (-9, 9)],
+    &[(0, -13), (13, 0), (0, 13), (-13, 0)],
+    &[(0, 13), (13, -10), (-13, -10)],
+    &[(13, 0), (-10, 13), (-10, -13)],
+    &[(-11, -11), (11, -11), (-11, 11), (11, 11)],
+    &[(-13, 0), (10, 13), (10, -13)],
+    &[(-11, -11), (-11, 11), (11, -11), (11, 11)],
+    &[(-5, -13), (5, -13), (5, 13), (-5, 13)],
 ];
 
 pub type Point = (f64, f64);
@@ -47,7 +52,7 @@ pub struct Pen {
 }
 
 impl Pen {
-    /// How many differ in colour.
+    /// How many differ from one another.
     pub const DISTINCT: usize = COLOURS.len();
 
     pub fn nth(index: usize) -> Self {
@@ -58,16 +63,26 @@ impl Pen {
         Self { colour, shape: 0 }
     }
 
+    pub fn square(colour: RGBColor) -> Self {
+        Self { colour, shape: 2 }
+    }
+
     pub fn key(self, label: impl Into<String>) -> Key {
         let RGBColor(red, green, blue) = self.colour;
         let colour = format!("#{red:02x}{green:02x}{blue:02x}");
-        Key { label: label.into(), colour, shape: SHAPES[self.shape].0 }
+        let percent = |tenths: i32| 50 + tenths * 50 / 13;
+        let corner = |&(x, y): &(i32, i32)| format!("{}% {}%", percent(x), percent(y));
+        let outline = match SHAPES[self.shape] {
+            [] => "circle(42%)".into(),
+            corners => format!("polygon({})", Vec::from_iter(corners.iter().map(corner)).join(",")),
+        };
+        Key { label: label.into(), colour, symbol: Symbol::Outline(outline) }
     }
 }
 
 /// The legend's entry for a [`Plot::guide`].
 pub fn guide_key(label: impl Into<String>) -> Key {
-    Key { shape: "dashed", ..Pen::round(SOFT).key(label) }
+    Key { symbol: Symbol::Stroke("dashed"), ..Pen::round(SOFT).key(label) }
 }
 
 pub struct Plot<'a, 'b> {
@@ -84,9 +99,9 @@ pub fn plot(x: &Axis, y: &Axis, draw: impl FnOnce(&mut Plot)) -> Body {
     {
         let area = SVGBackend::with_string(&mut svg, SIZE).into_drawing_area();
         let chart = ChartBuilder::on(&area)
-            .margin_top(18)
+            .margin_top(26)
             .margin_right(widest(x) / 2)
-            .x_label_area_size(56)
+            .x_label_area_size(66)
             .y_label_area_size((widest(y) + 32).max(widest(x) / 2))
             .build_cartesian_2d(x.clone(), y.clone());
         let mut plot = Plot { chart: drawn(chart) };
@@ -95,7 +110,8 @@ pub fn plot(x: &Axis, y: &Axis, draw: impl FnOnce(&mut Plot)) -> Body {
                 .light_line_style(TRANSPARENT)
                 .bold_line_style(GRID.stroke_width(3))
                 .axis_style(TRANSPARENT)
-                .set_all_tick_mark_size(8)
+                .set_tick_mark_size(LabelAreaPosition::Left, 8)
+                .set_tick_mark_size(LabelAreaPosition::Bottom, 13)
                 .label_style(("sans-serif", FONT_SIZE, &SOFT))
                 .draw(),
         );
@@ -180,7 +196,7 @@ impl Plot<'_, '_> {
     ) {
         let (points, style) =
             (points.into_iter().filter(is_finite), pen.colour.mix(opacity).filled());
-        let corners = SHAPES[pen.shape].1.iter().map(|(x, y)| (x * radius / 10, y * radius / 10));
+        let corners = SHAPES[pen.shape].iter().map(|(x, y)| (x * radius / 10, y * radius / 10));
         let corners = Vec::from_iter(corners);
         if corners.is_empty() {
             drawn(self.chart.draw_series(points.map(|point| Circle::new(point, radius, style))));

@@ -1,5 +1,7 @@
 //! Names and numbers as a reader wants them: short, and never rounded into something untrue.
 
+use std::path::Path;
+
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -31,6 +33,20 @@ pub fn name(text: &str) -> String {
         text if text.is_ascii() => text,
         text => format!("{}{text}{}", ISOLATES[0], ISOLATES[1]),
     }
+}
+
+/// A decision or a warning, whose users' text is already escaped and between backticks.
+pub fn note(text: &str) -> String {
+    let isolated = |(place, part): (usize, &str)| match place % 2 == 1 && !part.is_ascii() {
+        true => format!("{}{part}{}", ISOLATES[0], ISOLATES[1]),
+        false => part.into(),
+    };
+    Vec::from_iter(text.split('`').enumerate().map(isolated)).join("`")
+}
+
+/// A file without its folders, which are no business of whoever the page is passed on to.
+pub fn file(path: &str) -> String {
+    Path::new(path).file_name().map_or(path.into(), |name| name.to_string_lossy().into())
 }
 
 /// This many of an insight's rows, as in `342 held-out rows` and `2,000 of the 50,000 rows`.
@@ -84,7 +100,7 @@ pub fn to_place(value: f64, place: i32) -> String {
         size if (1e-4..1e9).contains(&size) || (size >= 1e9 && digits > 7 && size < 1e16) => {
             decimals(value, (-place).clamp(0, (15 - place_of(value)).max(0)) as usize)
         }
-        size if size < 1e-4 && place >= -6 => decimals(value, (-place).max(0) as usize),
+        size if size < 1e-4 && place >= -4 => decimals(value, (-place).max(0) as usize),
         _ => format!("{value:.digits$e}").replace('-', "−"),
     }
 }
@@ -107,7 +123,8 @@ pub fn signed(text: String) -> String {
 pub fn score(value: Option<f64>) -> String {
     value.map_or("undefined".into(), |value| match value {
         ..-1000.0 => number(value),
-        _ => decimals(value, (-place_of(1.0 - value)).clamp(3, 9) as usize),
+        0.999_999..1.0 => ">0.999999".into(),
+        _ => decimals(value, (-place_of(1.0 - value)).max(3) as usize),
     })
 }
 

@@ -5,6 +5,7 @@ mod files;
 mod formats;
 mod gpu;
 mod predicting;
+mod report;
 mod tables;
 mod terminal;
 mod training;

@@ -69,10 +69,12 @@ impl Insight<'_> {
                 let levels = Grid::Levels(vec!["false".into(), "true".into()]);
                 self.sweep(index, levels, |step, _, _| step as f64)?
             }
-            // Rows spread over the gap between two dates, or the grid would beat against the week.
-            Kind::Date => self.sweep(index, Grid::Dates(values.clone()), |step, share, _| {
-                (values[step] + (share - 0.5) * gap).clamp(values[0], values[values.len() - 1])
-            })?,
+            // Rows spread over each gap in the grid, which would otherwise beat against the week.
+            Kind::Date => {
+                let starts = &values[..values.len() - usize::from(gap > 0.0)];
+                let middles = Grid::Dates(starts.iter().map(|start| start + gap / 2.0).collect());
+                self.sweep(index, middles, |step, share, _| starts[step] + share * gap)?
+            }
             _ => self.sweep(index, Grid::Numbers(values.clone()), |step, _, _| values[step])?,
         });
         for &cycle in &number.cycles {

@@ -19,7 +19,7 @@ pub enum Fit {
     /// One for a lone input of numbers; beside a category, one for each of its commonest levels.
     Curves(Vec<Curve>),
     /// For two inputs of numbers.
-    Surface(Surface),
+    Surface(Box<Surface>),
 }
 
 /// The answers along one input.
@@ -99,7 +99,7 @@ impl Insight<'_> {
                 let classes = (!self.labels().is_empty())
                     .then(|| answers.map_axis(ndarray::Axis(2), |p| decide(p, &preferences)));
                 let inputs = [0, 1].map(|index| inputs[index].name.clone());
-                Ok(Some(Fit::Surface(Surface { inputs, values, answers, classes })))
+                Ok(Some(Fit::Surface(Box::new(Surface { inputs, values, answers, classes }))))
             }
             _ => Ok(None),
         }
