@@ -9,7 +9,7 @@ use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, Value
 use super::words::{self, SECONDS_IN_A_DAY};
 
 /// How many characters of labels fit along a plot, with the gaps between them.
-const ROOM: usize = 40;
+const ROOM: usize = 42;
 const MOST_TICKS: usize = 7;
 /// The share of the range that is left clear at each end.
 const MARGIN: f64 = 0.04;
