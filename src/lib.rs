@@ -11,3 +11,7 @@ struct Library;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
 struct Embedding;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/exporting.md")]
+struct Exporting;

@@ -223,6 +223,14 @@ impl Writer<'_> {
         for word in nn_data::missing_words().filter(|_| category.has_missing) {
             cases(word).chain([word.into()]).for_each(|text| add(text, 1));
         }
+        // No operator trims a string, so the paddings that files commonly have are keys too.
+        let widest = known.iter().map(|it| it.text.chars().count()).max().unwrap_or(0);
+        for (text, code) in codes.clone() {
+            for padded in [format!("{text} "), format!("{text:widest$}"), text] {
+                codes.entry(format!(" {padded}")).or_insert(code);
+                codes.entry(padded).or_insert(code);
+            }
+        }
         let (keys, values) = codes.into_iter().map(|(text, code)| (text, code as i64)).unzip();
         let attributes = [
             Attribute::strings("keys_strings", keys),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nn_data::{Kind, Mark};
+use nn_data::{DateOrder, Kind, Mark};
 use nn_model::output::{cell, printable};
 use nn_model::{Encoding, Layout, Schema};
 
@@ -46,7 +46,12 @@ impl Reading {
                 Encoding::Unused { .. } => ("unused", 0..0),
                 Encoding::Number(number) => match (number.reading.kind, number.reading.decimal) {
                     (Kind::Boolean, _) => ("boolean", truths.clone()),
-                    (Kind::Date, _) => ("date", 0..0),
+                    (Kind::Date, _) => match number.reading.date_order {
+                        None => ("date", 0..0),
+                        Some(DateOrder::Dmy) => ("date_dmy", 0..0),
+                        Some(DateOrder::Mdy) => ("date_mdy", 0..0),
+                        Some(DateOrder::Ymd) => ("date_ymd", 0..0),
+                    },
                     (_, Some(Mark::Comma)) => ("comma_number", 0..0),
                     _ => ("number", 0..0),
                 },

@@ -53,7 +53,7 @@ pub fn comment(program: &Program, name: &str, usage: &str, main: bool) -> String
     put!(
         text,
         "\nA prediction takes {multiply_adds} multiply-adds in {bits}-bit floats, and about {ram} \
-         bytes of stack.\nInputs too large to compute with give outputs that are not finite."
+         bytes of stack.\nInputs too large to compute with can give outputs that are not finite."
     );
     if main {
         let between = if program.schema.layout == Layout::Csv { "commas" } else { "white space" };

@@ -12,7 +12,7 @@ use crate::Case;
 pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
     let mut all = activations();
     all.extend([messy("y"), messy("kind"), names(), scales(), text_format(), one_column()]);
-    all.extend([logits(), awkward_weights(), constant(), narrowed(), one_label()]);
+    all.extend([logits(), awkward_weights(), constant(), narrowed(), one_label(), dates()]);
     all
 });
 
@@ -44,8 +44,9 @@ fn case(about: &str, data: &str, settings: &Settings, rows: String) -> Case {
     let deviation = |target: &nn_model::Target| {
         let column = table.header().find(&target.name).unwrap();
         let values = Array1::from(table.values(column, target.reading).unwrap().values.to_vec());
-        // Relative to the first, so that the squares stay within range.
-        (&values / values[0]).std(0.0) * values[0].abs()
+        // Relative to the largest, so that the squares stay within range.
+        let size = values.fold(0.0, |size, value| value.abs().max(size));
+        (&values / size).std(0.0) * size
     };
     let schema = &model.description().schema;
     let deviations = schema.targets.iter().filter(|_| schema.labels().is_none()).map(deviation);
@@ -155,6 +156,21 @@ fn scales() -> Case {
     let settings =
         Settings { precision: Some(Precision::F32), ..plain(&["y", "z", "seven"], &[4]) };
     case("scales", &data, &settings, csv("far,tiny,huge", 20, inputs))
+}
+
+/// Dates as spreadsheets write them, and a name that looks like a gap.
+fn dates() -> Case {
+    const HEADER: &str = "dmy,mdy,named,who";
+    let data = csv(&format!("{HEADER},y"), 40, |i| {
+        let (day, month, who) = (1 + i % 28, 1 + i % 12, ["Nan", "Bo", ""][i % 3]);
+        let named = ["Jan", "Feb", "Mar"][i % 3];
+        format!("{day}/{month}/2020,{month}/{day}/2020,{named}-2018,{who},{}", noise(i, 0))
+    });
+    let rows = format!(
+        "{HEADER}\n03/04/2020,03/04/2020,Mar-2018,NaN\n3.4.2020,3-4-20 9:05,2018-02,Nan\n\
+         2020/4/3,\"Sept 3, 2020\",1 January 2018,bo\n03-Apr-20,2020-MAY-03,may 2018,\n"
+    );
+    case("dates", &data, &Settings { precision: Some(Precision::F64), ..plain(&["y"], &[4]) }, rows)
 }
 
 fn text_format() -> Case {

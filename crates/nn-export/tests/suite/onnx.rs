@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use crate::cases::CASES;
 use crate::{Case, succeed};
 
-/// Numbers, with `null` for a missing one, and names as they were typed.
+/// Numbers, with `null` for a missing one, and names, some with a stray space.
 fn columns(case: &Case) -> Map<String, Value> {
     let (table, mut columns) = (case.table(), Map::new());
     for input in case.model.description().schema.inputs.iter().filter(|it| it.is_used()) {
@@ -19,7 +19,11 @@ fn columns(case: &Case) -> Map<String, Value> {
             json!(*table.values(column, number.reading).unwrap().values)
         } else {
             let labels = table.labels_as(column, nn_data::Kind::Category);
-            (0..table.rows()).map(|row| labels.get(row).unwrap_or_default()).collect()
+            let padded = |row: usize| {
+                let (before, after) = [("", ""), (" ", ""), ("", " ")][row % 3];
+                labels.get(row).map(|name| format!("{before}{name}{after}")).unwrap_or_default()
+            };
+            (0..table.rows()).map(padded).collect()
         };
         columns.insert(input.name.clone(), cells);
     }
