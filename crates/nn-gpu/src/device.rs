@@ -13,6 +13,11 @@ use nn_core::{Error, Result};
 use crate::faults::guarded;
 use crate::plan::Arithmetic;
 
+/// Mesa's software Vulkan silently ends a thread's loops after 65,535 turns in all. These limits on
+/// the rows of a launch and the width of a layer keep every kernel below that.
+const SOFTWARE_ROWS: usize = 1 << 16;
+const SOFTWARE_WIDTH: usize = 10_000;
+
 /// The way to a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {
@@ -128,14 +133,22 @@ impl Gpu {
         Self { client, arithmetic, name, is_software }
     }
 
+    pub(crate) fn require_widths(&self, widths: &[usize]) -> Result<()> {
+        match widths.iter().find(|&&width| self.is_software && width > SOFTWARE_WIDTH) {
+            Some(width) => Err(Error::Device(format!(
+                "the network is {width} wide, and {self} allows {SOFTWARE_WIDTH}; use the CPU"
+            ))),
+            None => Ok(()),
+        }
+    }
+
     pub(crate) fn limits(&self) -> Limits {
         let hardware = with_client!(self, client => &client.properties().hardware);
         Limits {
             shared_bytes: hardware.max_shared_memory_size,
             // wgpu does not tell; this is a mid-range card's.
             processors: hardware.num_streaming_multiprocessors.unwrap_or(48) as usize,
-            // Mesa's software Vulkan silently ends a thread's loops after 65,535 turns in all.
-            launch_rows: if self.is_software { 1 << 16 } else { usize::MAX },
+            launch_rows: if self.is_software { SOFTWARE_ROWS } else { usize::MAX },
         }
     }
 

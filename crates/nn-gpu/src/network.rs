@@ -48,6 +48,7 @@ impl GpuNetwork {
         activations: &[Activation],
         values: &[f32],
     ) -> Result<Self> {
+        gpu.require_widths(widths)?;
         let layout = Layout::new(widths);
         gpu.require_room::<f32>(2 * layout.slots())?;
         let mut slots = vec![0.0; layout.slots()];

@@ -1,5 +1,5 @@
-//! How a fused network is laid onto a block of threads. Kernels are compiled for one plan, so all of
-//! this is constant inside them.
+//! How a fused network is laid onto a block of threads. Kernels are compiled for one plan, so all
+//! of this is constant inside them.
 
 use std::sync::Arc;
 

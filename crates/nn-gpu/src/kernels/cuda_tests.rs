@@ -79,9 +79,9 @@ macro_rules! ptx {
         })
     };
     // Making an argument needs the builder, so each goes into a variable before the call.
-    (@ $builder:ident, $kernel:expr, [$make:ident $($rest:ident)*], [$($made:ident)*], $tail:tt) => {
+    (@ $builder:ident, $kernel:expr, [$make:ident $($rest:ident)*], [$($made:ident)*], $end:tt) => {
         let made = $make($builder);
-        ptx!(@ $builder, $kernel, [$($rest)*], [$($made)* made], $tail);
+        ptx!(@ $builder, $kernel, [$($rest)*], [$($made)* made], $end);
     };
     (@ $builder:ident, $kernel:expr, [], [$($made:ident)*], [$($constant:expr),*]) => {
         $kernel(&mut $builder.scope, $($made,)* $($constant),*);
@@ -94,7 +94,7 @@ fn compile(addresses: AddressType, expand: impl FnOnce(&mut KernelBuilder)) -> S
     builder.runtime_properties(CudaRuntime::target_properties());
     addresses.register(&mut builder.scope);
     expand(&mut builder);
-    let (kernel, mode) = (builder.build(settings.kernel_name("fused")), ExecutionMode::Unchecked);
+    let (kernel, mode) = (builder.build(settings.kernel_name("tested")), ExecutionMode::Unchecked);
     let source = CudaCompiler::default().compile(
         kernel,
         &Default::default(),

@@ -11,8 +11,8 @@ use crate::dropout::Rate;
 use crate::layout::TILE;
 use crate::tiled::Stage;
 
-/// Fills the first sheet from the rows `start..end`, or `order[start..end]` if it `trains`. The last
-/// row is repeated down to `height`.
+/// Fills the first sheet from the rows `start..end`, or `order[start..end]` if it `trains`. The
+/// last row is repeated down to `height`.
 #[cube(launch_unchecked, address_type = "dynamic")]
 pub(crate) fn gather<E: Float>(
     inputs: &Array<f32>,

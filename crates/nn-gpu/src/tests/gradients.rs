@@ -59,6 +59,8 @@ fn odd_tiled_shapes_and_row_counts_match() {
     let shapes: [(&[usize], _); _] = [
         (&[1000, 1], 1),
         (&[3, 129, 145], 65),
+        // The widest that software Vulkan takes.
+        (&[3, 10_000], 2),
         (&[784, 512, 256, 10], 256),
         // Large patches, and several passes.
         (&[19, 157, 90, 3], 16_500),
