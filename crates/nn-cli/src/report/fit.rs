@@ -15,6 +15,8 @@ use super::words::{self, name, place_of, to_place};
 use super::{PLOTTED_TARGETS, points_in_each, regression, schema_input};
 
 const MOST_CURVES: usize = 9;
+/// A winding one takes a few hundred kilobytes.
+const MOST_SURFACES: usize = 3;
 /// Steps of viridis, whose lightness rises evenly.
 const BANDS: [RGBColor; 7] = [
     RGBColor(68, 1, 84),
@@ -30,7 +32,8 @@ const OTHER_CLASSES: RGBColor = RGBColor(170, 176, 184);
 pub fn section(insight: &Insight) -> Result<Option<Section>> {
     let Some(fit) = insight.fit()? else { return Ok(None) };
     let all_targets = insight.model().description().schema.targets.len();
-    let (targets, has_classes) = (all_targets.min(PLOTTED_TARGETS), !insight.labels().is_empty());
+    let most = if matches!(fit, Fit::Surface(_)) { MOST_SURFACES } else { PLOTTED_TARGETS };
+    let (targets, has_classes) = (all_targets.min(most), !insight.labels().is_empty());
     let mut figures = Vec::new();
     let (cases, meaning) = match &fit {
         Fit::Curves(curves) => {
@@ -56,7 +59,7 @@ pub fn section(insight: &Insight) -> Result<Option<Section>> {
             (cases.len(), meaning)
         }
         Fit::Surface(surface) => {
-            let cases = insight.sample(points_in_each(3 * targets));
+            let cases = insight.sample(points_in_each(2 * targets));
             let [across, up] = [0, 1].map(|input| numbers(insight, &surface.inputs[input], &cases));
             let rows = Vec::from_iter(across?.into_iter().zip(up?).zip(&cases));
             let [x, y] = [0, 1].map(|at| axis(insight, &surface.inputs[at], &surface.values[at]));

@@ -1,7 +1,7 @@
 //! `--report`: one HTML page about a model, which needs no script, font or network.
 //!
 //! The numbers come from [`Insight`]. Each section turns some of them into the plain structs of
-//! [`page`], which one template lays out. Users' text never enters a plot: it stays in the HTML
+//! [`mod@page`], which one template lays out. Users' text never enters a plot: it stays in the HTML
 //! around it, where it is escaped and can wrap.
 
 mod axis;
@@ -33,7 +33,7 @@ const PLOTTED_TARGETS: usize = 6;
 /// The most rows drawn in one plot, and in all the plots of a section; the second bounds the page's
 /// size.
 const POINTS_IN_A_PLOT: usize = 2000;
-const POINTS_IN_A_SECTION: usize = 6000;
+const POINTS_IN_A_SECTION: usize = 4000;
 
 /// Writes the page about a model that was just trained.
 pub fn of_training(path: &Path, table: &Table, plan: &Plan, trained: &Trained) -> Result<()> {
