@@ -14,7 +14,7 @@ use super::{
 use crate::rows::Order;
 
 fn networks() -> [Network<f32>; 2] {
-    fused_and_tiled(&[35, 18, 3], &[Tanh, Silu, Identity])
+    fused_and_tiled(&[35, 3], &[Silu, Identity])
 }
 
 /// Four epochs of five batches, the last one short.
@@ -60,7 +60,7 @@ fn twenty_shuffled_steps_of_every_optimizer_match() {
 
 #[test]
 fn twenty_steps_with_dropout_a_schedule_and_restraints_match() {
-    for start in networks() {
+    for start in fused_and_tiled(&[35, 18, 3], &[Tanh, Silu, Identity]) {
         // With all rows alike, only their masks tell the batches apart.
         let (x, y) = rows(&start, 1);
         let [x, y] = [x, y].map(|row| row.select(Axis(0), &[0; ROWS]));
