@@ -27,17 +27,17 @@ pub struct Status {
 #[derive(Debug, Default)]
 struct Stage {
     name: String,
-    tasks: Vec<Arc<Task>>,
+    networks: Vec<Arc<Progress>>,
     epoch: Option<Epoch>,
 }
 
 /// The progress of one network.
 #[derive(Debug)]
-pub(crate) struct Task {
+pub(crate) struct Progress {
     pub rows_done: AtomicU64,
     /// In all its epochs.
     pub rows: u64,
-    /// Its cost, in any unit that the stage's tasks share.
+    /// Its cost, in any unit that the stage's networks share.
     pub work: f64,
 }
 
@@ -55,15 +55,15 @@ impl Monitor {
     /// How far the run has come.
     pub fn status(&self) -> Status {
         let stage = self.stage();
-        let share = |task: &Task| (task.rows_done.load(Relaxed) as f64 / task.rows as f64).min(1.0);
-        let done: f64 = stage.tasks.iter().map(|task| task.work * share(task)).sum();
-        let all: f64 = stage.tasks.iter().map(|task| task.work).sum();
+        let share = |it: &Progress| (it.rows_done.load(Relaxed) as f64 / it.rows as f64).min(1.0);
+        let done: f64 = stage.networks.iter().map(|it| it.work * share(it)).sum();
+        let all: f64 = stage.networks.iter().map(|it| it.work).sum();
         let done = if all > 0.0 { done / all } else { 0.0 };
         Status { stage: stage.name.clone(), done, epoch: stage.epoch }
     }
 
-    pub(crate) fn begin(&self, name: &str, tasks: &[Arc<Task>]) {
-        *self.stage() = Stage { name: name.into(), tasks: tasks.to_vec(), epoch: None };
+    pub(crate) fn begin(&self, name: &str, networks: Vec<Arc<Progress>>) {
+        *self.stage() = Stage { name: name.into(), networks, epoch: None };
     }
 
     pub(crate) fn report(&self, epoch: Epoch) {

@@ -119,6 +119,11 @@ impl Settings {
             || self.schedule.is_some()
     }
 
+    /// Whether the optimizer is set to one that takes all rows and chooses its own steps.
+    pub(crate) fn is_second_order(&self) -> bool {
+        matches!(self.optimizer, Some(Method::LevenbergMarquardt | Method::Lbfgs))
+    }
+
     /// The recipe in force.
     pub(crate) fn recipe(&self) -> Recipe {
         self.start.as_ref().map_or(self.recipe, |model| model.description.training.recipe)

@@ -63,7 +63,7 @@ impl Insight<'_> {
     /// another share their importance.
     ///
     /// An `auto` model's members have between them seen every held-out row, so this asks only
-    /// [those](crate::HeldOut::witness) that did not see the first fold, about that fold.
+    /// those that did not see the first fold, about that fold.
     pub fn importance(&self) -> Result<Importance> {
         let names = Vec::from_iter(self.inputs().map(|input| &input.name));
         let passes = names.len().clamp(1, MOST_PASSES) as f64;

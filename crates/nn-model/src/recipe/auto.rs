@@ -4,14 +4,13 @@
 use ndarray::Array1;
 use nn_core::{Float, Moments, Network, Optimizer, Schedule};
 
-use super::blend::{Judge, combine, guess_sums};
-use super::crew::{Candidate, Order, held_places};
+use super::blend::{Judge, combine, guess_sums, lowest};
+use super::candidate::Candidate;
+use super::crew::Order;
 use super::data::Data;
 use super::design::Design;
-use super::plain::trained_rows;
 use super::{Context, Ensemble, Stored, smooth};
 use crate::note::counted;
-use crate::plan::folds::Fold;
 use crate::{Members, Method, Note, Plan, Result, Run};
 
 /// The networks of one kind, where one split does not already make them several.
@@ -21,7 +20,7 @@ const LARGE_ROWS: usize = 10_000;
 
 pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
     let plan = context.plan;
-    if matches!(plan.settings.optimizer, Some(Method::LevenbergMarquardt | Method::Lbfgs)) {
+    if plan.settings.is_second_order() {
         return smooth::train::<F>(context);
     }
     if plan.folds.split.is_none() {
@@ -95,58 +94,40 @@ fn designs(plan: &Plan) -> Result<Vec<Design>> {
 
 /// The blend, and its held-out loss as a share of the constant guess's.
 fn blended<F: Stored>(context: Context) -> Result<(Ensemble, f64)> {
-    let (plan, folds) = (context.plan, &context.plan.folds.all);
+    let (plan, folds) = (context.plan, &context.plan.folds);
     let (data, designs) = (Data::<F>::new(plan)?, designs(plan)?);
-    let repeats = if folds.len() > 1 {
-        1
-    } else {
-        (4 * MEMBERS * LARGE_ROWS / folds[0].train.len()).clamp(1, MEMBERS)
-    };
-    let order = |design, repeats| Order {
-        design,
-        repeats: if Design::is_linear(design) { 1 } else { repeats },
-        starts: &[],
-    };
-    let orders = Vec::from_iter(designs.iter().map(|design| order(design, repeats)));
-    let mut candidates = context.train("training", &data, folds, &orders)?;
+    let repeats = (4 * MEMBERS * LARGE_ROWS / folds.all[0].train.len()).clamp(1, MEMBERS);
+    let order = |it| Order::new(it, if Design::is_linear(it) { 1 } else { repeats });
+    let orders = Vec::from_iter(designs.iter().map(order));
+    let stage = context.with_part_of_time(if folds.must_refit { 2 } else { 1 });
+    let mut candidates = stage.train("training", &data, &folds.all, &orders)?;
+    candidates.iter_mut().for_each(Candidate::merge_if_linear);
 
-    let held = held_places(folds);
+    let (held, mut rows) = (candidates[0].held(), candidates[0].trained_rows());
     let judge = Judge::new(plan, &data, &held);
-    let sums = Vec::from_iter(candidates.iter().map(Candidate::held_sums));
-    let witnesses = Vec::from_iter(candidates.iter().map(Candidate::witnesses));
-    for (candidate, sums) in candidates.iter_mut().zip(&sums) {
-        candidate.run.held_out_loss = Some(judge.loss(sums)).filter(|loss| loss.is_finite());
-        merge_if_linear(&mut candidate.networks);
+    let mut weights = judge.weights(&Vec::from_iter(candidates.iter().map(Candidate::held_sums)));
+    let size = kept(&weights).map(|k| candidates[k].networks.len() * designs[k].parameters(plan));
+    let is_too_large = size.sum::<usize>() > plan.settings.max_parameters.unwrap_or(usize::MAX);
+    if is_too_large {
+        candidates.iter_mut().zip(&designs).for_each(|(it, design)| it.truncate(design.room(plan)));
     }
-    let mut weights = judge.weights(&sums);
-    let kept = |weights: &[f64]| Vec::from_iter((0..weights.len()).filter(|&k| weights[k] > 0.0));
-    let size: usize = kept(&weights)
-        .iter()
-        .map(|&k| candidates[k].networks.len() * designs[k].parameters(plan))
-        .sum();
-    let most = plan.settings.max_parameters.filter(|&most| size > most);
-    if let Some(most) = most {
+    let sums = Vec::from_iter(candidates.iter().map(Candidate::held_sums));
+    let losses = Vec::from_iter(sums.iter().map(|sums| judge.loss(sums)));
+    if is_too_large {
         // The best kind alone, in as many members as there is room for.
-        let losses = Vec::from_iter(sums.iter().map(|sums| judge.loss(sums)));
-        let best = (0..sums.len()).min_by(|&a, &b| losses[a].total_cmp(&losses[b])).unwrap_or(0);
+        let best = lowest(&losses);
         weights.fill(0.0);
         weights[best] = judge.weights(&sums[best..=best])[0];
-        candidates[best].networks.truncate(most / designs[best].parameters(plan));
     }
 
-    let (mut rows, chosen) = (trained_rows(folds), kept(&weights));
-    if (plan.folds.must_refit || (most.is_some() && plan.folds.may_refit))
-        && !chosen.is_empty()
-        && !context.is_over()
-    {
-        let orders = Vec::from_iter(
-            chosen.iter().map(|&k| order(&designs[k], candidates[k].networks.len())),
-        );
-        let whole = [Fold::whole(plan.training.examples.rows.len())];
-        let refitted = context.train("training on all rows", &data, &whole, &orders)?;
-        if !context.is_over() {
-            chosen.iter().zip(refitted).for_each(|(&k, new)| candidates[k].networks = new.networks);
-            rows = whole[0].train.len();
+    let mut notes = vec![describe(&candidates, &weights)];
+    if (folds.must_refit || (is_too_large && folds.may_refit)) && kept(&weights).next().is_some() {
+        if refit(context, &data, &designs, &mut candidates, &weights)? {
+            rows = plan.training.examples.rows.len();
+        } else if folds.must_refit {
+            notes.push(Note::warning(
+                "training was cut short, so the model has not learned from the latest rows",
+            ));
         }
     }
 
@@ -154,16 +135,39 @@ fn blended<F: Stored>(context: Context) -> Result<(Ensemble, f64)> {
     let held_sums = combine(&guess, &sums, &weights);
     let unexplained = judge.loss(&held_sums) / judge.guess_loss();
     let bias = (guess * (1.0 - weights.iter().sum::<f64>())).to_vec();
-    let notes = vec![describe(&candidates, &weights)];
-    let weighed = |(it, &weight): (&Candidate<F>, _)| Run { weight, ..it.run.clone() };
-    let runs = candidates.iter().zip(&weights).map(weighed).collect();
-    let witnesses = share_out(witnesses, &weights);
-    let (members, weights) =
-        share_out(candidates.into_iter().map(|it| it.networks).collect(), &weights);
-    Ok((
-        Ensemble { members, weights, bias, runs, rows, held, held_sums, witnesses, notes },
-        unexplained,
-    ))
+    let run = |k: usize| {
+        let held_out_loss = Some(losses[k]).filter(|loss| loss.is_finite());
+        Run { weight: weights[k], held_out_loss, ..candidates[k].run.clone() }
+    };
+    let runs = (0..candidates.len()).map(run).collect();
+    let (networks, witnesses) =
+        candidates.into_iter().map(|it| (it.networks, it.witnesses)).unzip();
+    let (witnesses, (members, weights)) =
+        (share_out(witnesses, &weights), share_out(networks, &weights));
+    let blend = Ensemble { members, weights, bias, runs, rows, held, held_sums, witnesses, notes };
+    Ok((blend, unexplained))
+}
+
+/// The kinds that have weight.
+fn kept(weights: &[f64]) -> impl Iterator<Item = usize> {
+    (0..weights.len()).filter(|&kind| weights[kind] > 0.0)
+}
+
+/// Replaces the kept kinds' networks with as many that are trained on all rows, unless the run ends
+/// first. Returns whether it did.
+fn refit<F: Float>(
+    context: Context,
+    data: &Data<F>,
+    designs: &[Design],
+    candidates: &mut [Candidate<F>],
+    weights: &[f64],
+) -> Result<bool> {
+    let again = |k: usize| (designs[k].for_refit(&candidates[k].run), candidates[k].networks.len());
+    let again = Vec::from_iter(kept(weights).map(again));
+    let orders = Vec::from_iter(again.iter().map(|(design, count)| Order::new(design, *count)));
+    let Some(refitted) = context.refit(data, &orders)? else { return Ok(false) };
+    kept(weights).zip(refitted).for_each(|(k, networks)| candidates[k].networks = networks);
+    Ok(true)
 }
 
 /// The networks of the kinds that have weight, and each one's part of its kind's weight.
@@ -181,36 +185,19 @@ fn share_out<F: Stored>(kinds: Vec<Vec<Network<F>>>, weights: &[f64]) -> (Member
 }
 
 fn describe<F: Float>(candidates: &[Candidate<F>], weights: &[f64]) -> Note {
-    let kept = candidates.iter().zip(weights).filter(|(_, weight)| **weight > 0.0);
     let total: f64 = weights.iter().sum();
-    let kinds = Vec::from_iter(
-        kept.clone().map(|(it, w)| format!("{} {:.0}%", it.run.name, 100.0 * w / total)),
-    );
+    let kind = |k: usize| format!("{} {:.0}%", candidates[k].run.name, 100.0 * weights[k] / total);
+    let kinds = Vec::from_iter(kept(weights).map(kind));
     if kinds.is_empty() {
         return Note::warning(
             "no network beat a constant guess on held-out rows, so the model is that guess",
         );
     }
-    let count = counted(kept.map(|(candidate, _)| candidate.networks.len()).sum(), "network");
+    let count = counted(kept(weights).map(|k| candidates[k].networks.len()).sum(), "network");
     Note::decision(format!(
         "model: a blend of {count}: {} (--recipe plain trains one)",
         kinds.join(", ")
     ))
-}
-
-impl Design {
-    fn is_linear(&self) -> bool {
-        self.hidden.is_empty()
-    }
-}
-
-/// The mean of linear networks is one linear network.
-fn merge_if_linear<F: Float>(networks: &mut Vec<Network<F>>) {
-    if networks[0].depth() == 1 {
-        for (other, count) in networks.split_off(1).iter().zip(2..) {
-            networks[0].blend_from(other, 1.0 / f64::from(count)).expect("they have one shape");
-        }
-    }
 }
 
 /// With no rows to spare: a straight fit if it is all but exact, or else networks that fit each row.
@@ -221,19 +208,17 @@ fn unvalidated<F: Stored>(context: Context) -> Result<Ensemble> {
         let design = Design { method: Method::Lbfgs, ..Design::BARE }
             .overruled(plan.settings)
             .narrowed(plan)?;
-        let order = Order { design: &design, repeats: 1, starts: &[] };
-        let line = context.train("training", &data, folds, &[order])?.remove(0);
+        let line = context.train_one("training", &data, folds, Order::new(&design, 1))?;
         let judge = Judge::new(plan, &data, rows);
         if judge.loss(&data.outputs(&line.networks[0], &plan.features.all, rows))
             <= 0.01 * judge.guess_loss()
         {
-            return Ok(Ensemble::mean(line, folds));
+            return Ok(line.into_mean());
         }
     }
     let hidden = vec![32; plan.settings.activations.len().max(2)];
     let design = Design { name: "close", hidden, ..descent(rows.len(), 1.0, 500) };
     let design = design.overruled(plan.settings).narrowed(plan)?;
-    let room = plan.settings.max_parameters.map_or(MEMBERS, |most| most / design.parameters(plan));
-    let order = Order { design: &design, repeats: room.min(MEMBERS), starts: &[] };
-    Ok(Ensemble::mean(context.train("training", &data, folds, &[order])?.remove(0), folds))
+    let order = Order::new(&design, design.room(plan).min(MEMBERS));
+    Ok(context.train_one("training", &data, folds, order)?.into_mean())
 }

@@ -8,7 +8,7 @@ use nn_core::{Activation, Float, LossFunction};
 
 use super::data::Data;
 use crate::rows::Rows;
-use crate::{Decoding, Plan};
+use crate::{Decoding, Plan, Target};
 
 /// Enough held-out values to choose a few weights by.
 const MOST_VALUES: usize = 1 << 16;
@@ -20,7 +20,7 @@ const NEGLIGIBLE: f64 = 0.001;
 
 /// The sums that give the plan's guess.
 pub(super) fn guess_sums(plan: &Plan) -> Vec<f64> {
-    let scaled = |(target, mean): (&crate::Target, &f64)| match target.decoding {
+    let scaled = |(target, mean): (&Target, &f64)| match target.decoding {
         Decoding::Number(scale) => (mean - scale.offset) / scale.unit,
         _ => 0.0,
     };
@@ -76,7 +76,7 @@ impl<'a> Judge<'a> {
         let sampled =
             Vec::from_iter(candidates.iter().map(|sums| sums.select(Axis(0), &self.sample)));
         let losses = Vec::from_iter(sampled.iter().map(|sums| self.sample_loss(sums)));
-        let best = (0..losses.len()).min_by(|&a, &b| losses[a].total_cmp(&losses[b])).unwrap_or(0);
+        let best = lowest(&losses);
         // A squared error is a log-likelihood once it is divided by twice the variance.
         let is_likelihood = LossFunction::<f64>::reads_logits(&self.plan.head.loss);
         let unit = if is_likelihood { 1.0 } else { 2.0 * losses[best] };
@@ -102,6 +102,11 @@ impl<'a> Judge<'a> {
         }
         weights
     }
+}
+
+/// The index of the lowest of `losses`, or the first of equals.
+pub(super) fn lowest(losses: &[f64]) -> usize {
+    (0..losses.len()).min_by(|&a, &b| losses[a].total_cmp(&losses[b])).unwrap_or(0)
 }
 
 /// The sums of a blend.
@@ -133,11 +138,10 @@ fn search(weights: &mut Vec<f64>, free: &[usize], cost: &dyn Fn(&[f64]) -> f64) 
                 let mut moved = weights.clone();
                 from.inspect(|&k| moved[k] -= step);
                 to.inspect(|&k| moved[k] += step);
-                let cost = if moved.iter().all(|w| (0.0..=4.0).contains(w)) {
-                    cost(&moved)
-                } else {
+                if !moved.iter().all(|w| (0.0..=4.0).contains(w)) {
                     continue;
-                };
+                }
+                let cost = cost(&moved);
                 if cost < lowest {
                     (lowest, *weights) = (cost, moved);
                 }

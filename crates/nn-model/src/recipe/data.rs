@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use ndarray::{Array2, ArrayRef2, Axis, Order, Slice};
 use nn_core::kernels::{Tile, copy, gather_rows, team};
-use nn_core::{Float, Source};
+use nn_core::{Float, Network, Source};
 
 use crate::encoding::features::{Feature, are_signals, expand};
 use crate::encoding::signals::{Signal, tabulate};
@@ -16,6 +16,8 @@ use crate::{Decoding, Error, Plan, Result, Scale};
 
 /// Fewer cells are encoded sooner than a thread starts.
 const CELLS_WORTH_THREADS: usize = 1 << 18;
+/// About how many features of held-out rows are computed at a time.
+const TILE_VALUES: usize = 1 << 18;
 
 /// The training examples, and after them those of a validation table.
 pub(super) struct Data<F: Float> {
@@ -108,6 +110,23 @@ impl<F: Float> Data<F> {
         let mut targets = Array2::zeros((places.len(), self.outputs));
         self.fill_targets(&Vec::from_iter(places.iter()), &mut targets);
         targets.mapv(F::as_f64)
+    }
+
+    /// A network's outputs for the rows at `places`.
+    pub fn outputs(
+        &self,
+        network: &Network<F>,
+        features: &[Feature],
+        places: &Rows,
+    ) -> Array2<f64> {
+        let view = self.view(places, &features[..network.inputs()]);
+        let mut outputs = Array2::zeros((places.len(), network.outputs()));
+        let tile_rows = TILE_VALUES.div_ceil(network.inputs()).next_multiple_of(64);
+        for (index, mut tile) in outputs.axis_chunks_iter_mut(Axis(0), tile_rows).enumerate() {
+            let [inputs, _] = view.arrays(index * tile_rows..index * tile_rows + tile.nrows());
+            network.predict_into(&inputs, &mut tile, 1).expect("the view was cut to fit");
+        }
+        outputs.mapv(F::as_f64)
     }
 
     #[inline]

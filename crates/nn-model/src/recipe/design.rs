@@ -80,6 +80,15 @@ impl Design {
         }
     }
 
+    /// For training on all rows, where none are left to choose the epoch that `run` kept.
+    pub fn for_refit(&self, run: &Run) -> Self {
+        Self { epochs: if self.keeps_best { run.kept_epoch } else { self.epochs }, ..self.clone() }
+    }
+
+    pub fn is_linear(&self) -> bool {
+        self.hidden.is_empty()
+    }
+
     pub fn widths(&self, plan: &Plan) -> Vec<usize> {
         let inputs = if self.reads_bins { plan.features.all.len() } else { plan.features.plain };
         [&[inputs], &self.hidden[..], &[plan.head.outputs]].concat()
@@ -87,6 +96,11 @@ impl Design {
 
     pub fn parameters(&self, plan: &Plan) -> usize {
         count_parameters(&self.widths(plan))
+    }
+
+    /// How many such networks `--max-parameters` has room for.
+    pub fn room(&self, plan: &Plan) -> usize {
+        plan.settings.max_parameters.map_or(usize::MAX, |most| most / self.parameters(plan))
     }
 
     /// Narrows the hidden layers, unless the user gave them, until one network is within
@@ -138,7 +152,7 @@ impl Design {
             Some(initializer) => network.initialize(&initializer, seed),
             None => {
                 // With one layer, there is no symmetry to break.
-                if !self.hidden.is_empty() {
+                if !self.is_linear() {
                     network.initialize(&FanIn, seed);
                 }
                 let guess = Array1::from(super::blend::guess_sums(plan)).mapv(F::of);
@@ -157,9 +171,6 @@ impl Design {
             .input_dropout(self.input_dropout);
         if let Some(norm) = settings.clip {
             trainer = trainer.clip_norm(norm);
-        }
-        if let Some(epochs) = settings.patience {
-            trainer = trainer.patience(epochs);
         }
         if let Some(loss) = settings.goal {
             trainer = trainer.goal(nn_core::Goal::Loss(loss));

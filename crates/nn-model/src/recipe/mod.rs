@@ -2,13 +2,16 @@
 
 mod auto;
 mod blend;
+mod candidate;
 mod conditioning;
 mod crew;
 mod data;
 mod design;
+mod member;
 mod plain;
 mod resume;
 mod smooth;
+mod trained;
 mod tune;
 
 use std::time::Instant;
@@ -16,42 +19,9 @@ use std::time::Instant;
 use ndarray::Array2;
 use nn_core::{Float, Network};
 
-use crate::examples::Truth;
-use crate::plan::Part;
+pub use self::trained::{HeldOut, Trained};
 use crate::rows::Rows;
-use crate::{
-    Description, Encoding, Error, Evaluation, Intervals, Members, Method, Model, Monitor, Note,
-    Plan, Precision, Recipe, Result, Run, Score, Training,
-};
-
-/// What training gave.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Trained {
-    /// The model.
-    pub model: Model,
-    /// Its answers on the rows that were held out, if any were.
-    pub held_out: Option<HeldOut>,
-    /// What the recipe decided on the way.
-    pub notes: Vec<Note>,
-}
-
-/// Answers from networks that had not seen the rows.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct HeldOut {
-    /// Rows of the validation table if there is one, and otherwise of the training table.
-    pub rows: Vec<usize>,
-    /// As [`Model::predict`] gives them.
-    pub answers: Array2<f64>,
-    /// Their score.
-    pub evaluation: Evaluation,
-    /// A model like the trained one that has not seen the first `witness_rows` of `rows`, for
-    /// asking what it would answer if they were different.
-    pub witness: Model,
-    /// See `witness`.
-    pub witness_rows: usize,
-}
+use crate::{Members, Monitor, Note, Plan, Precision, Recipe, Result, Run};
 
 /// What every step of a recipe needs.
 #[derive(Clone, Copy)]
@@ -65,6 +35,15 @@ impl Context<'_> {
     /// Whether it is too late to start anything more.
     fn is_over(&self) -> bool {
         self.monitor.is_interrupted() || self.deadline.is_some_and(|end| Instant::now() >= end)
+    }
+
+    /// With the first of this many equal parts of the time that is left.
+    fn with_part_of_time(self, parts: u32) -> Self {
+        let sooner = |end: Instant| {
+            let left = end.saturating_duration_since(Instant::now());
+            end - (left - left / parts)
+        };
+        Self { deadline: self.deadline.map(sooner), ..self }
     }
 }
 
@@ -108,9 +87,7 @@ impl Plan<'_> {
         resume::check(settings)?;
         let deadline = settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let context = Context { plan: self, monitor, deadline };
-        let is_second_order =
-            matches!(settings.optimizer, Some(Method::LevenbergMarquardt | Method::Lbfgs));
-        let usual = if is_second_order { Precision::F64 } else { Precision::F32 };
+        let usual = if settings.is_second_order() { Precision::F64 } else { Precision::F32 };
         let earlier = settings.start.as_ref().map(|model| model.description.precision);
         let mut ensemble = match settings.precision.or(earlier).unwrap_or(usual) {
             Precision::F16 | Precision::F32 => train::<f32>(context),
@@ -118,99 +95,6 @@ impl Plan<'_> {
         }?;
         ensemble.notes.extend(self.site.note());
         self.assemble(ensemble)
-    }
-
-    /// The score on the training rows, for a model that has no other or is a single `plain` network.
-    /// It is an error if the model is far worse than a constant guess.
-    pub fn training_score(
-        &self,
-        Trained { model, held_out, .. }: &Trained,
-    ) -> Result<Option<Evaluation>> {
-        if held_out.is_some() && self.settings.recipe() == Recipe::Auto {
-            return Ok(None);
-        }
-        let (description, Part { examples, cells }) = (&model.description, &self.training);
-        let rows = match &self.folds.all[0].train {
-            Rows::All(_) => examples.rows.clone(),
-            places => Rows::Picked(places.iter().map(|place| examples.rows.get(place)).collect()),
-        };
-        // These rows were fine until the last step, which the trainer does not score.
-        let epoch = description.training.runs[0].epochs;
-        let answers =
-            model.predict_cells(cells, &rows)?.or(Err(nn_core::Error::Diverged { epoch }))?;
-        let evaluation = description.score(&examples.truth, &rows, &answers);
-        // A constant guess has an R2 of 0, and a log loss of at most ln(classes).
-        let diverged = match &evaluation.score {
-            Score::Numbers { r2, .. } => r2.is_some_and(|r2| r2 < -100.0),
-            Score::Classes { log_loss, .. } => {
-                *log_loss > 10.0 * (self.guess.len().max(2) as f64).ln()
-            }
-        };
-        if diverged { Err(Error::WorseThanGuessing) } else { Ok(Some(evaluation)) }
-    }
-
-    fn assemble(&self, ensemble: Ensemble) -> Result<Trained> {
-        let Ensemble { members, weights, bias, mut runs, rows, held, held_sums, witnesses, notes } =
-            ensemble;
-        let mut schema = self.schema.clone();
-        if members.widths().iter().all(|widths| widths[0] == self.features.plain) {
-            for input in &mut schema.inputs {
-                if let Encoding::Number(number) = &mut input.encoding {
-                    number.edges.clear();
-                }
-            }
-        }
-        runs.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        let (recipe, seed, split) =
-            (self.settings.recipe(), self.settings.seed, self.folds.split.clone());
-        let mut description = Description {
-            schema,
-            precision: members.precision(),
-            weights,
-            bias,
-            activation: self.head.activation,
-            guess: self.guess.clone(),
-            decision: self.decision,
-            intervals: None,
-            training: Training { recipe, seed, rows, split, held_out: None, runs },
-        };
-        let held_out = (held.len() > 0)
-            .then(|| self.score_held_out(&mut description, &held, &held_sums, witnesses));
-        Ok(Trained {
-            held_out: held_out.transpose()?,
-            model: Model { description, members, on_gpu: None },
-            notes,
-        })
-    }
-
-    /// Scores the rows at these `places`, and adds that score and its intervals to `description`.
-    fn score_held_out(
-        &self,
-        description: &mut Description,
-        places: &Rows,
-        sums: &Array2<f64>,
-        (members, weights): (Members, Vec<f64>),
-    ) -> Result<HeldOut> {
-        let first = self.validation.as_ref().map_or(0, |_| self.training.examples.rows.len());
-        let examples = &self.validation.as_ref().unwrap_or(&self.training).examples;
-        let rows =
-            Rows::Picked(places.iter().map(|place| examples.rows.get(place - first)).collect());
-        let answers = description
-            .answers(sums)
-            .map_err(|at| Error::overflow(examples.table, rows.get(at)))?;
-        let evaluation = description.score(&examples.truth, &rows, &answers);
-        if let Truth::Numbers(columns) = &examples.truth {
-            let truth = Vec::from_iter(columns.iter().map(|column| rows.of(column)));
-            description.intervals = Some(Intervals::new(&truth, &answers));
-        }
-        description.training.held_out = Some(Evaluation { confusion: None, ..evaluation.clone() });
-        let witness = Model {
-            description: Description { weights, ..description.clone() },
-            members,
-            on_gpu: None,
-        };
-        let witness_rows = self.folds.all[0].held.len();
-        Ok(HeldOut { rows: rows.iter().collect(), answers, evaluation, witness, witness_rows })
     }
 }
 

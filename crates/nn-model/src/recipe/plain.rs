@@ -2,21 +2,18 @@
 
 use nn_core::{Initializer, Optimizer};
 
-use super::crew::{Candidate, Order, held_places};
+use super::crew::Order;
 use super::data::Data;
 use super::design::Design;
 use super::{Context, Ensemble, Stored, smooth};
-use crate::plan::folds::Fold;
 use crate::{Method, Plan, Result};
 
 const HIDDEN: [usize; 2] = [64, 64];
 
 pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
-    let (design, folds) = (design(context.plan).narrowed(context.plan)?, &context.plan.folds.all);
-    let order = Order { design: &design, repeats: 1, starts: &[] };
-    let candidate =
-        context.train("training", &Data::<F>::new(context.plan)?, folds, &[order])?.remove(0);
-    Ok(Ensemble::mean(candidate, folds))
+    let plan = context.plan;
+    let (design, data) = (design(plan).narrowed(plan)?, Data::<F>::new(plan)?);
+    Ok(context.train_one("training", &data, &plan.folds.all, Order::new(&design, 1))?.into_mean())
 }
 
 pub(super) fn design(plan: &Plan) -> Design {
@@ -46,29 +43,4 @@ fn is_adam(method: Method) -> bool {
 fn usual_epochs(steps_per_epoch: usize, has_classes: bool) -> usize {
     let most = if has_classes { 1000 } else { (500 / steps_per_epoch).max(50) };
     (10_000 / steps_per_epoch).clamp(20, most)
-}
-
-impl Ensemble {
-    /// The mean of one candidate's networks, which were trained on these folds.
-    pub fn mean<F: Stored>(candidate: Candidate<F>, folds: &[Fold]) -> Self {
-        let (held_sums, count) = (candidate.held_sums(), candidate.networks.len());
-        let witnesses = candidate.witnesses();
-        let shares = vec![1.0 / witnesses.len() as f64; witnesses.len()];
-        Self {
-            witnesses: (F::members(witnesses), shares),
-            weights: vec![1.0 / count as f64; count],
-            bias: vec![0.0; candidate.networks[0].outputs()],
-            members: F::members(candidate.networks),
-            runs: vec![candidate.run],
-            rows: trained_rows(folds),
-            held: held_places(folds),
-            held_sums,
-            notes: Vec::new(),
-        }
-    }
-}
-
-/// The number of rows that at least one of the folds trains on.
-pub(super) fn trained_rows(folds: &[Fold]) -> usize {
-    folds[0].train.len() + if folds.len() > 1 { folds[0].held.len() } else { 0 }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use nn_core::{Checkpoint, Float, History, Network, Source, Trainer};
 
-use crate::monitor::Task;
+use crate::monitor::Progress;
 use crate::{Checkpoints, Error, Recipe, Result, Settings};
 
 /// Only a run of one network has one state to keep.
@@ -19,14 +19,14 @@ pub(super) fn check(settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-/// Trains `network`, and counts what a checkpoint has already done into `task`. A checkpoint that
-/// cannot be written ends the run with an error.
+/// Trains `network`, and counts what a checkpoint has already done into `progress`. A checkpoint
+/// that cannot be written ends the run with an error.
 pub(super) fn fit<F: Float>(
     trainer: Trainer<F>,
     network: &mut Network<F>,
     rows: &dyn Source<F>,
     settings: &Settings,
-    task: &Task,
+    progress: &Progress,
 ) -> Result<History> {
     let failure = &Cell::new(None);
     let mut trainer = trainer;
@@ -41,7 +41,7 @@ pub(super) fn fit<F: Float>(
         None => trainer.fit(network, rows)?,
         Some(path) => {
             let checkpoint = Checkpoint::load(path)?;
-            task.rows_done.store((checkpoint.epochs().len() * rows.rows()) as u64, Relaxed);
+            progress.rows_done.store((checkpoint.epochs().len() * rows.rows()) as u64, Relaxed);
             trainer.resume(&checkpoint, network, rows).map_err(|error| match error {
                 nn_core::Error::OtherRun { .. } => {
                     Error::Load { path: path.clone(), problem: error.to_string() }

@@ -6,12 +6,13 @@
 use nn_core::{Activation, Initializer, LevenbergMarquardt, Loss};
 
 use super::blend::Judge;
-use super::crew::{Candidate, Order, held_places};
+use super::candidate::Candidate;
+use super::crew::Order;
 use super::data::Data;
 use super::design::Design;
 use super::{Context, Ensemble, Stored};
 use crate::plan::folds::Fold;
-use crate::{Method, Note, Plan, Precision, Result};
+use crate::{Method, Note, Plan, Precision, Result, Run};
 
 /// The multiply-adds that each of the two long stages may take, and that the probe may.
 const STAGE_WORK: f64 = 8e10;
@@ -94,7 +95,7 @@ pub(super) fn challenge(context: Context, blend: Ensemble, unexplained: f64) -> 
         _ => contest::<f64>(context, design, &blend),
     }?;
     let Some(mut smooth) = won else { return Ok(blend) };
-    smooth.runs.extend(blend.runs.into_iter().map(|run| crate::Run { weight: 0.0, ..run }));
+    smooth.runs.extend(blend.runs.into_iter().map(|run| Run { weight: 0.0, ..run }));
     let kind = if smooth.runs[0].hidden.is_empty() { "a linear fit" } else { "one small network" };
     smooth.notes.push(Note::decision(format!(
         "model: {kind} by Levenberg-Marquardt, as it beat a blend on held-out rows (--optimizer adam overrides)"
@@ -114,7 +115,7 @@ fn contest<F: Stored>(
     let is_shaped = plan.settings.hidden.is_some() || !plan.settings.activations.is_empty();
     let orders = |curve| {
         let designs = [curve].into_iter().chain((!is_shaped).then_some(&line));
-        Vec::from_iter(designs.map(|design| Order { design, repeats: 1, starts: &[] }))
+        Vec::from_iter(designs.map(|design| Order::new(design, 1)))
     };
 
     let probes = context.train("trying a smooth fit", &data, &folds[..1], &orders(&probe))?;
@@ -129,7 +130,7 @@ fn contest<F: Stored>(
     let curve = exact.ok().filter(|_| is_exact).unwrap_or(curve);
     let trial = for_folds(plan, &curve);
     let mut tried = context.train("fitting", &data, &folds, &orders(&trial))?;
-    let judge = Judge::new(plan, &data, &held_places(&folds));
+    let judge = Judge::new(plan, &data, &tried[0].held());
     let losses = Vec::from_iter(tried.iter().map(|candidate| judge.loss(&candidate.held_sums())));
     let to_beat = judge.loss(&blend.held_sums);
     // A line that is as good is better, since it holds beyond the training range. A network must
@@ -140,7 +141,7 @@ fn contest<F: Stored>(
         [curve_loss, ..] if curve_loss <= 0.95 * to_beat => (&curve, tried.remove(0)),
         _ => return Ok(None),
     };
-    finish(context, &data, design, &folds, candidate, MOST_ROWS).map(Some)
+    finish(context, &data, design, candidate, MOST_ROWS).map(Some)
 }
 
 /// The smooth network with no contest, because the settings name its method.
@@ -151,9 +152,9 @@ pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
     design.keeps_best = design.method == Method::Lbfgs;
     let design = design.overruled(plan.settings).narrowed(plan)?;
     let (data, folds) = (Data::<F>::new(plan)?, folds(plan, usize::MAX));
-    let order = Order { design: &for_folds(plan, &design), repeats: 1, starts: &[] };
-    let candidate = context.train("fitting", &data, &folds, &[order])?.remove(0);
-    finish(context, &data, &design, &folds, candidate, usize::MAX)
+    let trial = for_folds(plan, &design);
+    let candidate = context.train_one("fitting", &data, &folds, Order::new(&trial, 1))?;
+    finish(context, &data, &design, candidate, usize::MAX)
 }
 
 /// The plan's folds, each with at most `most_rows` to train on.
@@ -173,25 +174,23 @@ fn finish<F: Stored>(
     context: Context,
     data: &Data<F>,
     design: &Design,
-    folds: &[Fold],
     mut candidate: Candidate<F>,
     most_rows: usize,
 ) -> Result<Ensemble> {
     let plan = context.plan;
     if plan.folds.split.is_some() {
-        let loss = Judge::new(plan, data, &held_places(folds)).loss(&candidate.held_sums());
+        let loss = Judge::new(plan, data, &candidate.held()).loss(&candidate.held_sums());
         candidate.run.held_out_loss = Some(loss).filter(|loss| loss.is_finite());
     }
-    let room = plan.settings.max_parameters.map_or(usize::MAX, |it| it / design.parameters(plan));
-    candidate.networks.truncate(room);
+    candidate.truncate(design.room(plan));
     if !plan.folds.may_refit || plan.folds.split.is_none() || design.keeps_best || context.is_over()
     {
-        return Ok(Ensemble::mean(candidate, folds));
+        return Ok(candidate.into_mean());
     }
     let whole = Fold::whole(plan.training.examples.rows.len());
     let whole = [Fold { train: whole.train.sample(most_rows), ..whole }];
-    let order = Order { design, repeats: 1, starts: &candidate.networks[..1] };
-    let refitted = context.train("fitting on all rows", data, &whole, &[order])?.remove(0);
+    let order = Order::continuing(design, &candidate.networks[..1]);
+    let refitted = context.train_one("fitting on all rows", data, &whole, order)?;
     let (members, rows) = (F::members(refitted.networks), whole[0].train.len());
-    Ok(Ensemble { members, weights: vec![1.0], rows, ..Ensemble::mean(candidate, folds) })
+    Ok(Ensemble { members, weights: vec![1.0], rows, ..candidate.into_mean() })
 }

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use nn_core::{Activation, Optimizer};
+use nn_core::{Activation, Initializer, Optimizer};
 use nn_data::Table;
-use nn_model::{Error, Method, Model, Monitor, Plan, Precision, Run, Score, Settings, Stop};
+use nn_model::{
+    Error, Method, Model, Monitor, Plan, Precision, Run, Score, Settings, Stop, Validation,
+};
 
 use crate::*;
 
@@ -168,6 +170,70 @@ fn a_run_that_is_cut_short_still_gives_a_model() {
     }
     let roomy = Settings { time_limit: Some(Duration::from_secs(1 << 30)), ..brief(auto()) };
     assert!(train(&rows, &roomy) == train(&rows, &brief(auto())));
+}
+
+#[test]
+fn networks_that_were_never_begun_stay_out_of_the_model() {
+    let (rows, monitor) = (surface(100, 0, 0.3, wave), Monitor::default());
+    monitor.interrupt();
+    let lm = Settings { optimizer: Some(Method::LevenbergMarquardt), ..auto() };
+    for settings in [lm, Settings { hidden: Some(vec![8]), ..auto() }] {
+        let trained = Plan::new(&rows, &settings).unwrap().fit(&monitor).unwrap();
+        assert_eq!(trained.model.members().widths().len(), 1);
+        assert_eq!(trained.held_out.unwrap().rows.len(), 20, "the first fold's");
+    }
+}
+
+#[test]
+fn a_model_that_missed_the_latest_rows_says_so() {
+    let rows = table("t,x,y", 200, 0, |t, dice| {
+        let x = dice.uniform();
+        format!("{t},{x},{}", x + 0.1 * dice.normal())
+    });
+    let (settings, monitor) =
+        (Settings { order_by: Some("t".into()), ..auto() }, Monitor::default());
+    monitor.interrupt();
+    let trained = Plan::new(&rows, &settings).unwrap().fit(&monitor).unwrap();
+    assert_eq!(trained.model.description().training.rows, 160);
+    assert_has(&trained.notes.last().unwrap().text, "has not learned from the latest rows");
+}
+
+#[test]
+fn patience_does_not_prevent_training_on_all_rows() {
+    let (rows, patient) = (surface(200, 0, 0.3, wave), || Settings { patience: Some(2), ..auto() });
+    let others = surface(200, 1, 0.3, |a, b| -wave(a, b));
+    let start = train(&others, &Settings { hidden: Some(vec![8]), ..brief(auto()) });
+    for settings in [
+        Settings { order_by: Some("b".into()), ..patient() },
+        Settings { max_parameters: Some(100), ..patient() },
+        Settings { start: Some(start.into()), ..patient() },
+    ] {
+        assert_eq!(train(&rows, &settings).description().training.rows, 200);
+    }
+}
+
+#[test]
+fn a_constant_guess_is_not_continued() {
+    // Networks this wild get no weight.
+    let (hidden, initializer) = (Some(vec![8]), Some(Initializer::Normal(100.0)));
+    let rows = surface(100, 0, 0.0, |a, b| f64::from(a * b > 0.0));
+    let guess = train(&rows, &Settings { hidden, initializer, ..brief(auto()) });
+    assert_eq!(guess.description().weights, [0.0]);
+    let settings = Settings { start: Some(guess.into()), ..auto() };
+    assert_has(&refusal(&rows, &settings), "leave out --continue");
+}
+
+#[test]
+fn a_model_that_is_cut_to_size_is_scored_as_it_is() {
+    let new = surface(100, 1, 0.3, wave);
+    let validation = Some(Validation::Table(surface(100, 1, 0.3, wave).into()));
+    let (hidden, max_parameters, epochs) = (Some(vec![8]), Some(70), Some(50));
+    let settings =
+        Settings { validation, hidden, max_parameters, epochs, dropout: Some(0.1), ..auto() };
+    let model = train(&surface(120, 0, 0.3, wave), &settings);
+    let (promised, found) = (held_out_quality(&model), quality_on(&model, &new));
+    // The two differ only by rounding in f32.
+    assert!((promised - found).abs() < 1e-5, "{promised}, then {found}");
 }
 
 #[test]

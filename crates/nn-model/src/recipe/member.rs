@@ -1,0 +1,154 @@
+//! Trains one network of a design on one fold.
+
+use std::ops::ControlFlow;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use ndarray::Array2;
+use nn_core::{Activation, Float, History, Network, Trainer};
+
+use super::conditioning::{average_unseen, conditioned, fold_in, level_shares};
+use super::data::Data;
+use super::design::Design;
+use super::{Context, resume};
+use crate::encoding::features::Feature;
+use crate::monitor::Progress;
+use crate::plan::folds::Fold;
+use crate::{Epoch, Result, Run};
+
+/// Enough held-out rows to draw a learning curve from.
+const CURVE_ROWS: usize = 1024;
+
+/// One network to train.
+pub(super) struct Job<'a, F: Float> {
+    pub design: &'a Design,
+    /// Among the orders, the folds, and the networks of its order.
+    pub order: usize,
+    pub fold: usize,
+    pub member: usize,
+    pub start: Option<&'a Network<F>>,
+    pub progress: Arc<Progress>,
+}
+
+/// A finished [`Job`].
+pub(super) struct Member<F: Float> {
+    pub network: Network<F>,
+    /// For its fold's held-out rows.
+    pub outputs: Array2<f64>,
+    pub run: Run,
+}
+
+/// What the jobs of one stage share.
+pub(super) struct Workshop<'a, F: Float> {
+    context: Context<'a>,
+    data: &'a Data<F>,
+    folds: &'a [Fold],
+    /// For each fold, found by the first job that needs them.
+    conditioned: Vec<OnceLock<Vec<Feature>>>,
+    level_shares: Vec<(usize, Vec<f64>)>,
+    threads_each: usize,
+}
+
+impl<'a, F: Float> Workshop<'a, F> {
+    pub fn new(
+        context: Context<'a>,
+        data: &'a Data<F>,
+        folds: &'a [Fold],
+        threads_each: usize,
+    ) -> Self {
+        let is_new = context.plan.settings.start.is_none();
+        let level_shares = if is_new { level_shares(context.plan) } else { Vec::new() };
+        let conditioned = folds.iter().map(|_| OnceLock::new()).collect();
+        Self { context, data, folds, conditioned, level_shares, threads_each }
+    }
+
+    /// Does the job in this many epochs, or as many of them as end by the `deadline`.
+    pub fn train(
+        &self,
+        job: &Job<F>,
+        epochs: usize,
+        deadline: Option<Instant>,
+    ) -> Result<Member<F>> {
+        let Context { plan, monitor, .. } = self.context;
+        let (design, fold) = (job.design, &self.folds[job.fold]);
+        // The first network has the seed itself, so that a lone one is as nn-core would train it.
+        let offset = ((job.order << 16 | job.member) as u64).wrapping_mul(0x9e37_79b9);
+        let seed = plan.settings.seed.wrapping_add(offset);
+        let network = job.start.map_or_else(|| design.network(plan, seed), |it| Ok(it.clone()))?;
+        let mut network = with_output(&network, plan.head.activation);
+        let features = &self.features(job)[..network.inputs()];
+
+        let mut trainer = (design.trainer(plan, epochs)?.seed(seed).threads(self.threads_each))
+            .stop_flag(&monitor.stop)
+            .progress(&job.progress.rows_done);
+        if let Some(deadline) = deadline {
+            let left = deadline.saturating_duration_since(Instant::now());
+            trainer = trainer.time_budget(left.max(Duration::from_nanos(1)));
+        }
+        let trainer = plan.site.place(trainer, design.method);
+        let history = self.fit(job, trainer, &mut network, features)?;
+
+        let mut network = with_output(&network, Activation::Identity);
+        if design.is_conditioned {
+            fold_in(&mut network, features);
+        }
+        average_unseen(&mut network, &self.level_shares);
+        let outputs = self.data.outputs(&network, &plan.features.all, &fold.held);
+        Ok(Member { network, outputs, run: design.record(plan, &history, fold.train.len()) })
+    }
+
+    fn features(&self, job: &Job<F>) -> &[Feature] {
+        let (plan, rows) = (self.context.plan, &self.folds[job.fold].train);
+        match job.design.is_conditioned {
+            true => self.conditioned[job.fold].get_or_init(|| conditioned(plan, self.data, rows)),
+            false => &plan.features.all,
+        }
+    }
+
+    /// Runs `trainer` on the job's fold. Held-out rows choose the epoch if the design says so, and
+    /// otherwise a few of them draw the learning curve of an order's first network.
+    fn fit(
+        &self,
+        job: &Job<F>,
+        trainer: Trainer<F>,
+        network: &mut Network<F>,
+        features: &[Feature],
+    ) -> Result<History> {
+        let (Context { plan, monitor, .. }, fold) = (self.context, &self.folds[job.fold]);
+        let view = |places| self.data.view(places, features);
+        let few = fold.held.sample(CURVE_ROWS);
+        let (rows, held) = (view(&fold.train), view(&fold.held));
+        let keeps_best = job.design.keeps_best && fold.held.len() > 0;
+        let curve_rows = (job.member == 0 && !keeps_best && few.len() > 0)
+            .then(|| view(&few).arrays(0..few.len()));
+        let mut curve = Vec::new();
+
+        let mut trainer = trainer;
+        if keeps_best {
+            trainer = trainer.validation(&held);
+            if let Some(epochs) = plan.settings.patience {
+                trainer = trainer.patience(epochs);
+            }
+        }
+        if job.member == 0 {
+            trainer = trainer.on_epoch(|epoch, network| {
+                let mut validation_loss = epoch.validation_loss;
+                if let Some([inputs, targets]) = &curve_rows {
+                    let losses = network.row_losses(inputs, targets, &plan.head.loss).ok();
+                    validation_loss = losses.and_then(|it| it.mean()).filter(|it| it.is_finite());
+                    curve.push(validation_loss);
+                }
+                monitor.report(Epoch { epoch: epoch.number, loss: epoch.loss, validation_loss });
+                ControlFlow::Continue(())
+            });
+        }
+        let mut history = resume::fit(trainer, network, &rows, plan.settings, &job.progress)?;
+        history.epochs.iter_mut().zip(curve).for_each(|(epoch, loss)| epoch.validation_loss = loss);
+        Ok(history)
+    }
+}
+
+fn with_output<F: Float>(network: &Network<F>, activation: Activation) -> Network<F> {
+    let activations = [&network.activations()[..network.depth() - 1], &[activation]].concat();
+    Network::from_parts(network.parameters().clone(), activations).expect("the layers are as many")
+}
