@@ -49,6 +49,8 @@ pub enum Error {
         /// Counted from 1.
         epoch: usize,
     },
+    /// An online step would have left a value that is not finite. It was not taken.
+    StepOverflow,
     /// A checkpoint comes from a run that differs from this one.
     OtherRun {
         /// What differs, in words.
@@ -127,6 +129,9 @@ impl fmt::Display for Error {
             Self::Diverged { epoch } => {
                 write!(f, "training diverged in epoch {epoch}; try a lower learning rate")
             }
+            Self::StepOverflow => f.write_str(
+                "the step overflows, and was not taken; lower the learning rate, or scale the data",
+            ),
             Self::OtherRun { setting, saved, given } => write!(
                 f,
                 "the checkpoint is of another run: its {setting} was {}, and is now {given}; \

@@ -2,8 +2,9 @@
 //! and a step that is taken whole or not at all.
 
 use ndarray::ArrayRef2;
-use nn_kernels::{Float, Store, as_matrix, as_matrix_mut, matmul};
+use nn_kernels::Float;
 
+use crate::restraint::sum_of_squares;
 use crate::{Error, LossFunction, Memory, Optimizer, Result, UpdateRule};
 
 /// Compares `y` with the `given` targets, fills `d_y`, and returns the sum of the rows' losses. An
@@ -122,8 +123,7 @@ impl Stepper {
         }
         parameters.copy_from_slice(old_parameters);
         moments.copy_from_slice(old_moments);
-        let allowed = "finite (lower the learning rate, or scale the data)";
-        Error::require(false, "result of a step", format_args!("infinite or NaN"), allowed)
+        Err(Error::StepOverflow)
     }
 }
 
@@ -132,12 +132,4 @@ fn all_finite<F: Float>(values: &[F]) -> bool {
     values.is_empty()
         || sum_of_squares(values).is_finite()
         || values.iter().all(|value| value.is_finite())
-}
-
-/// NaN if any value is.
-#[inline(always)]
-fn sum_of_squares<F: Float>(values: &[F]) -> F {
-    let (row, mut sum) = (as_matrix(values, 1, values.len()), [F::zero()]);
-    matmul(&row, &row.t(), &mut as_matrix_mut(&mut sum, 1, 1), Store::Replace);
-    sum[0]
 }

@@ -48,10 +48,16 @@ impl<F: Float> Parameters<F> {
     }
 }
 
+/// NaN if any value is.
+#[inline(always)]
+pub(crate) fn sum_of_squares<F: Float>(values: &[F]) -> F {
+    let (row, mut sum) = (as_matrix(values, 1, values.len()), [F::zero()]);
+    matmul(&row, &row.t(), &mut as_matrix_mut(&mut sum, 1, 1), Store::Replace);
+    sum[0]
+}
+
 fn norm<F: Float>(values: &[F]) -> f64 {
-    let (row, mut square) = (as_matrix(values, 1, values.len()), [F::zero()]);
-    matmul(&row, &row.t(), &mut as_matrix_mut(&mut square, 1, 1), Store::Replace);
-    square[0].as_f64().sqrt()
+    sum_of_squares(values).as_f64().sqrt()
 }
 
 fn scale<F: Float>(values: &mut [F], factor: f64) {

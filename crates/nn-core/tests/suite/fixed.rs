@@ -108,7 +108,7 @@ fn a_refused_row_changes_nothing() {
     assert!(fixed.learn_from_gradient(&x, &[f32::NAN; 3]).is_err());
     assert_eq!(fixed.learn(&x, &[1e30; 3]), Err(Error::Overflow));
     // The loss is finite here, but the square of the gradient is not.
-    assert!(fixed.learn(&[1e15; 2], &t).unwrap_err().to_string().contains("result of a step"));
+    assert_eq!(fixed.learn(&[1e15; 2], &t), Err(Error::StepOverflow));
     assert!(fixed.learn_with_loss(&x, &t, &Loss::CrossEntropy).is_err());
     assert!(fixed.set_learning_rate(f64::NAN).is_err());
     assert_eq!(fixed.last_error(), twin.last_error());

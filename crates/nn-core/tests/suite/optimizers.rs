@@ -138,3 +138,19 @@ fn zero_gradients_leave_no_subnormals_in_memory() {
     // The processor's own flushing was not turned on to get there.
     assert!((black_box(f32::MIN_POSITIVE) / 2.0).is_subnormal());
 }
+
+#[test]
+fn sparsity_moves_only_the_first_layer_s_weights_towards_zero() {
+    let widths = [6, 5, 2];
+    let (x, t) = crate::fixtures::rows::<f64>(&widths, 20);
+    let [plain, sparse] = [0.0, 3.0].map(|sparsity| {
+        let mut network = crate::fixtures::tanh_network(&widths);
+        let trainer = Trainer::new().optimizer(Optimizer::Sgd).learning_rate(0.1).epochs(1);
+        trainer.sparsity(sparsity).fit(&mut network, &Arrays::new(&x, &t).unwrap()).unwrap();
+        network.parameters().values().to_vec()
+    });
+    let (first, rest) = plain.split_at(6 * 5);
+    let shrunk = Vec::from_iter(first.iter().map(|w| w.signum() * (w.abs() - 0.3).max(0.0)));
+    assert!(shrunk.contains(&0.0) && shrunk.iter().any(|&w| w != 0.0));
+    crate::fixtures::assert_close(&sparse, &[&shrunk, rest].concat(), 1e-15, "one step");
+}

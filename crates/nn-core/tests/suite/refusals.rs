@@ -45,6 +45,7 @@ fn a_setting_out_of_range_is_named() {
         (new().optimizer(Optimizer::NAdam(Moments { beta2: f64::NAN, ..usual })), "beta2"),
         (new().optimizer(Optimizer::Adam(Moments { epsilon: 0.0, ..usual })), "epsilon"),
         (new().weight_decay(-1.0), "weight decay"),
+        (new().sparsity(-1.0), "sparsity"),
         (new().weight_decay(2.0).learning_rate(0.5), "weight decay"),
         (new().dropout(1.0), "dropout"),
         (new().input_dropout(f64::NAN), "input dropout"),
