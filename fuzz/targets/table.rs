@@ -1,0 +1,102 @@
+//! CSV, the text format and FANN's, plain or packed: whole and streamed, each column in each form.
+//!
+//! The last three bytes choose the options, so any file with three more bytes is a seed.
+
+#![no_main]
+
+use std::fmt::Display;
+
+use nn_data::{
+    DateOrder, Format, Kind, Labels, Mark, Options, Reader, Result, Table, Values, Want,
+};
+
+const KINDS: [Kind; 5] = [Kind::Number, Kind::Boolean, Kind::Date, Kind::Time, Kind::Category];
+/// Further columns would take time and reach nothing new.
+const COLUMNS: usize = 8;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let Some((file, &choices)) = input.split_last_chunk::<3>() else { return };
+    let (options, block_rows) = options(choices.map(usize::from));
+    let open = || Reader::new(file, "data", &options);
+    let table = open().and_then(Table::read).map(|table| check_table(&table));
+    let stream = open().and_then(|reader| check_stream(reader, block_rows));
+    [table, stream].into_iter().filter_map(Result::err).for_each(check_message);
+});
+
+fn options([layout, notation, rest]: [usize; 3]) -> (Options, usize) {
+    let inputs = layout >> 2 & 3;
+    let options = Options {
+        format: match layout & 3 {
+            0 | 1 => Format::Csv,
+            2 => Format::Text { inputs, outputs: None },
+            _ => Format::Text { inputs, outputs: Some(layout >> 4 & 3) },
+        },
+        decimal: [Mark::Point, Mark::Comma].get((notation & 3) ^ 3).copied(),
+        date_order: [DateOrder::Dmy, DateOrder::Mdy, DateOrder::Ymd]
+            .get((notation >> 2 & 3) ^ 3)
+            .copied(),
+        encoding: ["windows-1252", "utf-16le"].get((notation >> 4) ^ 15).map(|&name| name.into()),
+        sheet: None,
+        keep_empty_rows: rest & 1 == 1,
+        threads: 1,
+    };
+    (options, [1000, 1, 2, 7][rest >> 1 & 3])
+}
+
+fn check_table(table: &Table) {
+    table.notes().iter().for_each(check_message);
+    table.header().find("y").map_err(check_message).ok();
+    for column in 0..table.header().names().len().min(COLUMNS) {
+        assert!(table.profile(column).filled <= table.rows());
+        table.numbers(column).map_err(check_message).ok();
+        for reading in KINDS.map(Into::into).into_iter().chain([table.reading(column)]) {
+            match table.values(column, reading) {
+                Ok(values) => check_values(&values, table.rows()),
+                Err(error) => check_message(error),
+            }
+        }
+        for kind in [Kind::Number, Kind::Category] {
+            check_labels(&table.labels_as(column, kind), table.rows());
+        }
+    }
+}
+
+fn check_stream(reader: Reader, block_rows: usize) -> Result<()> {
+    let forms = KINDS.map(|kind| Want::Values(kind.into()));
+    let forms = [&forms[..4], &[Want::Labels(Kind::Category), Want::Text]].concat();
+    let columns = 0..reader.header().names().len().min(COLUMNS);
+    let wanted = Vec::from_iter(columns.flat_map(|at| forms.iter().map(move |&form| (at, form))));
+    let (mut stream, mut line) = (reader.stream(wanted.clone()), 0);
+    while let Some(block) = stream.next_block(block_rows)? {
+        let last = block.rows() - 1;
+        assert!(block.rows() <= block_rows && line <= block.line(0));
+        line = block.line(last);
+        for (place, (_, form)) in wanted.iter().enumerate() {
+            match form {
+                Want::Values(_) => check_values(block.values(place), block.rows()),
+                Want::Labels(_) => check_labels(block.labels(place), block.rows()),
+                Want::Text => assert!(!block.text(place, last).contains('\0')),
+            }
+        }
+    }
+    stream.notes().iter().for_each(check_message);
+    Ok(())
+}
+
+fn check_values(read: &Values, rows: usize) {
+    assert_eq!(read.values.len(), rows);
+    assert_eq!(read.values.iter().filter(|value| value.is_nan()).count(), read.missing);
+    assert!(!read.values.iter().any(|value| value.is_infinite()));
+}
+
+fn check_labels(labels: &Labels, rows: usize) {
+    assert_eq!(labels.codes.len(), rows);
+    assert!((0..rows).all(|row| labels.get(row).is_some() != (labels.codes[row] == Labels::BLANK)));
+    labels.lookalikes();
+}
+
+/// Whatever it quotes from the file, a message is one short line that cannot steer a terminal.
+fn check_message(message: impl Display) {
+    let message = message.to_string();
+    assert!(message.len() < 10_000 && !message.contains(char::is_control), "{message:?}");
+}
