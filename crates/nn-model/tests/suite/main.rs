@@ -4,6 +4,7 @@ mod classes;
 mod columns;
 mod continuing;
 mod encoding;
+mod format1;
 mod model_file;
 mod recipes;
 mod splits;

@@ -1,0 +1,79 @@
+//! Files of format version 1, and what they answer. Every later release must pass these tests, so
+//! nothing in the folder `format1` is ever changed or made anew.
+//!
+//! The models were trained on synthetic rows like those in `rows.csv`, and each `NAME.csv` holds the
+//! answers that `NAME.nn` gave to those. Instruction sets round differently, hence the tolerances.
+
+use std::path::{Path, PathBuf};
+
+use nn_core::ndarray::{Array2, array};
+use nn_core::{Activation, Arrays, Checkpoint, Network, Trainer};
+use nn_data::Reader;
+use nn_model::{Answers, Model};
+
+fn path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite/format1").join(name)
+}
+
+#[track_caller]
+fn assert_answers(name: &str, how: Answers, tolerance: f64) {
+    let model = Model::load(path(&format!("{name}.nn"))).unwrap();
+    let (rows, mut found) = (Reader::open(path("rows.csv"), model.input_format()), Vec::new());
+    model.answer(rows.unwrap(), &mut found, &how).unwrap();
+    let found = String::from_utf8(found).unwrap();
+    let expected = std::fs::read_to_string(path(&format!("{name}.csv"))).unwrap();
+    let [found, expected] =
+        [&found, &expected].map(|text| Vec::from_iter(text.lines().flat_map(|it| it.split(','))));
+    assert_eq!(found.len(), expected.len());
+    for (found, expected) in found.into_iter().zip(expected) {
+        match (found.parse::<f64>(), expected.parse::<f64>()) {
+            (Ok(a), Ok(b)) => assert!((a - b).abs() <= tolerance, "{a} is not {b}"),
+            _ => assert_eq!(found, expected),
+        }
+    }
+}
+
+#[test]
+fn a_plain_network_answers_as_it_did() {
+    assert_answers("plain", Answers::default(), 1e-4);
+}
+
+#[test]
+fn a_blend_over_every_kind_of_column_gives_the_intervals_that_it_did() {
+    assert_answers("blend", Answers { interval: Some(0.9), ..Answers::default() }, 1e-4);
+}
+
+#[test]
+fn a_classifier_gives_the_probabilities_that_it_did() {
+    assert_answers("classifier", Answers { probabilities: true, ..Answers::default() }, 1e-5);
+}
+
+#[test]
+fn a_smooth_fit_in_double_precision_answers_as_it_did() {
+    assert_answers("smooth", Answers::default(), 1e-11);
+}
+
+#[track_caller]
+fn assert_outputs(network: &Network<f32>, expected: [f32; 3]) {
+    let found = network.predict(&Array2::eye(3)).unwrap();
+    assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-6), "{found}");
+}
+
+#[test]
+fn a_bare_network_answers_as_it_did() {
+    assert_outputs(
+        &Network::load(path("network.nn")).unwrap(),
+        [-0.606_586_75, -1.063_632_4, -0.765_497_57],
+    );
+}
+
+#[test]
+fn a_checkpoint_after_two_epochs_ends_its_four_as_it_did() {
+    let (inputs, targets) = (Array2::eye(3), array![[1.0], [1.0], [1.0]]);
+    let rows = Arrays::new(&inputs, &targets).unwrap();
+    let mut network = Network::new(&[3, 2, 1], Activation::Tanh, Activation::Identity).unwrap();
+    let checkpoint = Checkpoint::load(path("checkpoint.nn")).unwrap();
+    assert_eq!(checkpoint.epochs().len(), 2);
+    Trainer::new().epochs(4).validation(&rows).resume(&checkpoint, &mut network, &rows).unwrap();
+    assert_outputs(&network, [-0.596_210_66, -1.054_309_4, -0.756_374_24]);
+}
