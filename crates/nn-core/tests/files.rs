@@ -9,6 +9,7 @@ use std::time::Duration;
 use ndarray::Array2;
 use nn_core::file::{self, Reader, Writer};
 use nn_core::{Activation, Arrays, Checkpoint, Float, Network, Schedule, Trainer};
+use rand::prelude::*;
 use safetensors::SafeTensors;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -184,4 +185,24 @@ fn an_absurd_file_is_refused_with_the_item_at_fault() {
         let message = message(Checkpoint::<f32>::load(&path));
         assert!(message.contains(expected), "{item}: {message}");
     }
+}
+
+#[test]
+fn networks_of_any_shape_and_any_finite_bits_come_back() {
+    fn check<F: Float>(draw: fn(&mut StdRng) -> F) {
+        let ((_folder, path), rng) = (place(), &mut StdRng::seed_from_u64(0));
+        for _ in 0..20 {
+            // More than ten layers, so that `layer10` sorts before `layer2`.
+            let widths =
+                Vec::from_iter((0..rng.random_range(2..14)).map(|_| rng.random_range(1..9)));
+            let [hidden, output] = [(); 2].map(|()| *Activation::ALL.choose(rng).unwrap());
+            let mut saved = Network::<F>::new(&widths, hidden, output).unwrap();
+            let mut finite = std::iter::repeat_with(|| draw(rng)).filter(|value| value.is_finite());
+            saved.parameters_mut().values_mut().fill_with(|| finite.next().unwrap());
+            saved.save(&path).unwrap();
+            assert_eq!(format!("{:?}", Network::<F>::load(&path).unwrap()), format!("{saved:?}"));
+        }
+    }
+    check(|rng| f32::from_bits(rng.random()));
+    check(|rng| f64::from_bits(rng.random()));
 }

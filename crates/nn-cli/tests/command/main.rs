@@ -4,6 +4,7 @@ mod exporting;
 mod files;
 mod formats;
 mod gpu;
+mod mishaps;
 mod predicting;
 mod report;
 mod tables;

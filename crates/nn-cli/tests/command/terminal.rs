@@ -357,6 +357,7 @@ fn names_and_labels_cannot_steer_the_terminal() {
         );
         assert_has(&seen, "202e");
     }
+    assert_has(&folder.ok("predict m.nn data.csv").out, r"\u{202e}");
 }
 
 #[test]

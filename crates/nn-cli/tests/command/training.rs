@@ -190,7 +190,7 @@ fn flags_that_make_no_sense_are_usage_errors() {
         ("--hidden none --activation tanh", "no effect"),
         ("--hidden 2,2,2 --activation tanh,relu", "one for each"),
         ("--hidden 4,0", "expected widths"),
-        ("--hidden 4294967295", "number of parameters"),
+        ("--hidden 20000,20000", "number of parameters"),
         ("--momentum 0.5", "--momentum needs"),
         ("--optimizer sgd --momentum 1", "below 1"),
         ("--weight-decay 1e9", "weight decay"),

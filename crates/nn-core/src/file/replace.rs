@@ -6,6 +6,9 @@ use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
 
+/// File systems allow 255 bytes. The temporary name adds 8, and is not tried until the very end.
+const LONGEST_NAME: usize = 247;
+
 /// Replaces the file at `path` with what `write` writes, or leaves it as it was if anything fails.
 /// A symbolic link is followed; a device or a pipe is written to directly.
 pub fn replace<E: From<io::Error>>(
@@ -18,9 +21,9 @@ pub fn replace<E: From<io::Error>>(
     }
 }
 
-/// Fails if [`replace`] could not start on `path`. It changes nothing.
+/// Fails if [`replace`] could not start on `path`, or the disk is already full. It changes nothing.
 pub fn check_writable(path: &Path) -> io::Result<()> {
-    replacement(path).map(drop)
+    replacement(path)?.map_or(Ok(()), |mut file| file.write_all(&[0]))
 }
 
 /// A temporary file that can take the place of `path`, unless that is a device or a pipe.
@@ -36,5 +39,9 @@ fn replacement(path: &Path) -> io::Result<Option<AtomicWriteFile>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => path.into(),
         Err(error) => return Err(error),
     };
+    if path.file_name().is_some_and(|name| name.len() > LONGEST_NAME) {
+        let problem = format!("the name is longer than {LONGEST_NAME} bytes");
+        return Err(io::Error::new(io::ErrorKind::InvalidFilename, problem));
+    }
     AtomicWriteFile::open(path).map(Some)
 }

@@ -1,0 +1,122 @@
+//! A disk that fills, a process that is killed, and input past the limits.
+#![cfg(target_os = "linux")]
+
+use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Output};
+
+use flate2::{Compression, write::GzEncoder};
+use rustix::process::Signal;
+
+use crate::{Folder, assert_has, plane, table};
+
+const TRAIN: &str = "train data.csv --target y --recipe plain --epochs 1";
+/// A cap of 400 MB. Each thread's arena would take 64 MB of it.
+const LITTLE_MEMORY: &str = "ulimit -v 400000; export MALLOC_ARENA_MAX=1";
+
+/// Runs nn after some shell commands, and gives its messages too.
+fn under(folder: &Folder, limits: &str, arguments: &str) -> (Output, String) {
+    let script = format!("ulimit -c 0; {limits}; exec \"$0\" {arguments}");
+    let mut shell = Command::new("bash");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_nn")]).current_dir(folder.path(""));
+    let output = shell.output().unwrap();
+    let messages = String::from_utf8_lossy(&output.stderr).into();
+    (output, messages)
+}
+
+/// Past a limit on the size of files, a write fails as on a full disk if SIGXFSZ is ignored. If it
+/// is not, the process dies in mid-write with no more chance to tidy up than after `kill -9`.
+#[test]
+fn a_write_that_fails_or_is_killed_midway_leaves_the_folder_as_it_was() {
+    let folder = Folder::with(&plane(500));
+    folder.plain("--epochs 1 --checkpoint run.ckpt");
+    folder.write("out", "old");
+    let contents = || Vec::from_iter(folder.names().into_iter().map(|it| (folder.read(&it), it)));
+    let before = contents();
+    for arguments in [
+        &*format!("{TRAIN} -o m.nn --seed 1"),
+        &*format!("{TRAIN}0 -o m.nn --checkpoint run.ckpt --resume"),
+        "predict m.nn data.csv -o out",
+        "evaluate m.nn data.csv --report out",
+        "export m.nn --to c -o out",
+        "generate xor -o out",
+    ] {
+        let (failed, messages) = under(&folder, "ulimit -f 1; trap '' XFSZ", arguments);
+        assert_eq!(failed.status.code(), Some(1), "{arguments}: {messages}");
+        assert_has(&messages, "cannot write");
+        let (killed, _) = under(&folder, "ulimit -f 1", arguments);
+        assert_eq!(killed.status.signal(), Some(Signal::XFSZ.as_raw()), "{arguments}");
+        assert!(contents() == before, "{arguments}: {:?}", folder.names());
+    }
+}
+
+#[test]
+fn each_output_of_training_is_tried_before_the_rows_are_read() {
+    // Reading would fail with another message.
+    let folder = Folder::with("a,y\n1,2\n3\n4,5\n");
+    for flag in ["-o", "--checkpoint", "--report"] {
+        // Not even root can make a file in /proc.
+        for path in ["missing/new", "/proc/new", &"n".repeat(250)] {
+            folder.refuses(&format!("{TRAIN} {flag} {path}"), 1, "cannot write");
+        }
+    }
+    let (_, messages) = under(&folder, "ulimit -f 0; trap '' XFSZ", TRAIN);
+    assert_has(&messages, "cannot write data.nn");
+}
+
+#[test]
+fn a_flipped_weight_bit_stops_every_command() {
+    let folder = Folder::with(&plane(9));
+    folder.plain("--epochs 1");
+    let mut model = folder.read("m.nn");
+    *model.iter_mut().nth_back(3).unwrap() ^= 1;
+    std::fs::write(folder.path("m.nn"), model).unwrap();
+    for arguments in [
+        "predict m.nn data.csv",
+        "evaluate m.nn data.csv",
+        "inspect m.nn",
+        "export m.nn --to c -o m.c",
+        "train data.csv --continue m.nn",
+    ] {
+        folder.refuses(arguments, 1, "the checksum does not match");
+    }
+}
+
+#[test]
+fn what_is_too_large_is_refused_in_little_memory() {
+    let folder = Folder::with(&plane(9));
+    let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
+    packer.write_all("1,2,3,4,5,6,7,8\n".repeat(1 << 16).as_bytes()).unwrap();
+    let megabyte = packer.finish().unwrap();
+    std::fs::write(folder.path("bomb.gz"), megabyte.repeat(500)).unwrap();
+    folder.write("wide.csv", &("a,".repeat(100_000) + "y\n"));
+    folder.write("classes.csv", &table("a,y", 30_003, |i| format!("{},k{}", i % 7, i / 3)));
+    for (arguments, expected) in [
+        ("train /dev/zero --target y", "16777216 bytes in a row"),
+        ("train wide.csv --target y", "100000 columns"),
+        ("train classes.csv --target y", "10001 classes, and the limit is 10000"),
+        ("train bomb.gz --inputs 7", "not enough memory"),
+        ("train data.csv --target y --hidden 20000,20000", "parameters"),
+        ("train data.csv --target y --hidden 50000000", "widths of at most"),
+        ("generate xor --rows 1000000000000", "--rows"),
+    ] {
+        let (refused, messages) = under(&folder, LITTLE_MEMORY, arguments);
+        assert!(matches!(refused.status.code(), Some(1 | 2)), "{arguments}: {messages}");
+        assert_has(&messages, expected);
+    }
+}
+
+#[test]
+fn scoring_takes_no_memory_for_each_row_and_class() {
+    // The probabilities alone would take 480 MB.
+    let row = |i: usize| format!("{},k{}", i % 13, i % 2000);
+    let folder = Folder::with(&table("a,y", 2000, row));
+    folder.write("many.csv", &table("a,y", 30_000, row));
+    folder.plain("--epochs 1 --hidden none --task classification");
+    let (scored, messages) = under(&folder, LITTLE_MEMORY, "evaluate m.nn many.csv --json");
+    assert!(scored.status.success(), "{messages}");
+    assert_eq!(
+        serde_json::from_slice::<serde_json::Value>(&scored.stdout).unwrap()["rows"],
+        30_000
+    );
+}
