@@ -1,6 +1,5 @@
 //! `nn generate`, `predict`, `evaluate`, `inspect` and `completions`.
 
-use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use clap::CommandFactory;
@@ -51,9 +50,8 @@ pub fn predict(arguments: &Predict) -> Result<()> {
                 false => model.answer(rows, file, &how),
             })
         } else {
-            let mut screen = show::Screen::new(file, io::stdout().is_terminal());
             let rows = paths::open(data, &options).map_err(Error::from);
-            rows.and_then(|rows| model.answer(rows, &mut screen, &how))
+            rows.and_then(|rows| model.answer(rows, file, &how))
         };
         notes.map_err(needs_header)?.iter().for_each(show::aside);
         Ok(())

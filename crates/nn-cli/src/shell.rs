@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use nn_model::{Layout, Model};
 
 use crate::arguments::Train;
-use crate::{paths, show};
+use crate::paths;
 
 /// What to try after training: answering the training file, if `nn predict` can read that.
 pub fn next(Train { data, reading, .. }: &Train, model: &Model, saved: &Path) -> String {
@@ -48,7 +48,7 @@ fn command(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
 /// Quoting libraries leave control characters as they are, which a terminal would obey.
 fn quoted(word: &OsStr) -> String {
     let is_bare = |c: char| c.is_alphanumeric() || "-_./,:=+@%".contains(c);
-    match word.to_str().filter(|text| show::printable(text) == *text) {
+    match word.to_str().filter(|text| nn_model::output::printable(text) == *text) {
         Some(text) if !text.is_empty() && !text.starts_with('=') && text.chars().all(is_bare) => {
             text.into()
         }

@@ -79,7 +79,7 @@ pub(crate) fn parse(cell: &str) -> Option<Dates> {
             let before = cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
             (
                 before.strip_suffix(['T', ' '])?.trim_end_matches([' ', ',']),
-                time(&cell[before.len()..])?,
+                time(&cell[before.len()..], 23)?,
             )
         }
     };
@@ -143,8 +143,19 @@ pub(crate) fn parse(cell: &str) -> Option<Dates> {
     (open != 0).then_some(Dates { days, open, dotted: separator == b'.' })
 }
 
+/// Reads a trimmed cell such as `8:15`, `6:30 PM` or `36:00:05.5` as days.
+pub(crate) fn clock(cell: &str) -> Option<f64> {
+    let (hours, rest) = cell.split_once(':')?;
+    // `16:9` is a ratio, and `1:02.5` has minutes first.
+    let minutes = rest.split(|c: char| !c.is_ascii_digit() && !".,".contains(c)).next()?;
+    if cell.len() > 64 || hours.len() > 4 || minutes.len() != 2 {
+        return None;
+    }
+    time(cell, 9999).map(|seconds| seconds / 86_400.0)
+}
+
 /// The seconds from midnight in UTC of a time such as `9:30 PM` or `21:30:05.25+02:00`.
-fn time(text: &str) -> Option<f64> {
+fn time(text: &str, last_hour: i32) -> Option<f64> {
     let end = text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len());
     let mut fields = text[..end].splitn(3, ':');
     let (mut hour, minute) = (whole::<i32>(fields.next()?)?, whole::<i32>(fields.next()?)?);
@@ -168,8 +179,8 @@ fn time(text: &str) -> Option<f64> {
         }
         _ => return None,
     };
-    let is_time =
-        (hour < 24 && minute < 60 && second < 61.0) || (hour, minute, second) == (24, 0, 0.0);
+    let is_time = (hour <= last_hour && minute < 60 && second < 61.0)
+        || (hour, minute, second) == (24, 0, 0.0);
     is_time.then(|| f64::from(60 * (60 * hour + minute - offset)) + second)
 }
 

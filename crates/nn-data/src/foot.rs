@@ -1,8 +1,10 @@
 //! Totals and footnotes that take the shape of rows at the foot of a table.
 
 use crate::column::Column;
+use crate::layout::Layout;
+use crate::lines::Chunk;
 use crate::rows::{Rows, is_prose};
-use crate::{Excerpt, Note};
+use crate::{Excerpt, Note, record};
 
 /// How many rows at the foot are looked at.
 const SEARCHED_ROWS: usize = 20;
@@ -46,6 +48,26 @@ pub(crate) fn trim(rows: &Rows) -> (usize, Vec<Note>) {
     (count, notes)
 }
 
+/// For a stream, which cannot add the rows up: the line of the last row in `chunk`, if it is called
+/// a total and no more. The outer `None` means that there was no row, or only remarks.
+pub(crate) fn last_total(chunk: &Chunk, layout: &Layout) -> Option<Option<u64>> {
+    chunk.records.iter().rev().take(SEARCHED_ROWS).find_map(|(range, line)| {
+        let row = str::from_utf8(&chunk.bytes[range.clone()]).ok()?;
+        let cells = record::cells(row, layout.separator).ok()?;
+        let mut filled = cells.into_iter().map(record::text).filter(|cell| !cell.is_empty());
+        let (name, _) = (filled.next()?.to_lowercase(), filled.next()?);
+        Some(is_bare_total(&words(&name)).then_some(*line))
+    })
+}
+
+fn words(name: &str) -> Vec<&str> {
+    name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
+}
+
+fn is_bare_total(words: &[&str]) -> bool {
+    matches!(words, [total] | ["grand", total] if TOTALS.contains(total))
+}
+
 /// Whether the text in `row` occurs in no row above.
 fn is_new(column: &Column, row: usize) -> bool {
     column.cells[..row].iter().all(|cell| cell.to_bits() != column.cells[row].to_bits())
@@ -63,8 +85,7 @@ fn is_summary(columns: &[Column], row: usize) -> bool {
     let name = columns.iter().find(|column| column.word(row) != Some(""));
     let name = name.and_then(|column| column.word(row).filter(|_| is_new(column, row)));
     let name = name.unwrap_or_default().to_lowercase();
-    let words =
-        Vec::from_iter(name.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()));
+    let words = words(&name);
     let mentions = |names: &[&str]| words.iter().any(|word| names.contains(word));
     let (mut numbers, mut sums, mut near) = (0, 0, 0);
     for column in columns.iter().filter(|column| !column.cells[row].is_nan()) {
@@ -84,13 +105,12 @@ fn is_summary(columns: &[Column], row: usize) -> bool {
         // The cells above may have been rounded for show.
         near += usize::from(is(sum, 5e-3) || is(sum / count as f64, 5e-3));
     }
-    let is_bare = words.iter().all(|word| TOTALS.contains(word) || *word == "grand");
     let has_blank =
         || columns.iter().any(|c| c.word(row) == Some("") && c.word(row - 1) != Some(""));
     // Few rows add up by chance, as 1, 2, 3 and 6 do.
     let adds_up =
         2 * sums > numbers && (has_blank() || (sums > 1 && (row > 8 || !name.is_empty())));
     adds_up
-        || (mentions(&TOTALS) && (is_bare || 2 * near > numbers))
+        || (mentions(&TOTALS) && (is_bare_total(&words) || 2 * near > numbers))
         || (mentions(&MEANS) && 2 * near > numbers)
 }

@@ -1,6 +1,7 @@
 //! The names of a file's columns.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -14,6 +15,8 @@ pub struct Header {
     format: Format,
     names: Vec<String>,
     columns: HashMap<String, usize>,
+    /// The column of each [`fold`]ed name, unless several share it.
+    alike: OnceLock<HashMap<String, Option<usize>>>,
 }
 
 impl Header {
@@ -25,7 +28,7 @@ impl Header {
                 return Err(Error::new(file, kind).at_line(line).in_column(name));
             }
         }
-        Ok(Self { file: file.into(), line, format, names, columns })
+        Ok(Self { file: file.into(), line, format, names, columns, alike: OnceLock::new() })
     }
 
     /// The name of the file in messages.
@@ -59,9 +62,14 @@ impl Header {
         if let Some(&column) = self.columns.get(name) {
             return Ok(column);
         }
-        let folded = fold(name);
-        let mut alike = (0..self.names.len()).filter(|&column| fold(&self.names[column]) == folded);
-        if let (Some(column), None) = (alike.next(), alike.next()) {
+        let alike = self.alike.get_or_init(|| {
+            let mut alike = HashMap::new();
+            for (column, name) in self.names.iter().enumerate() {
+                alike.entry(fold(name)).and_modify(|only| *only = None).or_insert(Some(column));
+            }
+            alike
+        });
+        if let Some(&Some(column)) = alike.get(&fold(name)) {
             return Ok(column);
         }
         let kind = ErrorKind::NoColumn { name: Excerpt::new(name), hint: self.hint(name) };

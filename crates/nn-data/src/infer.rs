@@ -25,8 +25,8 @@ impl Share {
 
 pub(crate) fn kind(column: &Column) -> Kind {
     let counts = column.word_counts();
-    let [mut huge, mut dates, mut booleans, mut words] = [Share::default(); 4];
-    let mut initials = [false; 2];
+    let [mut huge, mut dates, mut times, mut booleans, mut words] = [Share::default(); 5];
+    let (mut initials, mut has_seconds) = ([false; 2], [false; 2]);
     for (word, &count) in column.words().iter().zip(&counts) {
         if count == 0 || Gap::of(word).is_some() {
             continue;
@@ -37,6 +37,9 @@ pub(crate) fn kind(column: &Column) -> Kind {
             initials[usize::from(word.contains(['t', 'T', 'f', 'F']))] |= word.len() == 1;
         } else if date::parse(word).is_some() {
             dates.add(count);
+        } else if date::clock(word).is_some() {
+            times.add(count);
+            has_seconds[usize::from(word.matches(':').count() > 1)] = true;
         } else if word.bytes().all(|byte| byte.is_ascii_digit()) && number::is_number(word) {
             huge.add(count);
         }
@@ -56,17 +59,19 @@ pub(crate) fn kind(column: &Column) -> Kind {
         huge.distinct > count
             || values.any(|cell| seen.insert(cell.to_bits()) && seen.len() > count)
     };
+    let share_prevails = |share: Share| {
+        prevails(share.cells, &|count| share.distinct > count, words.distinct - share.distinct)
+    };
     if prevails(numbers + huge.cells, &has_more_numbers_than, words.distinct - huge.distinct) {
         Kind::Number
     } else if booleans.cells == filled && initials != [true; 2] {
         // `N` beside `F` is not two ways to say no.
         Kind::Boolean
-    } else if prevails(
-        dates.cells,
-        &|count| dates.distinct > count,
-        words.distinct - dates.distinct,
-    ) {
+    } else if share_prevails(dates) {
         Kind::Date
+    } else if share_prevails(times) && has_seconds != [true; 2] {
+        // Beside `1:02:10`, `23:30` could have hours first or minutes.
+        Kind::Time
     } else {
         Kind::Category
     }

@@ -55,6 +55,7 @@ mod store;
 mod stream;
 mod table;
 mod text;
+mod units;
 mod values;
 mod words;
 mod workbook;

@@ -17,6 +17,10 @@ pub enum Note {
     Fann { inputs: usize, outputs: usize },
     /// A row at the foot that sums up the others was left out.
     Totals { line: u64 },
+    /// A row of units under the header was left out.
+    Units { line: u64 },
+    /// A row that seems to hold `what`, and not data, was read like the others.
+    Kept { line: u64, what: &'static str },
     /// Text below the table, from this line on, was left out.
     Footnote { line: u64, text: Excerpt },
 }
@@ -32,6 +36,12 @@ impl fmt::Display for Note {
                 write!(f, "read as FANN training data (inputs: {inputs}, outputs: {outputs})")
             }
             Self::Totals { line } => write!(f, "left out line {line}, a row of totals"),
+            Self::Units { line } => write!(f, "left out line {line}, a row of units"),
+            Self::Kept { line, what } => write!(
+                f,
+                "line {line} looks like a row of {what}; it is kept, so that answers line up with \
+                 the rows"
+            ),
             Self::Footnote { line, text } => {
                 write!(f, "left out the text below the table, from line {line}: {text}")
             }

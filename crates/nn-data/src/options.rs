@@ -33,7 +33,7 @@ pub struct Options {
     /// A workbook's sheet, by name or else by position from 1. `None` takes the only one with data.
     pub sheet: Option<String>,
     /// Makes a row of only separators a row of missing values, for answers that must line up with
-    /// the file. Otherwise it is skipped.
+    /// the file. Otherwise it is skipped, and so is a row of units.
     pub keep_empty_rows: bool,
     /// The most threads to parse with, or 0 for one to a core. Results do not depend on it.
     pub threads: usize,

@@ -10,8 +10,8 @@ use crate::lines::{Chunk, Lines};
 use crate::reading::Context;
 use crate::rows::{Aside, Rows, Selection};
 use crate::source::{self, Contents};
-use crate::{Error, ErrorKind, Header, Note, Options, Progress, Result, Stream, Want};
-use crate::{limits, parallel, workbook};
+use crate::{Error, ErrorKind, Format, Header, Note, Options, Progress, Result, Stream, Want};
+use crate::{foot, limits, parallel, units, workbook};
 
 /// The text that a thread parses at a time. It and its cells fit in the second-level cache.
 const CHUNK_BYTES: usize = 256 << 10;
@@ -30,6 +30,8 @@ pub struct Reader<'a> {
     progress: Progress,
     rows_read: usize,
     aside: Option<Aside>,
+    /// The line of the last row so far, if it is called a total.
+    pub(crate) total: Option<u64>,
     /// Finished work, whose memory the next chunks use again.
     spare: RefCell<Vec<Work>>,
     pub(crate) context: Context,
@@ -78,6 +80,9 @@ impl<'a> Reader<'a> {
         lines.counts_records = sheet_width.is_some();
         let mut layout = Layout::find(&mut lines, options.format, sheet_width, &mut notes)?;
         layout.keeps_empty_rows = options.keep_empty_rows;
+        if layout.header.format() == Format::Csv {
+            units::skip(&mut lines, &layout, &mut notes);
+        }
         let context = Context {
             stated_mark: options.decimal,
             stated_order: options.date_order,
@@ -97,6 +102,7 @@ impl<'a> Reader<'a> {
             progress,
             rows_read: 0,
             aside: None,
+            total: None,
             spare: RefCell::default(),
             context,
             notes,
@@ -131,7 +137,7 @@ impl<'a> Reader<'a> {
         most: usize,
         all: &mut Rows,
     ) -> Result<bool> {
-        let Self { lines, layout, progress, rows_read, aside, spare, .. } = self;
+        let Self { lines, layout, progress, rows_read, aside, total, spare, .. } = self;
         let (layout, mut left) = (&*layout, most);
         // Each chunk has a cost for each column, which wide files spread over more text.
         let bytes = (256 * selection.parsed.len()).clamp(CHUNK_BYTES, limits::LINE_BYTES);
@@ -163,7 +169,10 @@ impl<'a> Reader<'a> {
                 progress.total().map_or(1.0, |total| total as f64 / work.bytes_read.max(1) as f64);
             let allowed = most.min(limits::CELLS / all.parsed.len().max(1));
             let expected = ((count as f64 * scale) as usize).min(allowed).max(count);
-            all.parsed.iter_mut().for_each(|column| column.cells.reserve(count, expected));
+            if !all.parsed.iter_mut().all(|column| column.cells.reserve(count, expected)) {
+                return Err(Error::new(layout.header.file(), ErrorKind::Memory { rows: count }));
+            }
+            *total = foot::last_total(&work.chunk, layout).unwrap_or(*total);
             all.append(rows);
             spare.borrow_mut().push(work);
             Ok(())

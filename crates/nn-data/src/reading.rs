@@ -12,6 +12,8 @@ pub enum Kind {
     Boolean,
     /// Dates, with a time or without, as days since 1970-01-01 in UTC.
     Date,
+    /// Times of day or durations, as days: `06:00` is 0.25, and `36:00:00` is 1.5.
+    Time,
     /// Any other text.
     Category,
 }

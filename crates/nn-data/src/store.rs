@@ -19,14 +19,15 @@ pub(crate) enum Store {
 
 impl Store {
     /// Makes room for `needed` cells, and for somewhat more than the `expected`, so that the cells
-    /// seldom move. Room that is never filled takes no memory.
-    pub fn reserve(&mut self, needed: usize, expected: usize) {
+    /// seldom move. Room that is never filled takes no memory. False if the system refuses.
+    #[must_use]
+    pub fn reserve(&mut self, needed: usize, expected: usize) -> bool {
         let capacity = match self {
             Self::Heap(cells) => cells.capacity(),
             Self::Mapped(pages, _) => pages.len() / size_of::<f64>(),
         };
         if capacity >= needed {
-            return;
+            return true;
         }
         let (room, bytes) = (expected + expected / 2, expected * size_of::<f64>());
         if bytes >= HUGE_PAGE
@@ -44,10 +45,14 @@ impl Store {
                 .ok();
             let old = std::mem::replace(self, Self::Mapped(pages, 0));
             self.extend_from_slice(&old);
-        } else if let Self::Heap(cells) = self {
-            // If the guess is refused, the vector grows as it must.
-            cells.try_reserve_exact(room - cells.len()).ok();
+            return true;
         }
+        let has_room = match self {
+            Self::Heap(cells) => cells.try_reserve_exact(room - cells.len()).is_ok(),
+            Self::Mapped(..) => false,
+        };
+        // The guess may be what was refused.
+        has_room || (expected > needed && self.reserve(needed, needed))
     }
 
     #[inline(always)]

@@ -24,7 +24,7 @@ pub enum Want {
 ///
 /// A stream cannot look ahead, so it differs from a table in two ways. Only the rows up to the end
 /// of a block can settle its ambiguous cells, and a later row that overturns their reading is an
-/// error. And a row of totals is a row like any other.
+/// error. And a row of totals is a row like any other, though a note at the end points it out.
 ///
 /// ```
 /// use nn_data::{Format, Kind, Reader, Want};
@@ -88,6 +88,8 @@ impl<'a> Stream<'a> {
         let mut rows = Rows::new(&self.selection, || self.spare.1.try_recv().unwrap_or_default());
         while rows.count == 0 {
             if !self.reader.read(&self.selection, most, &mut rows)? {
+                let note = |line| Note::Kept { line, what: "totals" };
+                self.reader.notes.extend(self.reader.total.take().map(note));
                 return Ok(None);
             }
         }

@@ -97,7 +97,7 @@ impl Table {
         Profile::of(&self.columns[column], self.kind(column))
     }
 
-    /// A column as numbers, booleans or dates, whatever it seemed to hold; [`Kind::Category`] is
+    /// A column as numbers, booleans, dates or times, whatever it seemed to hold; [`Kind::Category`] is
     /// read as numbers. The values of a column of numbers are borrowed.
     ///
     /// It is an error if a cell reads in two ways and nothing settles it, or if currencies differ.

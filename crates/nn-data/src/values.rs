@@ -88,6 +88,7 @@ impl Notation {
                 words().map(|word| spelling::boolean(word).map_or(f64::NAN, f64::from)).collect()
             }
             Kind::Date => self.read_dates(column, context)?,
+            Kind::Time => words().map(|word| date::clock(word).unwrap_or(f64::NAN)).collect(),
         };
         let takes_numbers = matches!(self.known.kind, Kind::Number | Kind::Category);
         let mut read =
@@ -225,7 +226,7 @@ impl Notation {
                 reading.grouped = self.evidence.grouped || Mark::ALL.into_iter().any(is_separator);
             }
             Kind::Date => reading.date_order = self.order(context),
-            Kind::Boolean | Kind::Category => {}
+            Kind::Boolean | Kind::Time | Kind::Category => {}
         }
         reading
     }

@@ -2,6 +2,7 @@
 
 use std::fmt::{Display, Write};
 use std::io::{self, Cursor, Read};
+use std::panic::{self, AssertUnwindSafe};
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, Xlsx};
 
@@ -28,6 +29,16 @@ pub(crate) fn read(
     notes: &mut Vec<Note>,
 ) -> Result<Sheet, ErrorKind> {
     check_size(bytes)?;
+    // calamine is not known to panic, but a damaged file must not take the caller down if it does.
+    panic::catch_unwind(AssertUnwindSafe(|| read_sheet(bytes, wanted, notes)))
+        .unwrap_or_else(|_| Err(damaged("its parts cannot be parsed")))
+}
+
+fn read_sheet(
+    bytes: &[u8],
+    wanted: Option<&str>,
+    notes: &mut Vec<Note>,
+) -> Result<Sheet, ErrorKind> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
     let sheets =
         workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
@@ -165,8 +176,10 @@ fn write_moment(moment: &ExcelDateTime, csv: &mut String) -> std::fmt::Result {
         return write!(csv, "{}", Exact(days));
     }
     if moment.is_duration() || days < 1.0 {
-        let seconds = (days * 86_400.0).round() as u64;
-        return write!(csv, "{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+        let millis = (days * 86_400_000.0).round() as u64;
+        let (minutes, seconds) = (millis / 60_000, (millis % 60_000) as f64 / 1e3);
+        let zero = if seconds < 10.0 { "0" } else { "" };
+        return write!(csv, "{:02}:{:02}:{zero}{seconds}", minutes / 60, minutes % 60);
     }
     let (year, month, day, hour, minute, second, milli) = moment.to_ymd_hms_milli();
     write!(csv, "{year:04}-{month:02}-{day:02}")?;

@@ -1,7 +1,8 @@
 //! Generators, splits, writing and IDX.
 
-use ndarray::array;
+use ndarray::{Array2, array};
 use nn_data::{Format, Idx, Reader, Samples, Split, Table, generate};
+use rand::prelude::*;
 
 #[test]
 fn generators_follow_their_definitions_and_seeds() {
@@ -35,6 +36,36 @@ fn the_text_format_keeps_every_bit() {
     assert_eq!(read.targets, samples.targets);
     samples.targets[[1, 0]] = f64::NAN;
     assert!(samples.write_text(Vec::new()).unwrap_err().to_string().contains("row 2"));
+}
+
+#[test]
+fn any_samples_come_back_from_each_text_format() {
+    let rng = &mut StdRng::seed_from_u64(0);
+    for _ in 0..300 {
+        let [rows, inputs, outputs] = [30, 5, 4].map(|end| rng.random_range(1..end));
+        // Whole numbers could be FANN's counts, and three decimals could be thousands.
+        let kinds = rng.random_range(1..4);
+        let mut draw = || match rng.random_range(0..kinds) {
+            0 => f64::from(rng.random_range(0..5)),
+            1 => f64::from(rng.random_range(-99_999..99_999)) / 1e3,
+            _ => f64::from_bits(rng.random::<u64>() & !(1 << rng.random_range(52..63))),
+        };
+        let mut matrix = |columns| Array2::from_shape_simple_fn((rows, columns), &mut draw);
+        let samples = Samples { inputs: matrix(inputs), targets: matrix(outputs) };
+        let (mut text, mut csv) = (Vec::new(), Vec::new());
+        samples.write_text(&mut text).and(samples.write_csv(&mut csv)).unwrap();
+        let fann = [format!("{rows} {inputs} {outputs}\n").as_bytes(), &text].concat();
+        for (file, format) in [
+            (&text, Format::Text { inputs, outputs: None }),
+            (&text, Format::Text { inputs, outputs: Some(outputs) }),
+            (&csv, Format::Csv),
+            (&fann, Format::Csv),
+        ] {
+            let table = Reader::new(&file[..], "data", format).and_then(Table::read).unwrap();
+            let read = Samples::from_table(&table, inputs).unwrap();
+            assert_eq!(read, samples, "{}", String::from_utf8_lossy(file));
+        }
+    }
 }
 
 #[test]

@@ -91,7 +91,7 @@ impl<W: Write> Sheet<W> {
         let interval = how.interval.map(|level| model.interval(level)).transpose()?;
         let (places, mut names, mut digits) = (inputs..inputs + kept.len(), kept, Vec::new());
         for target in &schema.targets {
-            if names.contains(&target.name) {
+            if names[..places.len()].contains(&target.name) {
                 // The true value, kept beside the answer, must not share its name.
                 names.push(format!("{}_predicted", target.name));
             } else {

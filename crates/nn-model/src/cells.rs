@@ -1,7 +1,8 @@
 //! Finding a model's inputs in a file, and reading them as training did.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use nn_data::{Block, Exact, Excerpt, Format, Header, Kind, Labels, Table, Tally, Values, Want};
 
@@ -32,18 +33,23 @@ impl Cells<'_> {
 }
 
 impl Schema {
-    pub(crate) fn find(&self, header: &Header, name: &str) -> Result<usize> {
-        self.check_width(header)?;
-        let column = header.find(name)?;
-        // A header matches in any letter case, but `t` must not stand in for `T` if both are known.
-        let found = &header.names()[column];
-        let mut known =
-            self.inputs.iter().map(|c| &c.name).chain(self.targets.iter().map(|c| &c.name));
-        if found != name && known.any(|known| known == found) {
-            let problem = format!("there is no column {}; add it", Excerpt::new(name));
-            return Err(Error::unsuitable(header, problem));
+    /// Finds the model's columns in `header`, by name.
+    pub(crate) fn finder(&self, header: &Header) -> impl Fn(&str) -> Result<usize> {
+        let known = LazyCell::new(move || {
+            let inputs = self.inputs.iter().map(|input| &input.name);
+            HashSet::<_>::from_iter(inputs.chain(self.targets.iter().map(|target| &target.name)))
+        });
+        move |name| {
+            self.check_width(header)?;
+            let column = header.find(name)?;
+            // Any letter case matches, but `t` must not stand in for `T` if both are known.
+            let found = &header.names()[column];
+            if found != name && known.contains(found) {
+                let problem = format!("there is no column {}; add it", Excerpt::new(name));
+                return Err(Error::unsuitable(header, problem));
+            }
+            Ok(column)
         }
-        Ok(column)
     }
 
     /// Without a header, only the number of values can show that a file is of another kind.
@@ -79,14 +85,14 @@ enum Coding<'m> {
 
 impl<'m> CellReader<'m> {
     pub fn new(schema: &'m Schema, header: &Header) -> Result<Self> {
-        let mut inputs = Vec::new();
+        let (find, mut inputs) = (schema.finder(header), Vec::new());
         for input in &schema.inputs {
             let coding = match &input.encoding {
                 Encoding::Number(number) => Coding::Number(number),
                 Encoding::Category(category) => Coding::Category(Codebook::new(category)),
                 Encoding::Unused { .. } => continue,
             };
-            inputs.push((input, schema.find(header, &input.name)?, coding));
+            inputs.push((input, find(&input.name)?, coding));
         }
         Ok(Self { inputs, doubts: BTreeMap::new() })
     }
@@ -186,7 +192,7 @@ impl Count<'_> {
         let margin = FAR * (greatest - least);
         let is_far = |value| (value < least - margin) | (value > greatest + margin);
         let text = |row| match number.reading.kind {
-            Kind::Date => String::new(),
+            Kind::Date | Kind::Time => String::new(),
             _ => Exact(read.values[row]).to_string(),
         };
         self.add_where(Doubt::FarOutside, &read.values, is_far, text);

@@ -5,6 +5,7 @@ use nn_data::{Excerpt, Labels, Table};
 use nn_stats::{ConfusionMatrix, Summary};
 use serde::{Deserialize, Serialize};
 
+use crate::answered::{Answered, Verdict};
 use crate::decision::decide;
 use crate::examples::Truth;
 use crate::note::counted;
@@ -115,9 +116,13 @@ impl Model {
 impl Description {
     /// Scores `answers`, which are for these `rows`.
     pub(crate) fn score(&self, truth: &Truth, rows: &Rows, answers: &Array2<f64>) -> Evaluation {
-        let columns = match truth {
-            Truth::Numbers(columns) => columns,
-            Truth::Classes(labels) => return self.score_classes(labels, rows, answers),
+        self.score_answered(truth, rows, &Answered::new(self, truth, rows, answers))
+    }
+
+    pub(crate) fn score_answered(&self, truth: &Truth, rows: &Rows, all: &Answered) -> Evaluation {
+        let (columns, answers) = match truth {
+            Truth::Numbers(columns) => (columns, &all.answers),
+            Truth::Classes(labels) => return self.score_classes(labels, &all.verdicts),
         };
         let mut targets = Vec::new();
         for (index, target) in self.schema.targets.iter().enumerate() {
@@ -153,10 +158,10 @@ impl Description {
         }
     }
 
-    fn score_classes(&self, labels: &Labels, rows: &Rows, answers: &Array2<f64>) -> Evaluation {
-        let truth = Vec::from_iter(rows.iter().map(|row| labels.codes[row] as usize));
-        let (known, preferences) = (answers.ncols(), self.preferences());
-        let chosen = Vec::from_iter(answers.rows().into_iter().map(|p| decide(p, &preferences)));
+    fn score_classes(&self, labels: &Labels, verdicts: &[Verdict]) -> Evaluation {
+        let (truth, chosen): (Vec<_>, Vec<_>) =
+            verdicts.iter().map(|verdict| (verdict.actual, verdict.chosen)).unzip();
+        let known = self.guess.len();
         // A label that the model does not know had probability 0.
         let log_loss = |probability: &dyn Fn(usize) -> f64| {
             let of_truth = |(row, _)| if truth[row] < known { probability(row) } else { 0.0 };
@@ -174,7 +179,10 @@ impl Description {
                 threshold,
                 precision: matrix.precision(1),
                 recall: matrix.recall(1),
-                auc: nn_stats::auc(&is_positive, &answers.column(positive).to_vec()),
+                auc: nn_stats::auc(
+                    &is_positive,
+                    &Vec::from_iter(verdicts.iter().map(|it| it.claim.1)),
+                ),
             })
         } else {
             None
@@ -182,7 +190,7 @@ impl Description {
         let commonest = decide(&self.guess, &vec![1.0; known]);
         let score = Score::Classes {
             accuracy: defined(nn_stats::accuracy(&truth, &chosen)),
-            log_loss: log_loss(&|row| answers[[row, truth[row]]]),
+            log_loss: log_loss(&|row| verdicts[row].of_actual),
             baseline_accuracy: defined(nn_stats::accuracy(&truth, &vec![commonest; truth.len()])),
             baseline_log_loss: log_loss(&|row| self.guess[truth[row]]),
             binary,
@@ -196,7 +204,7 @@ impl Description {
                 "{rows} counted as wrong for a label that training never saw, such as {label}"
             ))
         }));
-        Evaluation { rows: rows.len(), score, confusion, row_losses: Summary::new(), notes }
+        Evaluation { rows: truth.len(), score, confusion, row_losses: Summary::new(), notes }
     }
 }
 

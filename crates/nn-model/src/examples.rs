@@ -86,7 +86,8 @@ impl<'a> Examples<'a> {
     /// The examples of a model's targets. Classes are numbered as the model does, with any other
     /// labels after those.
     pub fn for_schema(table: &'a Table, schema: &Schema, notes: &mut Vec<Note>) -> Result<Self> {
-        let find = |t: &crate::Target| Ok((schema.find(table.header(), &t.name)?, t.reading));
+        let column = schema.finder(table.header());
+        let find = |target: &crate::Target| Ok((column(&target.name)?, target.reading));
         let targets = schema.targets.iter().map(find).collect::<Result<Vec<_>>>()?;
         Self::new(table, &targets, schema.task(), schema.labels(), notes)
     }

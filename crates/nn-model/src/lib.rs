@@ -27,6 +27,7 @@
 //! A [`Plan`] shows what was decided about a table before training starts.
 
 mod answer;
+mod answered;
 mod cells;
 mod classes;
 mod decision;

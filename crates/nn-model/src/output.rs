@@ -20,17 +20,23 @@ pub fn check_writable(path: &Path) -> Result<()> {
     file::check_writable(path).map_err(|cause| Error::Save { path: path.into(), cause })
 }
 
-/// `text` with its control characters spelled out, so that it cannot steer a terminal.
+/// `text` with its control characters, line separators and changes of writing direction spelled out,
+/// so that it can neither steer a terminal nor reorder the text around it.
 ///
 /// ```
-/// assert_eq!(nn_model::output::printable("\u{1b}[2Jémeu"), r"\u{1b}[2Jémeu");
+/// assert_eq!(nn_model::output::printable("\u{1b}[2Jé\u{202e}"), r"\u{1b}[2Jé\u{202e}");
 /// ```
 pub fn printable(text: &str) -> String {
     let mut shown = String::new();
     for c in text.chars() {
-        if c.is_control() { shown.extend(c.escape_debug()) } else { shown.push(c) }
+        if steers(c) { shown.extend(c.escape_debug()) } else { shown.push(c) }
     }
     shown
+}
+
+/// Whether [`printable`] spells `c` out.
+pub fn steers(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// A label or a name as a cell, quoted if need be, that a spreadsheet will not run.

@@ -7,6 +7,7 @@ use jiff::{ToSpan, Unit};
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 
 use super::words::{self, SECONDS_IN_A_DAY};
+use crate::show::numbers::time_of_day;
 
 /// How many characters of labels fit along a plot, with the gaps between them.
 const ROOM: usize = 42;
@@ -99,6 +100,18 @@ impl Axis {
             within.map(|day| (day, words::date(day, format))).collect()
         };
         Self { ticks: first_to_fit(choices.into_iter().map(label), ROOM), ..axis }
+    }
+
+    /// For times of day or durations, given in days.
+    pub fn times(values: impl IntoIterator<Item = f64>) -> Self {
+        let axis = Self::spanning(values);
+        let ends = [axis.ends[0].max(0.0), axis.ends[1]];
+        let sixtieths = [1.0, 60.0].map(|unit| [1.0, 5.0, 15.0].map(|n| n * unit));
+        let hours = [1.0, 2.0, 3.0, 6.0, 12.0, 24.0, 120.0, 480.0, 2400.0].map(|n| n * 3600.0);
+        let steps = sixtieths.into_iter().flatten().chain(hours).map(|it| it / SECONDS_IN_A_DAY);
+        let steps = steps.filter(|step| ends[1] - ends[0] < 100.0 * step);
+        let label = |step| multiples(step, ends).map(|days| (days, time_of_day(days))).collect();
+        Self { ticks: first_to_fit(steps.map(label), ROOM), ..axis }
     }
 
     /// As many of the ticks as fit in `room` characters, with 0 among them if it can be.
@@ -225,6 +238,11 @@ mod tests {
         assert_eq!(labels(Axis::counts([1.0, 2.0])), "1 2");
         assert_eq!(labels(Axis::dates([18_262.0, 19_358.0])), "2020 2021 2022 2023");
         assert_eq!(labels(Axis::dates([18_262.0, 18_353.0])), "2020-01 2020-02 2020-03 2020-04");
+    }
+
+    #[test]
+    fn times_are_labelled_as_on_a_clock() {
+        assert_eq!(labels(Axis::times([0.25, 0.75])), "06:00 09:00 12:00 15:00 18:00");
     }
 
     #[test]

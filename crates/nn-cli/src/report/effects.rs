@@ -97,6 +97,7 @@ fn figure(insight: &Insight, input: &str, effect: &Effect, answers: &Answers) ->
         }
         _ => String::new(),
     };
+    let is_time = schema_input(insight, input).kind() == Some(nn_data::Kind::Time);
     let input = &*name(input);
     let lines = |x: Axis, values: &[f64]| {
         plot(&x, &answers.axis, |plot| {
@@ -117,6 +118,9 @@ fn figure(insight: &Insight, input: &str, effect: &Effect, answers: &Answers) ->
     let levels = |names: Vec<String>| strips(insight, names, effect, answers);
     let hours = Vec::from_iter((0..24).map(f64::from));
     let (title, body) = match &effect.grid {
+        Grid::Numbers(values) if is_time => {
+            (input.into(), lines(Axis::times(values.iter().copied()), values))
+        }
         Grid::Numbers(values) => (input.into(), lines(Axis::fitting(values), values)),
         Grid::Dates(values) => (input.into(), lines(Axis::dates(values.iter().copied()), values)),
         Grid::Hours => (format!("{input}: hour"), lines(Axis::fitting(&hours), &hours)),

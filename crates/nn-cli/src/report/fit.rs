@@ -96,6 +96,7 @@ pub fn section(insight: &Insight) -> Result<Option<Section>> {
 fn axis(insight: &Insight, input: &str, values: &[f64]) -> Axis {
     match schema_input(insight, input).kind() {
         Some(Kind::Date) => Axis::dates(values.iter().copied()),
+        Some(Kind::Time) => Axis::times(values.iter().copied()),
         Some(Kind::Boolean) => Axis::counts(values.iter().copied()),
         _ => Axis::linear(values.iter().copied()),
     }

@@ -114,6 +114,7 @@ fn input(input: &Input) -> Vec<String> {
         Encoding::Number(it) => match it.reading.kind {
             Kind::Boolean => ("boolean", numbers(it)),
             Kind::Date => ("date", numbers(it)),
+            Kind::Time => ("time", numbers(it)),
             _ => ("number", numbers(it)),
         },
         Encoding::Category(it) => ("category", categories(it)),

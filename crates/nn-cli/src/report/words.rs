@@ -7,9 +7,10 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use nn_data::Kind;
 use nn_model::insight::{Insight, Origin};
+use nn_model::output::printable;
 
+use crate::show::numbers::time_of_day;
 pub use crate::show::numbers::{count, counted, percent};
-use crate::show::printable;
 
 const LONGEST_NAME: usize = 120;
 pub const SECONDS_IN_A_DAY: f64 = 86_400.0;
@@ -73,6 +74,7 @@ pub fn cell(value: f64, kind: Kind) -> String {
         Kind::Boolean => (value != 0.0).to_string(),
         Kind::Date if value.fract() == 0.0 => date(value, "%Y-%m-%d"),
         Kind::Date => date(value, "%Y-%m-%d %H:%M"),
+        Kind::Time => time_of_day(value),
         // A year reads better with no separator.
         _ if value.fract() == 0.0 && value.abs() < 1e4 => {
             (value + 0.0).to_string().replace('-', "−")

@@ -13,7 +13,8 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use console::{Color, Term, style};
-use nn_model::{Result, output};
+use nn_model::Result;
+use nn_model::output::{printable, steers};
 use serde_json::Value;
 
 pub use self::evaluation::{evaluation, statistics};
@@ -59,7 +60,7 @@ pub fn json(value: &Value) -> Result<()> {
     // JSON's own escapes end at U+001F.
     let mut text = String::new();
     for c in format!("{value:#}\n").chars() {
-        if (c.is_control() && c != '\n') || reorders(c) {
+        if steers(c) && c != '\n' {
             text += &format!("\\u{:04x}", u32::from(c));
         } else {
             text.push(c);
@@ -75,55 +76,4 @@ pub fn merged(first: Value, second: Value) -> Value {
         _ => None,
     });
     objects.flatten().collect()
-}
-
-/// `text` with the characters that steer a terminal spelled out.
-pub fn printable(text: &str) -> String {
-    in_order(&output::printable(text))
-}
-
-/// Unicode's line separators, and its embeddings, overrides and isolates of the writing direction.
-fn reorders(c: char) -> bool {
-    matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-fn in_order(text: &str) -> String {
-    let mut shown = String::new();
-    for c in text.chars() {
-        if reorders(c) { shown.extend(c.escape_unicode()) } else { shown.push(c) }
-    }
-    shown
-}
-
-/// Passes on answers, which hold no control characters. Their labels' changes of writing direction
-/// belong in a file, but are spelled out on a terminal.
-pub struct Screen<W> {
-    inner: W,
-    is_terminal: bool,
-    unfinished_line: Vec<u8>,
-}
-
-impl<W> Screen<W> {
-    pub fn new(inner: W, is_terminal: bool) -> Self {
-        Self { inner, is_terminal, unfinished_line: Vec::new() }
-    }
-}
-
-impl<W: Write> Write for Screen<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if !self.is_terminal {
-            return self.inner.write(bytes);
-        }
-        self.unfinished_line.extend(bytes);
-        if let Some(end) = self.unfinished_line.iter().rposition(|&byte| byte == b'\n') {
-            let lines = self.unfinished_line.drain(..=end);
-            self.inner
-                .write_all(in_order(&String::from_utf8_lossy(lines.as_slice())).as_bytes())?;
-        }
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.inner.flush()
-    }
 }

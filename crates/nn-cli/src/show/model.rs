@@ -74,11 +74,13 @@ fn as_number(number: &Number) -> String {
     let digits = (4..17).find(|&digits| datum(least, digits) != datum(most, digits)).unwrap_or(4);
     let value = |value: f64| match Timestamp::from_second((value * 86_400.0) as i64) {
         Ok(date) if number.reading.kind == Kind::Date => date.strftime("%F").to_string(),
+        _ if number.reading.kind == Kind::Time => super::numbers::time_of_day(value),
         _ => datum(value, digits),
     };
     let mut parts = vec![match number.reading.kind {
         Kind::Boolean => "true or false".into(),
         Kind::Date => format!("a date, {} to {}", value(least), value(most)),
+        Kind::Time => format!("a time, {} to {}", value(least), value(most)),
         _ => format!("a number, {} to {}", value(least), value(most)),
     }];
     parts.extend(number.cycles.iter().map(|cycle| match cycle {

@@ -82,6 +82,13 @@ pub fn clock(time: Duration) -> String {
     }
 }
 
+/// A time of day or a duration, given in days, to the second.
+pub fn time_of_day(days: f64) -> String {
+    let seconds = (days * 86_400.0).round() as u64;
+    let start = format!("{:02}:{:02}", seconds / 3600, seconds / 60 % 60);
+    if seconds.is_multiple_of(60) { start } else { format!("{start}:{:02}", seconds % 60) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

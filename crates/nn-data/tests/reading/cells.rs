@@ -252,3 +252,14 @@ fn a_profile_counts_filled_cells() {
     assert_eq!((profile.filled, profile.distinct), (6, 4));
     assert_eq!((profile.mean_length, profile.mean_words), (3.0, 2.0));
 }
+
+#[test]
+fn times_are_fractions_of_a_day() {
+    let times = table(&["06:00", "6:00 PM", "12:00 am", "36:00", "NA"]);
+    assert_eq!(crate::shown(&times, 0).unwrap(), "[0.25, 0.75, 0.0, 1.5, NaN]");
+    assert_eq!(value("0:00:01.5", Kind::Time), 1.5 / 86_400.0);
+    assert!(value("08:15", Kind::Date).is_nan() && value("2024-03-25 08:15", Kind::Time).is_nan());
+    for cells in [["16:9", "4:3"], ["1:02.5", "1:13.1"], ["59:30", "1:02:10"], ["8:75", "9:80"]] {
+        assert_eq!(table(&cells).kind(0), Kind::Category, "{cells:?}");
+    }
+}

@@ -191,3 +191,18 @@ fn wide_rows_are_cut_at_every_separator() {
     let table = csv(&format!("{}\n{}\n", line("c"), line("")));
     assert!(table.matrix(0..300).unwrap().into_iter().eq((0..300).map(f64::from)));
 }
+
+#[test]
+fn a_row_of_units_is_left_out_but_a_row_of_data_never_is() {
+    let rows = "1.5,2024-03-25,cat\n2,2024-03-26,dog\n";
+    for units in ["kg,,", "m/s,yyyy-mm-dd,-", "[kg],[UTC],[name]"] {
+        let table = csv(&format!("a,day,y\n{units}\n{rows}"));
+        assert_eq!(contents(&table).unwrap(), contents(&csv(&format!("a,day,y\n{rows}"))).unwrap());
+        assert_eq!(notes(&table), ["left out line 2, a row of units"]);
+        assert_eq!(table.line(0), 3);
+    }
+    for rows in ["unknown,cat\n2,dog\n3,cat", "J,K\n2,3\nQ,A", "NA,?\n1,2\n3,4", "low,5\n1,2\n3,4"]
+    {
+        assert_eq!(csv(&format!("a,y\n{rows}\n")).rows(), 3, "{rows}");
+    }
+}

@@ -204,3 +204,17 @@ fn damaged_text_never_panics() {
         }
     }
 }
+
+#[test]
+fn units_and_totals_keep_their_rows_and_are_pointed_out() {
+    let file = "id,a\n,kg\ntotal,1\nb,2\nGrand total,3\nSource: none,\n";
+    let options = Options { keep_empty_rows: true, ..Options::default() };
+    for block_rows in [1, 100] {
+        let reader = Reader::new(file.as_bytes(), "data", &options).unwrap();
+        let mut stream = reader.stream([(1, Want::Text)]);
+        let blocks = std::iter::from_fn(|| stream.next_block(block_rows).unwrap());
+        assert_eq!(blocks.map(|block| block.rows()).sum::<usize>(), 5);
+        let kept = |line, what| nn_data::Note::Kept { line, what };
+        assert_eq!(stream.notes(), [kept(2, "units"), kept(5, "totals")]);
+    }
+}

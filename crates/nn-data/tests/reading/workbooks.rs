@@ -80,6 +80,23 @@ fn dates_may_count_from_1904() {
 }
 
 #[test]
+fn serial_numbers_skip_the_leap_day_of_1900_and_may_be_times() {
+    let days = |code: &str, serials: &[f64]| {
+        let style = rust_xlsxwriter::Format::new().set_num_format(code);
+        let bytes = workbook(|sheet| {
+            sheet.set_column_format(0, &style)?.write(0, 0, "a")?;
+            sheet.write_column(1, 0, serials.iter().copied())
+        });
+        shown(&read(bytes, Format::Csv).unwrap(), 0).unwrap()
+    };
+    // 1900-01-01, 1900-02-28, 1900-03-01, 1970-01-01 and 9999-12-31.
+    let dates = days("yyyy-mm-dd", &[1.0, 59.0, 61.0, 25_569.0, 2_958_465.0]);
+    assert_eq!(dates, "[-25567.0, -25509.0, -25508.0, 0.0, 2932896.0]");
+    assert_eq!(days("hh:mm", &[0.0, 0.34375]), "[0.0, 0.34375]");
+    assert_eq!(days("[h]:mm:ss.0", &[1.5, 0.5 / 86_400.0]), format!("{:?}", [1.5, 0.5 / 86_400.0]));
+}
+
+#[test]
 fn a_formula_with_no_result_is_a_formula_error() {
     let bytes = workbook(|sheet| sheet.write(0, 0, "a")?.write(1, 0, Formula::new("1+1")));
     let table =

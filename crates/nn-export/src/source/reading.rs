@@ -52,6 +52,7 @@ impl Reading {
                         Some(DateOrder::Mdy) => ("date_mdy", 0..0),
                         Some(DateOrder::Ymd) => ("date_ymd", 0..0),
                     },
+                    (Kind::Time, _) => ("time", 0..0),
                     (_, Some(Mark::Comma)) => ("comma_number", 0..0),
                     _ => ("number", 0..0),
                 },

@@ -18,6 +18,7 @@ pub fn values(field: &Field) -> String {
     let range = match number.reading.kind {
         Kind::Boolean => "1 for true, 0 for false".into(),
         Kind::Date => format!("days since 1970-01-01 UTC, trained on {low} to {high}"),
+        Kind::Time => format!("a time in days (06:00 is 0.25), trained on {low} to {high}"),
         _ => format!("trained on {low} to {high}"),
     };
     if number.flagged { range + ", or missing" } else { range }

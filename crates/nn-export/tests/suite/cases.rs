@@ -13,6 +13,7 @@ pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
     let mut all = activations();
     all.extend([messy("y"), messy("kind"), names(), scales(), text_format(), one_column()]);
     all.extend([logits(), awkward_weights(), constant(), narrowed(), one_label(), dates()]);
+    all.push(times());
     all
 });
 
@@ -156,6 +157,11 @@ fn scales() -> Case {
     let settings =
         Settings { precision: Some(Precision::F32), ..plain(&["y", "z", "seven"], &[4]) };
     case("scales", &data, &settings, csv("far,tiny,huge", 20, inputs))
+}
+
+fn times() -> Case {
+    let data = csv("start,y", 40, |i| format!("{}:{:02},{}", i % 24, i, noise(i, 0)));
+    case("clock", &data, &plain(&["y"], &[4]), "start\n8:15\n23:59:30.5\n36:00\nNA\n".into())
 }
 
 /// Dates as spreadsheets write them, and a name that looks like a gap.

@@ -3,8 +3,8 @@
 use nn_data::Kind;
 
 use super::Insight;
+use crate::answered::Verdict;
 use crate::cells::Cells;
-use crate::decision::decide;
 use crate::examples::Truth;
 use crate::rows::Rows;
 use crate::{Encoding, Result};
@@ -47,7 +47,7 @@ pub enum Outcome {
 /// A cell of an input.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
-    /// A number, a boolean as 0 or 1, or a date as days since 1970; NaN if it is missing.
+    /// A number, a boolean as 0 or 1, a date as days since 1970, or a time as days; NaN if it is missing.
     Number(f64),
     /// A category, as its [level](crate::Level) is named if it has one; empty for a blank.
     Name(String),
@@ -62,7 +62,7 @@ impl Insight<'_> {
     /// The rows with the largest errors, or the least probability for their class, the worst first.
     /// With several targets, each one's error counts relative to its RMSE of guessing.
     pub fn worst(&self, most: usize) -> Vec<Case> {
-        let losses = self.losses(self.rows.iter(), &self.answers, &self.units());
+        let losses = self.own_losses(&self.units());
         let by_loss = |&a: &usize, &b: &usize| {
             losses[b].total_cmp(&losses[a]).then(self.rows.get(a).cmp(&self.rows.get(b)))
         };
@@ -82,7 +82,7 @@ impl Insight<'_> {
         let (Cells::Codes(codes), Encoding::Category(category)) = (cells, &input.encoding) else {
             return Ok(rows.map(|row| Value::Number(cells.key(row))).collect());
         };
-        let column = self.model.description.schema.find(self.table.header(), name)?;
+        let column = self.model.description.schema.finder(self.table.header())(name)?;
         let typed = self.table.labels_as(column, Kind::Category);
         let name = |row: usize| match codes[row] {
             0 => typed.get(row).unwrap_or_default(),
@@ -92,21 +92,21 @@ impl Insight<'_> {
     }
 
     fn cases(&self, places: impl Iterator<Item = usize>) -> Vec<Case> {
-        let (preferences, units) = (self.model.description.preferences(), self.units());
+        let units = self.units();
         let case = |place| {
-            let (row, answers) = (self.rows.get(place), self.answers.row(place));
+            let row = self.rows.get(place);
             let outcome = match &*self.truth {
                 Truth::Numbers(columns) => {
+                    let answers = self.answered.answers.row(place);
                     let actual = Vec::from_iter(columns.iter().map(|column| column[row]));
                     let size = |&t: &usize| (answers[t] - actual[t]).abs() / units[t];
                     let furthest = (0..units.len()).max_by(|a, b| size(a).total_cmp(&size(b)));
                     let furthest = furthest.expect("there is a target");
                     Outcome::Numbers { actual, predicted: answers.to_vec(), furthest }
                 }
-                Truth::Classes(labels) => {
-                    let actual = labels.codes[row] as usize;
-                    let probability = answers.get(actual).copied().unwrap_or(0.0);
-                    Outcome::Class { actual, predicted: decide(answers, &preferences), probability }
+                Truth::Classes(_) => {
+                    let Verdict { actual, chosen, of_actual, .. } = self.answered.verdicts[place];
+                    Outcome::Class { actual, predicted: chosen, probability: of_actual }
                 }
             };
             Case { row, line: self.table.line(row), outcome }

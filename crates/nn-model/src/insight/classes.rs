@@ -7,12 +7,8 @@ use nn_stats::CalibrationBin;
 
 use super::Insight;
 use crate::Decision;
-use crate::decision::decide;
+use crate::answered::{Answered, Verdict};
 use crate::examples::Truth;
-use crate::rows::Rows;
-
-/// The most probabilities to sort for the ROC curves of all classes.
-const MOST_SCORES: usize = 4_000_000;
 
 /// How well one class is told from all others; see [`Insight::roc`].
 #[derive(Clone, Debug, PartialEq)]
@@ -46,17 +42,16 @@ impl Insight<'_> {
     /// The ROC curve of the positive one of two classes; or of each of more, the lowest AUC first.
     /// A class that has none of the rows, or all of them, has no curve.
     pub fn roc(&self) -> Vec<Roc> {
-        let Truth::Classes(labels) = &*self.truth else { return Vec::new() };
-        let (classes, places) = match (self.model.description.decision, self.answers.ncols()) {
-            (Decision::Threshold { positive, .. }, _) => {
-                (positive..positive + 1, Rows::All(self.rows.len()))
-            }
-            (_, all) => (0..all, Rows::All(self.rows.len()).sample(MOST_SCORES / all)),
+        let Truth::Classes(_) = &*self.truth else { return Vec::new() };
+        let Answered { verdicts, places, answers } = &self.answered;
+        let classes = match self.model.description.decision {
+            Decision::Threshold { positive, .. } => positive..positive + 1,
+            _ => 0..answers.ncols(),
         };
-        let truth = Vec::from_iter(places.iter().map(|at| labels.codes[self.rows.get(at)]));
+        let truth = Vec::from_iter(places.iter().map(|place| verdicts[place].actual));
         let curve = |class: usize| {
-            let is_class = Vec::from_iter(truth.iter().map(|&code| code as usize == class));
-            let scores = Vec::from_iter(places.iter().map(|place| self.answers[[place, class]]));
+            let is_class = Vec::from_iter(truth.iter().map(|&actual| actual == class));
+            let scores = answers.column(class).to_vec();
             let (points, auc) =
                 (nn_stats::roc(&is_class, &scores)?, nn_stats::auc(&is_class, &scores)?);
             Some(Roc { class, points, auc, rows: places.len() })
@@ -69,15 +64,8 @@ impl Insight<'_> {
     /// Whether probabilities come true as often as they say, in ten bins: those of the positive one
     /// of two classes, or else those of each row's likeliest class.
     pub fn calibration(&self) -> Vec<CalibrationBin> {
-        let Truth::Classes(labels) = &*self.truth else { return Vec::new() };
-        let alike = vec![1.0; self.answers.ncols()];
-        let claims = self.rows.iter().zip(self.answers.rows()).map(|(row, answers)| {
-            let class = match self.model.description.decision {
-                Decision::Threshold { positive, .. } => positive,
-                _ => decide(answers, &alike),
-            };
-            (labels.codes[row] as usize == class, answers[class])
-        });
+        let Truth::Classes(_) = &*self.truth else { return Vec::new() };
+        let claims = self.answered.verdicts.iter().map(|it| (it.actual == it.claim.0, it.claim.1));
         let (came_true, probabilities): (Vec<_>, Vec<_>) = claims.unzip();
         nn_stats::calibration(&came_true, &probabilities, 10)
     }
@@ -85,10 +73,8 @@ impl Insight<'_> {
     /// Every kind of mistake that was made, the commonest first.
     pub fn confusions(&self) -> Vec<Confusion> {
         let Truth::Classes(labels) = &*self.truth else { return Vec::new() };
-        let preferences = self.model.description.preferences();
         let (mut totals, mut mistakes) = (vec![0; labels.names.len()], BTreeMap::new());
-        for (row, answers) in self.rows.iter().zip(self.answers.rows()) {
-            let (actual, predicted) = (labels.codes[row] as usize, decide(answers, &preferences));
+        for &Verdict { actual, chosen: predicted, .. } in &self.answered.verdicts {
             totals[actual] += 1;
             if actual != predicted {
                 *mistakes.entry((actual, predicted)).or_default() += 1;

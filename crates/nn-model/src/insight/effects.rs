@@ -120,7 +120,7 @@ impl Insight<'_> {
         });
         let mut trial = Trial::new(self, sample.repeat(steps));
         trial.set(input, cells);
-        let mut answers = Array2::zeros((steps, self.answers.ncols()));
+        let mut answers = Array2::zeros((steps, self.answered.answers.ncols()));
         let shares = trial.ask(self.model)? / rows as f64;
         let at_each_step = shares.axis_chunks_iter(Axis(0), rows);
         for (mut mean, shares) in answers.rows_mut().into_iter().zip(at_each_step) {

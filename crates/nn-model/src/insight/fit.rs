@@ -86,7 +86,7 @@ impl Insight<'_> {
                 Ok(Some(Fit::Curves(curves.collect::<Result<_>>()?)))
             }
             [(_, first), (_, second)] => {
-                let outputs = self.answers.ncols();
+                let outputs = self.answered.answers.ncols();
                 let steps = (MOST_ANSWERS / outputs).isqrt().clamp(2, SURFACE_STEPS);
                 let (values, mut trial) =
                     ([first, second].map(|range| evenly(range, steps)), trial(steps * steps));

@@ -43,6 +43,7 @@ pub use self::classes::{Confusion, Roc};
 pub use self::effects::{Effect, Grid};
 pub use self::fit::{Curve, Fit, Surface};
 pub use self::importance::{Importance, Measure, Reliance};
+use crate::answered::Answered;
 use crate::cells::{CellReader, Cells};
 use crate::examples::{Examples, Truth};
 use crate::plan::Part;
@@ -61,9 +62,9 @@ pub struct Insight<'a> {
     truth: Cow<'a, Truth<'a>>,
     /// Of each used input, in every row of the table.
     cells: Cow<'a, [Cells<'a>]>,
-    /// The rows that were answered. A *place* is an index into these, and into `answers`.
+    /// The rows that were answered. A *place* is an index into these.
     rows: Rows,
-    answers: Cow<'a, Array2<f64>>,
+    answered: Answered,
     pub(crate) evaluation: Evaluation,
 }
 
@@ -87,8 +88,7 @@ impl Model {
         let cells = reader.table(table)?.into();
         let mut insight = Insight::new(self, table, Cow::Owned(truth), cells, rows)?;
         let own_units = vec![1.0; schema.targets.len()];
-        let losses = insight.losses(insight.rows.iter(), &insight.answers, &own_units);
-        insight.evaluation.row_losses = losses.into_iter().collect();
+        insight.evaluation.row_losses = insight.own_losses(&own_units).into_iter().collect();
         insight.evaluation.notes.extend(notes.into_iter().chain(reader.notes()));
         Ok(insight)
     }
@@ -105,7 +105,9 @@ impl Plan<'_> {
             let insight = Insight::new(model, table, truth, cells, examples.rows.clone())?;
             return Ok(Insight { origin: Origin::Training, ..insight });
         };
+        let rows = Rows::Picked(held.rows.clone());
         Ok(Insight {
+            answered: Answered::new(&model.description, &truth, &rows, &held.answers),
             model,
             witness: &held.witness,
             witness_rows: held.witness_rows,
@@ -113,8 +115,7 @@ impl Plan<'_> {
             table,
             truth,
             cells,
-            rows: Rows::Picked(held.rows.clone()),
-            answers: Cow::Borrowed(&held.answers),
+            rows,
             evaluation: held.evaluation.clone(),
         })
     }
@@ -128,19 +129,19 @@ impl<'a> Insight<'a> {
         cells: Cow<'a, [Cells<'a>]>,
         rows: Rows,
     ) -> Result<Self> {
-        let answers = model.predict_cells(&cells, &rows)?;
-        let answers = answers.map_err(|row| Error::overflow(table, row))?;
+        let answered = model.answer_known(&cells, &truth, &rows)?;
+        let answered = answered.map_err(|row| Error::overflow(table, row))?;
         Ok(Self {
             model,
             witness: model,
             witness_rows: rows.len(),
             origin: Origin::Given,
             table,
-            evaluation: model.description.score(&truth, &rows, &answers),
+            evaluation: model.description.score_answered(&truth, &rows, &answered),
             truth,
             cells,
             rows,
-            answers: Cow::Owned(answers),
+            answered,
         })
     }
 
@@ -191,8 +192,7 @@ impl<'a> Insight<'a> {
     ) -> Vec<f64> {
         let loss = |(place, row): (usize, usize)| match &*self.truth {
             Truth::Classes(labels) => {
-                let probability = answers.get([place, labels.codes[row] as usize]);
-                0.0 - probability.unwrap_or(&0.0).clamp(f64::EPSILON, 1.0).ln()
+                surprise(*answers.get([place, labels.codes[row] as usize]).unwrap_or(&0.0))
             }
             Truth::Numbers(columns) => {
                 let error = |t: usize| (answers[[place, t]] - columns[t][row]) / units[t];
@@ -200,6 +200,15 @@ impl<'a> Insight<'a> {
             }
         };
         rows.enumerate().map(loss).collect()
+    }
+
+    /// The [`Self::losses`] of the answers at each place.
+    fn own_losses(&self, units: &[f64]) -> Vec<f64> {
+        let Answered { verdicts, answers, .. } = &self.answered;
+        match *self.truth {
+            Truth::Classes(_) => verdicts.iter().map(|it| surprise(it.of_actual)).collect(),
+            Truth::Numbers(_) => self.losses(self.rows.iter(), answers, units),
+        }
     }
 
     /// For each target, the RMSE of guessing. Errors in these units compare across targets, and
@@ -211,4 +220,8 @@ impl<'a> Insight<'a> {
             .map(|it| if it.baseline_rmse > 0.0 { it.baseline_rmse } else { 1.0 })
             .collect()
     }
+}
+
+fn surprise(probability: f64) -> f64 {
+    0.0 - probability.clamp(f64::EPSILON, 1.0).ln()
 }

@@ -84,6 +84,7 @@ fn summarise(inputs: &[Input], notes: &mut Vec<Note>) {
         ("numbers", as_names, Kind::Number),
         ("booleans", as_names, Kind::Boolean),
         ("dates", as_names, Kind::Date),
+        ("times", as_names, Kind::Time),
         ("categories", " (--numeric overrides)", Kind::Category),
     ] {
         list(what, remedy, &|input| input.kind() == Some(kind));

@@ -31,6 +31,10 @@ use crate::{
 const MOST_CLASSES: usize = 10_000;
 /// The most features, bins aside, of all inputs together.
 const MOST_FEATURES: usize = 200_000;
+/// The most hidden layers, and units in one. Training holds a tile of rows for each unit, so the
+/// limit on parameters would not bound its memory.
+const MOST_LAYERS: usize = 100;
+const MOST_UNITS: usize = 100_000;
 
 /// What will be learned from a table: its rows, columns and task, checked and ready to train on.
 ///
@@ -75,6 +79,7 @@ pub(crate) struct Part<'a> {
 impl<'a> Plan<'a> {
     /// Decides all that does not need training.
     pub fn new(table: &'a Table, settings: &'a Settings) -> Result<Self> {
+        check_hidden(settings)?;
         let mut notes = Vec::from_iter(table.notes().iter().map(Note::decision));
         let site = Site::open(settings, &mut notes)?;
         let (schema, head, training) = match &settings.start {
@@ -137,6 +142,7 @@ impl<'a> Plan<'a> {
     /// Fails as [`Self::new`] would for a new model whose settings do not match these columns, but
     /// before any row is read.
     pub fn check_columns(header: &Header, settings: &Settings) -> Result<()> {
+        check_hidden(settings)?;
         Roles::new(header, settings).map(drop)
     }
 
@@ -160,6 +166,19 @@ impl<'a> Part<'a> {
     fn weigh(examples: &mut Examples, settings: &Settings, notes: &mut Vec<Note>) -> Result<()> {
         let Some(name) = &settings.weights else { return Ok(()) };
         examples.weigh(examples.table.header().find(name)?, notes)
+    }
+}
+
+fn check_hidden(Settings { hidden, activations, .. }: &Settings) -> Result<()> {
+    let widths = hidden.as_deref().unwrap_or_default();
+    if widths.len().max(activations.len()) > MOST_LAYERS {
+        return Error::usage(format!("a network has at most {MOST_LAYERS} hidden layers"));
+    }
+    match widths.iter().find(|&&width| width > MOST_UNITS) {
+        Some(width) => {
+            Error::usage(format!("--hidden takes widths of at most {MOST_UNITS}, not {width}"))
+        }
+        None => Ok(()),
     }
 }
 

@@ -55,6 +55,7 @@ pub(super) fn reading(table: &Table, target: usize, task: Task) -> Result<Readin
     let what = match (task, reading.kind) {
         (Task::Classification, _) | (_, Kind::Number | Kind::Boolean) => return Ok(reading),
         (_, Kind::Date) => "dates; predict a number of days in their place",
+        (_, Kind::Time) => "times; predict a number of minutes in their place",
         (_, Kind::Category) => "text, where regression needs numbers; predict it alone, as classes",
     };
     let name = Excerpt::new(&table.header().names()[target]);
@@ -104,7 +105,8 @@ fn infer(values: &[f64], settings: &Settings) -> (Task, &'static str) {
     let mut tallies = BTreeMap::<i64, usize>::new();
     for &value in values.iter().filter(|value| !value.is_nan()) {
         *tallies.entry(value as i64).or_default() += 1;
-        if tallies.len() > MOST_CODES {
+        // Values past the range of the key would all count as one.
+        if tallies.len() > MOST_CODES || value.abs() >= i64::MAX as f64 {
             return numbers;
         }
     }

@@ -208,3 +208,15 @@ fn a_row_counts_as_much_as_its_weight() {
         assert_has(&refusal(&rows, &Settings { weights: Some("w".into()), ..auto() }), expected);
     }
 }
+
+#[test]
+fn a_time_of_day_is_an_amount_and_no_identifier() {
+    let shifts = |seed| {
+        table("start,noise,y", 300, seed, |_, dice| {
+            let minute = dice.below(1440);
+            format!("{}:{:02},{},{minute}", minute / 60, minute % 60, dice.uniform())
+        })
+    };
+    assert_has(&notes(&shifts(0), &plain()), "times: `start`");
+    assert!(quality_on(&train(&shifts(0), &plain()), &shifts(1)) > 0.99);
+}
