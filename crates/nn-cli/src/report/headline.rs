@@ -4,7 +4,7 @@ use nn_model::insight::{Insight, Origin};
 use nn_model::{Note, Score};
 
 use super::page::{Headline, Tile};
-use super::words::{self, counted, name, number, percent, score};
+use super::words::{self, counted, defined, name, number, percent, score};
 
 const MOST_WARNINGS: usize = 8;
 /// Below this many rows, a score is largely luck.
@@ -96,7 +96,7 @@ fn judge(scores: &Score) -> (String, Vec<Tile>) {
             ];
             if let Some(binary) = binary {
                 let positive = name(&binary.positive);
-                let share = |share: Option<f64>| share.map_or("undefined".into(), percent);
+                let share = |share: Option<f64>| defined(share, percent);
                 tiles.extend([
                     tile("AUC", score(binary.auc), &guessing(score(Some(0.5)))),
                     tile(

@@ -133,11 +133,8 @@ fn input(input: &Input) -> Vec<String> {
 
 fn numbers(number: &Number) -> String {
     let show = |value| cell(value, number.reading.kind);
-    let mut facts = vec![number.range.map(show).join(if number.reading.kind == Kind::Boolean {
-        " or "
-    } else {
-        " to "
-    })];
+    let joint = if number.reading.kind == Kind::Boolean { " or " } else { " to " };
+    let mut facts = vec![number.range.map(show).join(joint)];
     facts.extend(
         number.flagged.then(|| format!("gaps marked, and filled with {}", show(number.fill))),
     );

@@ -10,7 +10,7 @@ use nn_model::insight::{Insight, Origin};
 use nn_model::output::printable;
 
 use crate::show::numbers::time_of_day;
-pub use crate::show::numbers::{count, counted, percent};
+pub use crate::show::numbers::{count, counted, defined, percent};
 
 const LONGEST_NAME: usize = 120;
 pub const SECONDS_IN_A_DAY: f64 = 86_400.0;
@@ -123,7 +123,7 @@ pub fn signed(text: String) -> String {
 
 /// A score whose best is 1, with the digits to show that it falls short.
 pub fn score(value: Option<f64>) -> String {
-    value.map_or("undefined".into(), |value| match value {
+    defined(value, |value| match value {
         ..-1000.0 => number(value),
         0.999_999..1.0 => ">0.999999".into(),
         _ => decimals(value, (-place_of(1.0 - value)).max(3) as usize),
