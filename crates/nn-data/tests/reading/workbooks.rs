@@ -173,7 +173,11 @@ fn a_damaged_workbook_never_panics() {
         } else {
             bytes = edited(&sound, name, damage)
         }
-        refused += usize::from(read(bytes, Format::Csv).and_then(|t| contents(&t)).is_err());
+        if let Err(error) = read(bytes, Format::Csv).and_then(|table| contents(&table)) {
+            // A panic that is caught has still printed its message.
+            assert!(!error.to_string().contains("its parts cannot be parsed"), "round {round}");
+            refused += 1;
+        }
     }
     assert!((1..1000).contains(&refused));
 }
