@@ -1,5 +1,5 @@
 //! The `auto` recipe: four unlike kinds of network, blended by their held-out errors, unless one
-//! [smooth](super::smooth) network does better.
+//! [smooth] network does better.
 
 use ndarray::Array1;
 use nn_core::{Float, Moments, Network, Optimizer, Schedule};
