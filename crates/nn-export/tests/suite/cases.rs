@@ -160,8 +160,13 @@ fn scales() -> Case {
 }
 
 fn times() -> Case {
-    let data = csv("start,y", 40, |i| format!("{}:{:02},{}", i % 24, i, noise(i, 0)));
-    case("clock", &data, &plain(&["y"], &[4]), "start\n8:15\n23:59:30.5\n36:00\nNA\n".into())
+    let data = csv("start,a,y", 40, |i| format!("{}:{i:02},{},{}", i % 24, i % 3, noise(i, 0)));
+    case(
+        "clock",
+        &data,
+        &plain(&["y"], &[4]),
+        "start,a\n8:15,0\n23:59:30.5,1\n36:00,2\nNA,0\n".into(),
+    )
 }
 
 /// Dates as spreadsheets write them, and a name that looks like a gap.

@@ -48,7 +48,7 @@ pub fn assert_bad_rows_fail(path: &Path) {
         (messy("red", "r\0"), "zero byte"),
         (("dates", "1/2/20,1/2/20,May-2018,Bo", "1/2/20,13/2/20,May-2018,Bo".into()), "column mdy"),
         (("dates", "1/2/20,1/2/20,May-2018,Bo", "1/2/20,1/2/20,Mayo-2018,Bo".into()), "named"),
-        (("clock", "8:15", "8:15 PM".into()), "column start: write a time"),
+        (("clock", "8:15,1", "8:15 PM,1".into()), "column start: write a time"),
         (("text format", "1 2", "1 2 3".into()), "there are 3 cells"),
     ] {
         let output = run(&mut program(path, find(about)), &format!("{good}\n\n{bad}"));

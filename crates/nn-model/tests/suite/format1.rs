@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use nn_core::ndarray::{Array2, array};
 use nn_core::{Activation, Arrays, Checkpoint, Network, Trainer};
-use nn_data::Reader;
+use nn_data::{Options, Reader};
 use nn_model::{Answers, Model};
 
 fn path(name: &str) -> PathBuf {
@@ -18,7 +18,8 @@ fn path(name: &str) -> PathBuf {
 #[track_caller]
 fn assert_answers(name: &str, how: Answers, tolerance: f64) {
     let model = Model::load(path(&format!("{name}.nn"))).unwrap();
-    let (rows, mut found) = (Reader::open(path("rows.csv"), model.input_format()), Vec::new());
+    let options = Options { keep_empty_rows: true, ..Options::default() };
+    let (rows, mut found) = (Reader::open(path("rows.csv"), options), Vec::new());
     model.answer(rows.unwrap(), &mut found, &how).unwrap();
     let found = String::from_utf8(found).unwrap();
     let expected = std::fs::read_to_string(path(&format!("{name}.csv"))).unwrap();
