@@ -105,8 +105,8 @@ pub enum ErrorKind {
     FannRows { found: usize, expected: usize },
     #[error("the file is empty; it needs at least one row")]
     Empty,
-    #[error("there is not enough memory for {rows} rows; use fewer rows or columns")]
-    Memory { rows: usize },
+    #[error("there is not enough memory for the table; use fewer rows or columns")]
+    Memory,
     #[error("over the limit of {limit} {unit}; {remedy}")]
     Limit { limit: u64, unit: &'static str, remedy: &'static str },
     #[error(

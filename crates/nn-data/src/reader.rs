@@ -81,7 +81,7 @@ impl<'a> Reader<'a> {
         let mut layout = Layout::find(&mut lines, options.format, sheet_width, &mut notes)?;
         layout.keeps_empty_rows = options.keep_empty_rows;
         if layout.header.format() == Format::Csv {
-            units::skip(&mut lines, &layout, &mut notes);
+            units::skip(&mut lines, &layout, &mut notes)?;
         }
         let context = Context {
             stated_mark: options.decimal,
@@ -170,7 +170,7 @@ impl<'a> Reader<'a> {
             let allowed = most.min(limits::CELLS / all.parsed.len().max(1));
             let expected = ((count as f64 * scale) as usize).min(allowed).max(count);
             if !all.parsed.iter_mut().all(|column| column.cells.reserve(count, expected)) {
-                return Err(Error::new(layout.header.file(), ErrorKind::Memory { rows: count }));
+                return Err(Error::new(layout.header.file(), ErrorKind::Memory));
             }
             *total = foot::last_total(&work.chunk, layout).unwrap_or(*total);
             all.append(rows);

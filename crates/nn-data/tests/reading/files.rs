@@ -206,3 +206,9 @@ fn a_row_of_units_is_left_out_but_a_row_of_data_never_is() {
         assert_eq!(csv(&format!("a,y\n{rows}\n")).rows(), 3, "{rows}");
     }
 }
+
+#[test]
+fn a_packed_file_cut_at_any_byte_is_refused() {
+    let packed = gzip(b"a,y\nred,cat\nblue,dog\ngreen,emu");
+    assert!((0..packed.len()).all(|cut| read(&packed[..cut], Format::Csv).is_err()));
+}
