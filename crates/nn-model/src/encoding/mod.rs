@@ -85,7 +85,7 @@ impl Number {
     /// `s` for a value that is not missing.
     #[inline]
     pub(crate) fn scaled(&self, value: f64) -> f64 {
-        let z = (value - self.scale.offset) * self.scale.unit.recip();
+        let z = self.scale.apply()(value);
         if self.squashed { squash(z) } else { z }
     }
 }

@@ -14,6 +14,12 @@ pub struct Scale {
 impl Scale {
     pub(crate) const NONE: Self = Self { offset: 0.0, unit: 1.0 };
 
+    /// The function from a value to what the network sees.
+    pub(crate) fn apply(self) -> impl Fn(f64) -> f64 + Copy {
+        let factor = self.unit.recip();
+        move |value| (value - self.offset) * factor
+    }
+
     pub(crate) fn is_finite(self) -> bool {
         self.offset.is_finite() && self.unit.is_finite()
     }
@@ -52,18 +58,20 @@ fn relative_moments(values: &[f64], factor: f64) -> ([f64; 2], [f64; 2]) {
     const LANES: usize = 8;
     let (mut sums, mut squares, origin) = ([0.0; LANES], [0.0; LANES], values[0] * factor);
     let (mut least, mut greatest) = ([values[0]; LANES], [values[0]; LANES]);
-    let mut add = |chunk: &[f64]| {
-        for (lane, &value) in chunk.iter().enumerate() {
-            let distance = value * factor - origin;
-            sums[lane] += distance;
-            squares[lane] += distance * distance;
-            least[lane] = if least[lane] < value { least[lane] } else { value };
-            greatest[lane] = if greatest[lane] > value { greatest[lane] } else { value };
-        }
-    };
+    // The first value fills up the last chunk, and changes no tally.
     let (chunks, rest) = values.as_chunks::<LANES>();
-    chunks.iter().for_each(|chunk| add(chunk));
-    add(rest);
+    let last = std::array::from_fn(|lane| *rest.get(lane).unwrap_or(&values[0]));
+    for chunks in [chunks, &[last]] {
+        for chunk in chunks {
+            for (lane, &value) in chunk.iter().enumerate() {
+                let distance = value * factor - origin;
+                sums[lane] += distance;
+                squares[lane] += distance * distance;
+                least[lane] = if least[lane] < value { least[lane] } else { value };
+                greatest[lane] = if greatest[lane] > value { greatest[lane] } else { value };
+            }
+        }
+    }
     let mean = |lanes: [f64; LANES]| lanes.iter().sum::<f64>() / values.len() as f64;
     let least = least.into_iter().fold(f64::INFINITY, f64::min);
     ([mean(sums), mean(squares)], [least, greatest.into_iter().fold(least, f64::max)])

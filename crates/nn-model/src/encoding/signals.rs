@@ -7,7 +7,7 @@ use ndarray::{ArrayRef2, Axis};
 use nn_core::Float;
 use nn_core::kernels::{as_matrix, copy, team};
 
-use super::{Cycle, Encoding, Input, Number, Scale};
+use super::{Cycle, Encoding, Input, Number, Scale, squash};
 use crate::cells::Cells;
 use crate::rows::Rows;
 
@@ -49,17 +49,21 @@ impl<'a> Signal<'a> {
         }
         let filled = |value: f64, fill: f64| if value.is_nan() { fill } else { value };
         match self {
-            Self::Scaled(cells, number) => {
-                map(values, &rows.take(cells, places), |x| number.scaled(filled(x, number.fill)));
+            Self::Scaled(cells, &Number { fill, scale, squashed, .. }) => {
+                // With the choice made outside them, both loops are vectorised.
+                let (cells, z) = (rows.take(cells, places), scale.apply());
+                if squashed {
+                    map(values, &cells, |x| squash(z(filled(x, fill))));
+                } else {
+                    map(values, &cells, |x| z(filled(x, fill)));
+                }
             }
             Self::Missing(cells) => map(values, &rows.take(cells, places), |x| x.is_nan().into()),
             Self::Phase(cells, number, cycle) => {
                 map(values, &rows.take(cells, places), |x| cycle.phase(filled(x, number.fill)));
             }
             Self::Code(codes) => map(values, &rows.take(codes, places), f64::from),
-            Self::Target(cells, Scale { offset, unit }) => {
-                map(values, &rows.take(cells, places), |y| (y - offset) * unit.recip());
-            }
+            Self::Target(cells, scale) => map(values, &rows.take(cells, places), scale.apply()),
         }
     }
 }
