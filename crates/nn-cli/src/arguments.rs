@@ -218,7 +218,7 @@ pub struct Training {
     /// The size of a step
     #[arg(long, hide_short_help = true, value_name = "RATE")]
     pub learning_rate: Option<f64>,
-    /// How that size changes: constant, cosine[:WARM_UP] or step:EPOCHS[:FACTOR]
+    /// How that size changes: constant, cosine, cosine:WARM_UP, step:EPOCHS or step:EPOCHS:FACTOR
     #[arg(long, hide_short_help = true, value_name = "NAME", value_parser = schedule)]
     pub schedule: Option<Schedule>,
     /// For sgd, momentum and nesterov [default: 0.9 for the last two]

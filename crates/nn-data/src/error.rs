@@ -184,6 +184,10 @@ fn count(count: usize, noun: &str) -> String {
 /// ```
 /// assert_eq!(nn_data::Excerpt::new("a\nb").to_string(), r"`a\nb`");
 /// ```
+///
+/// ```
+/// assert_eq!(nn_data::Excerpt::new("ग्राहक\n").to_string(), r"`ग्राहक\n`");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Excerpt(String);
 
@@ -216,7 +220,8 @@ fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str, most_chars: usize) -> f
         match c {
             _ if index == most_chars => return f.write_str("…"),
             '"' | '\'' | '\\' => write!(f, "{c}")?,
-            _ => write!(f, "{}", c.escape_debug())?,
+            // On its own, a combining mark would be escaped; after a letter it is not.
+            _ => write!(f, "{}", &format!("a{c}").escape_debug().to_string()[1..])?,
         }
     }
     Ok(())

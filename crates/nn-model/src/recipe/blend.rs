@@ -79,7 +79,7 @@ impl<'a> Judge<'a> {
         let best = lowest(&losses);
         // A squared error is a log-likelihood once it is divided by twice the variance.
         let is_likelihood = LossFunction::<f64>::reads_logits(&self.plan.head.loss);
-        let unit = if is_likelihood { 1.0 } else { 2.0 * losses[best] };
+        let unit = if is_likelihood { 1.0 } else { 2.0 * losses[best].min(self.guess_loss()) };
         let caution = CAUTION * unit / self.sample.len() as f64;
         let cost = |weights: &[f64]| {
             let total: f64 = weights.iter().sum();
@@ -90,7 +90,8 @@ impl<'a> Judge<'a> {
         let mut weights = vec![0.0; candidates.len()];
         weights[best] = 1.0;
         let mut free = Vec::from_iter(0..candidates.len());
-        let enough = search(&mut weights, &free, &cost) + NEGLIGIBLE * losses[best];
+        let enough =
+            search(&mut weights, &free, &cost) + NEGLIGIBLE * losses[best].min(self.guess_loss());
         // The later kinds are the larger, and each must be worth its size.
         for kind in (0..candidates.len()).rev() {
             let others = Vec::from_iter(free.iter().copied().filter(|&other| other != kind));

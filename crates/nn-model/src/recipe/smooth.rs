@@ -183,13 +183,18 @@ fn finish<F: Stored>(
         candidate.run.held_out_loss = Some(loss).filter(|loss| loss.is_finite());
     }
     candidate.truncate(design.room(plan));
-    if !plan.folds.may_refit || plan.folds.split.is_none() || design.keeps_best || context.is_over()
-    {
+    // Where held-out rows stopped the fit, the mean of the folds' networks is the safer model.
+    let wants_refit = plan.folds.must_refit || (plan.folds.may_refit && !design.keeps_best);
+    if !wants_refit || plan.folds.split.is_none() || context.is_over() {
         return Ok(candidate.into_mean());
     }
     let whole = Fold::whole(plan.training.examples.rows.len());
     let whole = [Fold { train: whole.train.sample(most_rows), ..whole }];
-    let order = Order::continuing(design, &candidate.networks[..1]);
+    let again = design.for_refit(&candidate.run);
+    let order = match design.keeps_best {
+        true => Order::new(&again, 1),
+        false => Order::continuing(design, &candidate.networks[..1]),
+    };
     let refitted = context.train_one("fitting on all rows", data, &whole, order)?;
     let (members, rows) = (F::members(refitted.networks), whole[0].train.len());
     Ok(Ensemble { members, weights: vec![1.0], rows, ..candidate.into_mean() })

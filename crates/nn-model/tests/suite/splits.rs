@@ -51,7 +51,8 @@ fn the_seed_decides_the_random_split() {
 fn an_ordered_split_holds_out_the_latest_rows() {
     let day = |i: usize| 1 + i * 7 % 25;
     let rows = noisy("when", 100, |i, _| format!("2024-03-{:02}", day(i)));
-    for recipe in [auto(), plain()] {
+    let stopped_early = Settings { optimizer: Some(nn_model::Method::Lbfgs), ..auto() };
+    for recipe in [auto(), plain(), stopped_early] {
         let trained = fit(&rows, &brief(Settings { order_by: Some("when".into()), ..recipe }));
         let latest = Vec::from_iter((0..100).filter(|&i| day(i) > 20));
         assert_eq!(trained.held_out.unwrap().rows, latest);
