@@ -15,3 +15,7 @@ struct Embedding;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/exporting.md")]
 struct Exporting;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/report.md")]
+struct Report;

@@ -3,6 +3,7 @@
 import subprocess
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -67,9 +68,12 @@ if __name__ == "__main__":
 
     took, peak = min(with_peak("predict", model, train, "-o", answers) for _ in range(3))
     print(f"nn predict: {took:.2f} s, {peak:.0f} MB")
-    nn("export", model, "--to", "onnx", "-o", exported)
-    session = onnxruntime.InferenceSession(exported)
-    theirs = seconds(lambda: with_pandas(session, train, answers), repeats=2)
-    print(
-        f"pandas and ONNX Runtime on the same model: {theirs:.2f} s, {theirs / took:.1f}x as long"
-    )
+    # The second peer has as many weights, but no bins to compute.
+    width = round((nn_json("inspect", model)["parameters"] + COLUMNS**2 / 4) ** 0.5 - COLUMNS / 2)
+    shape = ["--recipe", "plain", "--hidden", f"{width},{width}", "--epochs", 1]
+    nn("train", test, "--target", "y", *shape, "-o", WORK / "plain.nn")
+    for name, source in [("the same model", model), ("one network as large", WORK / "plain.nn")]:
+        nn("export", source, "--to", "onnx", "-o", exported)
+        job = partial(with_pandas, onnxruntime.InferenceSession(exported), train, answers)
+        theirs = seconds(job, repeats=2)
+        print(f"pandas and ONNX Runtime, {name}: {theirs:.2f} s, {theirs / took:.1f}x as long")
