@@ -15,7 +15,7 @@ const BLOCK_ROWS: usize = 1 << 16;
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments = Vec::from_iter(env::args().skip(1).filter(|argument| argument != "--bench"));
     let [mode, threads, path] = &arguments[..] else {
-        println!("benches/reading/compare.py runs this benchmark");
+        println!("benches/reading/against_pandas.py runs this benchmark");
         return Ok(());
     };
     let start = Instant::now();

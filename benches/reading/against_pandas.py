@@ -1,6 +1,6 @@
 """Times nn-data and pandas.read_csv on the same million-row files, and prints a Markdown table.
 
-    python benches/reading/compare.py FOLDER
+    python benches/reading/against_pandas.py FOLDER
 
 The files, 1.2 GB in all, are written to FOLDER once. Each time is the best of --repeats runs.
 """
