@@ -1,4 +1,4 @@
-//! Reads one file, and prints the seconds taken and the rows found. `compare.py` runs it.
+//! Reads one file, and prints the seconds taken and the rows found. `against_pandas.py` runs it.
 //!
 //! The arguments are `whole` or `streamed`, the number of threads and the file.
 
@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use nn_data::{Kind, Options, Reader, Table, Want};
 
-/// The rows in a block, as in `compare.py`.
+/// The rows in a block, as in `against_pandas.py`.
 const BLOCK_ROWS: usize = 1 << 16;
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -56,9 +56,9 @@ impl Plan<'_> {
         };
         // These rows were fine until the last step, which the trainer does not score.
         let epoch = description.training.runs[0].epochs;
-        let answers =
-            model.predict_cells(cells, &rows)?.or(Err(nn_core::Error::Diverged { epoch }))?;
-        let evaluation = description.score(&examples.truth, &rows, &answers);
+        let answered = model.answer_known(cells, &examples.truth, &rows)?;
+        let answered = answered.or(Err(nn_core::Error::Diverged { epoch }))?;
+        let evaluation = description.score_answered(&examples.truth, &rows, &answered);
         // A constant guess has an R2 of 0, and a log loss of at most ln(classes).
         let diverged = match &evaluation.score {
             Score::Numbers { r2, .. } => r2.is_some_and(|r2| r2 < -100.0),
