@@ -18,6 +18,8 @@ use crate::{Epoch, Result, Run};
 
 /// Enough held-out rows to draw a learning curve from.
 const CURVE_ROWS: usize = 1024;
+/// A report takes a lock, which would show in epochs of a microsecond or two.
+const WORK_PER_REPORT: f64 = 1e7;
 
 /// One network to train.
 pub(super) struct Job<'a, F: Float> {
@@ -121,7 +123,9 @@ impl<'a, F: Float> Workshop<'a, F> {
         let keeps_best = job.design.keeps_best && fold.held.len() > 0;
         let curve_rows = (job.member == 0 && !keeps_best && few.len() > 0)
             .then(|| view(&few).arrays(0..few.len()));
-        let mut curve = Vec::new();
+        let (mut curve, mut next_report) = (Vec::new(), 1);
+        let work = job.design.work_per_epoch(network.widths(), fold.train.len());
+        let epochs_per_report = (WORK_PER_REPORT / work).ceil() as usize;
 
         let mut trainer = trainer;
         if keeps_best {
@@ -138,7 +142,14 @@ impl<'a, F: Float> Workshop<'a, F> {
                     validation_loss = losses.and_then(|it| it.mean()).filter(|it| it.is_finite());
                     curve.push(validation_loss);
                 }
-                monitor.report(Epoch { epoch: epoch.number, loss: epoch.loss, validation_loss });
+                if epoch.number >= next_report {
+                    next_report = epoch.number + epochs_per_report;
+                    monitor.report(Epoch {
+                        epoch: epoch.number,
+                        loss: epoch.loss,
+                        validation_loss,
+                    });
+                }
                 ControlFlow::Continue(())
             });
         }
