@@ -156,7 +156,7 @@ impl<'a, F: Float> Engine<'a, F> {
     ///
     /// A mean is taken over the number of rows, not over their own weights. So a heavy row counts
     /// for more even in a batch of one, and the batches' gradients average to that of all rows.
-    #[inline]
+    #[inline(always)]
     pub fn gradient<A: ActivationFunction<F>>(
         &mut self,
         network: &Network<F, A>,

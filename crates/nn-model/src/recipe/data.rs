@@ -129,7 +129,7 @@ impl<F: Float> Data<F> {
         outputs.mapv(F::as_f64)
     }
 
-    #[inline]
+    #[inline(always)]
     fn fill_targets(&self, places: &[usize], targets: &mut ArrayRef2<F>) {
         if self.classes.is_empty() {
             gather_rows(&self.numbers, places, targets);
