@@ -2,7 +2,7 @@
 
 use nn_data::Kind;
 use nn_model::{
-    Category, Cycle, Decoding, Encoding, Input, Note, Number, Run, Schema, Target, Training, Unused,
+    Category, Decoding, Encoding, Input, Note, Number, Run, Schema, Target, Training, Unused,
 };
 
 use super::axis::Axis;
@@ -135,16 +135,7 @@ fn numbers(number: &Number) -> String {
     let show = |value| cell(value, number.reading.kind);
     let joint = if number.reading.kind == Kind::Boolean { " or " } else { " to " };
     let mut facts = vec![number.range.map(show).join(joint)];
-    facts.extend(
-        number.flagged.then(|| format!("gaps marked, and filled with {}", show(number.fill))),
-    );
-    facts.extend(number.squashed.then(|| "far values drawn in".into()));
-    facts.extend((number.edges.len() > 1).then(|| counted(number.edges.len() - 1, "bin")));
-    facts.extend(number.cycles.iter().map(|cycle| match cycle {
-        Cycle::Day => "hour".into(),
-        Cycle::Week => "weekday".into(),
-        Cycle::Year => "season".into(),
-    }));
+    facts.extend(show::treatments(number, show));
     facts.join("; ")
 }
 

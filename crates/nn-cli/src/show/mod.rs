@@ -18,7 +18,7 @@ use nn_model::output::{printable, steers};
 use serde_json::Value;
 
 pub use self::evaluation::{evaluation, statistics};
-pub use self::model::model;
+pub use self::model::{model, treatments};
 pub use self::summary::{Summary, epochs};
 pub use self::values::{model_json, values};
 

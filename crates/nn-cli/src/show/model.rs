@@ -83,16 +83,21 @@ fn as_number(number: &Number) -> String {
         Kind::Time => format!("a time, {} to {}", value(least), value(most)),
         _ => format!("a number, {} to {}", value(least), value(most)),
     }];
-    parts.extend(number.cycles.iter().map(|cycle| match cycle {
+    parts.extend(treatments(number, value));
+    parts.join("; ")
+}
+
+/// What is done to a column of numbers besides scaling, with its values spelled by `spell`.
+pub fn treatments(number: &Number, spell: impl Fn(f64) -> String) -> impl Iterator<Item = String> {
+    let cycles = number.cycles.iter().map(|cycle| match cycle {
         Cycle::Day => "hour".into(),
         Cycle::Week => "weekday".into(),
         Cycle::Year => "season".into(),
-    }));
-    parts.extend((number.edges.len() > 1).then(|| counted(number.edges.len() - 1, "bin")));
-    parts.extend(
-        number.flagged.then(|| format!("gaps flagged, filled with {}", value(number.fill))),
-    );
-    parts.join("; ")
+    });
+    cycles
+        .chain(number.squashed.then(|| "far values drawn in".into()))
+        .chain((number.edges.len() > 1).then(|| counted(number.edges.len() - 1, "bin")))
+        .chain(number.flagged.then(|| format!("gaps flagged, filled with {}", spell(number.fill))))
 }
 
 fn as_category(category: &Category) -> String {

@@ -372,3 +372,18 @@ fn help_has_examples_and_keeps_rare_flags_for_its_long_form() {
     assert_has(&folder.ok("train --help").out, "--momentum");
     assert_has(&folder.ok("completions bash").out, "--momentum");
 }
+
+#[test]
+fn a_table_of_two_rows_or_fewer_gives_a_model_or_an_error_on_a_terminal() {
+    for (text, expected) in [
+        ("", "error: "),
+        ("x,y\n", "error: "),
+        ("x,y\n1,2\n", "error: "),
+        ("x,y\n1,2\n2,4.5\n", "saved to"),
+    ] {
+        let folder = Folder::with(text);
+        let seen = Screen::new(without_colour(&folder, "train data.csv --target y")).finish();
+        assert_has(&seen, expected);
+        assert_eq!(folder.path("data.nn").exists(), expected == "saved to", "{seen}");
+    }
+}
