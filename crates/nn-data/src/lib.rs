@@ -72,7 +72,7 @@ pub use reader::Reader;
 pub use reading::{DateOrder, Kind, Mark, Reading};
 pub use samples::Samples;
 pub use source::Progress;
-pub use spelling::{is_missing, missing_words};
+pub use spelling::{boolean_words, is_missing, missing_words};
 pub use split::Split;
 pub use stream::{Block, Stream, Want};
 pub use table::Table;

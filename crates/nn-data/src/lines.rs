@@ -44,6 +44,8 @@ pub(crate) struct Lines<'a> {
     end: usize,
     after_cr: bool,
     ended: bool,
+    /// Whether the input may be read, which on a pipe means waiting.
+    may_wait: bool,
     /// Whether any quote has arrived.
     has_quotes: bool,
     line: u64,
@@ -62,6 +64,7 @@ impl<'a> Lines<'a> {
             end,
             after_cr,
             ended,
+            may_wait: true,
             has_quotes,
             line: 1,
             file: file.into(),
@@ -96,19 +99,25 @@ impl<'a> Lines<'a> {
     }
 
     /// Refills `chunk` until it has `most` records or about `bytes` bytes; with none at the end.
+    /// Only the first `awaited` records are waited for, and any others must have arrived whole.
     pub fn take(
         &mut self,
         boundary: &Boundary,
         most: usize,
+        awaited: usize,
         bytes: usize,
         chunk: &mut Chunk,
     ) -> Result<()> {
         let mut place = self.here();
         chunk.records.clear();
         while chunk.records.len() < most && place.offset < bytes {
-            let Some(record) = self.find(&mut place, boundary)? else { break };
+            self.may_wait = chunk.records.len() < awaited;
+            let mut after = place;
+            let Some(record) = self.find(&mut after, boundary)? else { break };
             chunk.records.push(record);
+            place = after;
         }
+        self.may_wait = true;
         self.arrived(self.here())[..place.offset].clone_into(&mut chunk.bytes);
         self.skip_to(place);
         Ok(())
@@ -155,7 +164,13 @@ impl<'a> Lines<'a> {
         separators: &[u8],
     ) -> Result<Option<(Range<usize>, u64)>, ErrorKind> {
         let (first, mut quoted) = (*place, false);
-        while let Some(line) = self.find_line(place)? {
+        loop {
+            let Some(line) = self.find_line(place)? else {
+                if self.ended {
+                    break;
+                }
+                return Ok(None);
+            };
             if self.has_quotes {
                 quoted = ends_quoted(&self.arrived(self.here())[line], quoted, separators);
             }
@@ -194,12 +209,13 @@ impl<'a> Lines<'a> {
                 return Err(limits::TOO_LONG);
             }
         }
-        Ok(first.map(|first| (first.offset..place.offset, first.line)))
+        let is_whole = found == count || self.ended;
+        Ok(first.filter(|_| is_whole).map(|first| (first.offset..place.offset, first.line)))
     }
 
-    /// Reads once more, or returns false at the end, where the last line has been given its LF.
+    /// Reads once more. False if it may not, or at the end, where the last line has been given its LF.
     fn fill(&mut self) -> Result<bool, ErrorKind> {
-        if self.ended {
+        if self.ended || !self.may_wait {
             return Ok(false);
         }
         if self.start > 0 {

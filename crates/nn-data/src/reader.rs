@@ -131,10 +131,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Adds the rows among the next `most` records to `all`, and says whether there were records.
+    /// Only the first `awaited` are waited for.
     pub(crate) fn read(
         &mut self,
         selection: &Selection,
         most: usize,
+        awaited: usize,
         all: &mut Rows,
     ) -> Result<bool> {
         let Self { lines, layout, progress, rows_read, aside, total, spare, .. } = self;
@@ -144,7 +146,8 @@ impl<'a> Reader<'a> {
         let records = CHUNK_CELLS.div_ceil(layout.header.names().len());
         let next = || {
             let mut work = spare.borrow_mut().pop().unwrap_or_default();
-            lines.take(&layout.boundary, left.min(records), bytes, &mut work.chunk)?;
+            let awaited = awaited.saturating_sub(most - left);
+            lines.take(&layout.boundary, left.min(records), awaited, bytes, &mut work.chunk)?;
             left -= work.chunk.records.len();
             work.bytes_read = progress.bytes();
             let is_full = left > 0 && work.chunk.bytes.len() >= bytes;
@@ -179,7 +182,7 @@ impl<'a> Reader<'a> {
         };
         let threads = if bytes > MOST_SHARED_BYTES { 1 } else { self.threads };
         parallel::in_order(threads, next, parse, join)?;
-        if left > 0 {
+        if most - left < awaited {
             check_promise(layout, self.rows_read, true)?;
             let note = |Aside { line, text, .. }| Note::Footnote { line, text };
             self.notes.extend(self.aside.take().map(note));

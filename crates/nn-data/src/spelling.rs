@@ -8,6 +8,9 @@ const MISSING: [&str; 17] = [
 const NOT_FINITE: [&str; 6] = ["∞", "1.#inf", "1.#ind", "1.#qnan", "nan(ind)", "nan%"];
 /// The errors of formulas that do not end in `!` or `?`, in English, German and Spanish.
 const FORMULA_ERRORS: [&str; 4] = ["#N/A", "#GETTING_DATA", "#NV", "#N/D"];
+/// Spreadsheets in German, French and Spanish save their own words.
+const TRUE: [&str; 7] = ["true", "yes", "t", "y", "wahr", "vrai", "verdadero"];
+const FALSE: [&str; 7] = ["false", "no", "f", "n", "falsch", "faux", "falso"];
 
 /// Why a cell has no value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,13 +68,17 @@ pub fn missing_words() -> impl Iterator<Item = &'static str> {
     MISSING.into_iter().chain(others).chain(NOT_FINITE).chain(FORMULA_ERRORS).chain(errors)
 }
 
+/// The words that a column of booleans takes in any letter case, each with its truth. It also takes
+/// the numbers 0 and 1.
+///
+/// ```
+/// assert!(nn_data::boolean_words().any(|word| word == ("wahr", true)));
+/// ```
+pub fn boolean_words() -> impl Iterator<Item = (&'static str, bool)> {
+    FALSE.map(|word| (word, false)).into_iter().chain(TRUE.map(|word| (word, true)))
+}
+
 /// The truth that a trimmed cell spells.
 pub(crate) fn boolean(cell: &str) -> Option<bool> {
-    let among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(cell));
-    // Spreadsheets in German, French and Spanish save their own words.
-    if among(&["true", "yes", "t", "y", "wahr", "vrai", "verdadero"]) {
-        Some(true)
-    } else {
-        among(&["false", "no", "f", "n", "falsch", "faux", "falso"]).then_some(false)
-    }
+    boolean_words().find_map(|(word, truth)| word.eq_ignore_ascii_case(cell).then_some(truth))
 }

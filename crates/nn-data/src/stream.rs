@@ -84,10 +84,30 @@ impl<'a> Stream<'a> {
     /// At least one row and at most `rows`, or `None` at the end. This waits for `rows` lines and
     /// no more; blank ones among them make the block shorter. Stop at the first error.
     pub fn next_block(&mut self, rows: usize) -> Result<Option<Block>> {
-        let most = rows.max(1);
+        self.next(rows.max(1), rows.max(1))
+    }
+
+    /// As [`Self::next_block`], but waits for one row only, and adds those that arrived whole with
+    /// it. A line typed alone comes back at once, and a busy pipe in blocks.
+    ///
+    /// ```
+    /// use std::io::Read;
+    /// use nn_data::{Format, Reader, Want};
+    ///
+    /// let pipe = "size\n1\n2\n3".as_bytes().chain("4\n".as_bytes());
+    /// let mut stream = Reader::new(pipe, "pipe", Format::Csv)?.stream([(0, Want::Text)]);
+    /// assert_eq!(stream.next_arrived(1000)?.unwrap().rows(), 2);
+    /// assert_eq!(stream.next_arrived(1000)?.unwrap().text(0, 0), "34");
+    /// # Ok::<(), nn_data::Error>(())
+    /// ```
+    pub fn next_arrived(&mut self, rows: usize) -> Result<Option<Block>> {
+        self.next(rows.max(1), 1)
+    }
+
+    fn next(&mut self, most: usize, awaited: usize) -> Result<Option<Block>> {
         let mut rows = Rows::new(&self.selection, || self.spare.1.try_recv().unwrap_or_default());
         while rows.count == 0 {
-            if !self.reader.read(&self.selection, most, &mut rows)? {
+            if !self.reader.read(&self.selection, most, awaited, &mut rows)? {
                 let note = |line| Note::Kept { line, what: "totals" };
                 self.reader.notes.extend(self.reader.total.take().map(note));
                 return Ok(None);

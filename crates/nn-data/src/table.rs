@@ -40,7 +40,7 @@ impl Table {
         let parsed = Vec::from_iter(0..reader.header().names().len());
         let selection = Selection { parsed, verbatim: Vec::new() };
         let mut all = Rows::new(&selection, Vec::new);
-        reader.read(&selection, usize::MAX, &mut all)?;
+        reader.read(&selection, usize::MAX, usize::MAX, &mut all)?;
         let has_foot = reader.header().format() == Format::Csv;
         let (rows, foot_notes) = if has_foot { foot::trim(&all) } else { (all.count, Vec::new()) };
         all.parsed.iter_mut().for_each(|column| column.seal(rows));

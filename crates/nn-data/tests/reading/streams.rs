@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use nn_data::{Format, Kind, Options, Reader, Reading, Result, Table, Want};
+use nn_data::{Format, Kind, Options, Reader, Reading, Result, Stream, Table, Want};
 use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
 use crate::{contents, csv, read, shown, text};
@@ -48,6 +48,30 @@ fn a_row_of_text_is_returned_without_waiting_either() {
             reader.stream([(0, Want::Text)]).next_block(1).unwrap().unwrap().text(0, 0),
             expected
         );
+    }
+}
+
+#[test]
+fn the_rows_that_have_arrived_whole_come_in_one_block() {
+    for (start, rest, format) in [
+        ("a\n1\n2\n3", "4\n", Format::Csv),
+        ("a,b\r\n1,x\r\n\r\n2,x\r\n34,\"y\r\n", "z\"", Format::Csv),
+        ("1\n2\n3", "4", text(1, None)),
+        ("1 0\n2\n0 34\n", "0\n", text(1, Some(1))),
+        ("3 1 1\n1\n0\n2\n0\n34\n", "0\n", Format::Csv),
+    ] {
+        let open = |input: Box<dyn Read>| {
+            Reader::new(input, "pipe", format)
+                .unwrap()
+                .stream([(0, Want::Values(Kind::Number.into()))])
+        };
+        let mut stream = open(Box::new(start.as_bytes().chain(Silent)));
+        assert_eq!(*stream.next_arrived(99).unwrap().unwrap().values(0).values, [1.0, 2.0]);
+
+        let mut stream = open(Box::new(start.as_bytes().chain(rest.as_bytes())));
+        let blocks = std::iter::from_fn(|| stream.next_arrived(99).unwrap());
+        let blocks = Vec::from_iter(blocks.map(|block| block.values(0).values.to_vec()));
+        assert_eq!(blocks, [vec![1.0, 2.0], vec![34.0]], "{start:?}");
     }
 }
 
@@ -125,7 +149,8 @@ fn streams_and_tables_agree_however_the_work_is_cut() {
             let wanted = wanted.into_iter().chain([Want::Labels(Kind::Category), Want::Text]);
             let mut stream = open().stream(wanted.enumerate());
             let (mut values, mut labels) = ([vec![], vec![], vec![]], Vec::<String>::new());
-            while let Some(block) = stream.next_block(block).unwrap() {
+            let next = if threads == 3 { Stream::next_arrived } else { Stream::next_block };
+            while let Some(block) = next(&mut stream, block).unwrap() {
                 for row in 0..block.rows() {
                     assert_eq!(block.line(row), whole.line(labels.len()));
                     assert!(
