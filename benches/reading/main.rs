@@ -1,13 +1,14 @@
 //! Reads one file, and prints the seconds taken and the rows found. `against_pandas.py` runs it.
 //!
-//! The arguments are `whole` or `streamed`, the number of threads and the file.
+//! The arguments are `whole` or `streamed`, the number of threads and the file. A file named `.txt`
+//! is in the text format, and one named `.idx` is IDX.
 
 use std::env;
 use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
-use nn_data::{Kind, Options, Reader, Table, Want};
+use nn_data::{Format, Idx, Kind, Options, Reader, Table, Want};
 
 /// The rows in a block, as in `against_pandas.py`.
 const BLOCK_ROWS: usize = 1 << 16;
@@ -18,15 +19,33 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("benches/reading/against_pandas.py runs this benchmark");
         return Ok(());
     };
+    let text = Format::Text { inputs: 20, outputs: None };
+    let format = if path.ends_with(".txt") { text } else { Format::Csv };
+    let options = Options { format, threads: threads.parse()?, ..Options::default() };
+    // A stream is told the readings, as a model tells it those of training.
+    let wanted = if mode == "streamed" { wanted(&Table::open(path, &options)?) } else { vec![] };
+
     let start = Instant::now();
-    let reader = Reader::open(path, Options { threads: threads.parse()?, ..Options::default() })?;
-    let rows = if mode == "whole" { whole(reader)? } else { streamed(reader)? };
+    let rows = if path.ends_with(".idx") {
+        black_box(Idx::open(path)?.to_matrix(|pixel| pixel as f32 / 255.0)).nrows()
+    } else if mode == "streamed" {
+        streamed(Reader::open(path, options)?, wanted)?
+    } else {
+        whole(&Table::open(path, options)?)?
+    };
     println!("{} {rows}", start.elapsed().as_secs_f64());
     Ok(())
 }
 
-fn whole(reader: Reader) -> nn_data::Result<usize> {
-    let table = Table::read(reader)?;
+fn wanted(table: &Table) -> Vec<(usize, Want)> {
+    let want = |column| match table.kind(column) {
+        Kind::Category => Want::Labels(Kind::Category),
+        _ => Want::Values(table.reading(column)),
+    };
+    (0..table.header().names().len()).map(|column| (column, want(column))).collect()
+}
+
+fn whole(table: &Table) -> nn_data::Result<usize> {
     for column in 0..table.header().names().len() {
         match table.kind(column) {
             Kind::Category => drop(black_box(table.labels(column))),
@@ -36,12 +55,7 @@ fn whole(reader: Reader) -> nn_data::Result<usize> {
     Ok(table.rows())
 }
 
-fn streamed(reader: Reader) -> nn_data::Result<usize> {
-    let want = |name: &String| match name.starts_with("word") {
-        true => Want::Labels(Kind::Category),
-        false => Want::Values(Kind::Number.into()),
-    };
-    let wanted = Vec::from_iter(reader.header().names().iter().map(want).enumerate());
+fn streamed(reader: Reader, wanted: Vec<(usize, Want)>) -> nn_data::Result<usize> {
     let (mut stream, mut rows) = (reader.stream(wanted), 0);
     while let Some(block) = stream.next_block(BLOCK_ROWS)? {
         rows += black_box(block).rows();
