@@ -4,13 +4,16 @@
 //! of its text. So a column of numbers with gaps is already the slice that callers want, and any
 //! column can still be read as any kind.
 
-use crate::Mark;
+use std::borrow::Cow;
+
 use crate::digits::{Batch, COMMA, IN_DOUBT, OTHER, POINT, SMALL_WHOLE};
+use crate::evidence::Evidence;
 use crate::number::{self, HUGE, Number};
-use crate::reading::Evidence;
 use crate::record::{self, Span};
 use crate::store::Store;
+use crate::unit::Amounts;
 use crate::words::{Texts, Words};
+use crate::{Mark, Unit, spelling};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Column {
@@ -21,8 +24,8 @@ pub(crate) struct Column {
     /// For each [`Mark`], whether the cells in doubt over it are now stored as thousands.
     pub as_thousands: [bool; 2],
     pub evidence: Evidence,
-    /// The first two currencies, each with its first row.
-    pub currencies: Vec<(usize, String)>,
+    /// The first two units or currencies of the numbers, each with its first row.
+    pub units: Vec<(usize, Unit)>,
 }
 
 /// How a number that reads both ways was written.
@@ -139,8 +142,7 @@ impl Column {
             self.evidence.shown[mark as usize] = true;
         } else if let Some(doubt) = Doubt::of(number) {
             self.evidence.doubted[doubt.mark() as usize] = true;
-            self.doubts.resize(self.cells.len(), None);
-            self.doubts.push(Some(doubt));
+            self.note_doubt(doubt);
         } else if !self.evidence.small_whole {
             self.evidence.small_whole = (1.0..1e3).contains(&number.value.abs());
         }
@@ -157,23 +159,63 @@ impl Column {
 
     #[inline(never)]
     fn push_new(&mut self, cell: &str) {
-        if let Some(number) = number::parse(cell)
+        if let Cow::Owned(plain) = spelling::plain(cell) {
+            self.push_text(&plain);
+        } else if let Some(number) = number::parse(cell)
             && value_suffices(cell, number.value)
         {
-            self.evidence.grouped |= number.grouped;
-            if let Some(currency) = number.currency {
-                self.note_currency(self.cells.len(), currency);
-            }
-            self.push_number(&number);
+            self.push_amount(&number, number.currency);
         } else {
             self.cells.push(coded(self.words.add(cell)));
         }
     }
 
-    fn note_currency(&mut self, row: usize, currency: &str) {
-        if self.currencies.len() < 2 && self.currencies.iter().all(|known| known.1 != currency) {
-            self.currencies.push((row, currency.into()));
+    fn push_amount(&mut self, number: &Number, unit: Option<&str>) {
+        self.evidence.grouped |= number.grouped;
+        if let Some(unit) = unit {
+            self.note_unit(self.cells.len(), unit);
         }
+        self.push_number(number);
+    }
+
+    /// Records a doubt for the cell that comes next.
+    #[inline(always)]
+    fn note_doubt(&mut self, doubt: Doubt) {
+        self.doubts.resize(self.cells.len(), None);
+        self.doubts.push(Some(doubt));
+    }
+
+    fn note_unit(&mut self, row: usize, unit: &str) {
+        if self.units.len() < 2 && !self.units.iter().any(|known| known.1.is(unit)) {
+            self.units.extend(Unit::new(unit).map(|unit| (row, unit)));
+        }
+    }
+
+    /// The column with each cell such as `12 kg` stored as its number, if it has any. They are text
+    /// until now, because labels keep their spelling.
+    pub fn without_units(&self) -> Option<Self> {
+        let mut parser = Amounts::default();
+        // A word's unit is taken in its first row, and need not be compared again.
+        let amount = |word| parser.parse(word).map(|(number, unit)| (number, Some(unit)));
+        let mut amounts = Vec::from_iter(self.words().iter().map(amount));
+        amounts.iter().flatten().next()?;
+        let room = Vec::with_capacity(self.cells.len());
+        let mut bare = Self { evidence: self.evidence, ..Self::new(room) };
+        for (row, &cell) in self.cells.iter().enumerate() {
+            match code(cell).map(|code| (code, &mut amounts[code])) {
+                Some((_, Some((number, unit)))) => bare.push_amount(number, unit.take()),
+                Some((code, None)) => bare.push_text(self.words().get(code)),
+                None => {
+                    if let Some((_, currency)) = self.units.iter().find(|unit| unit.0 == row) {
+                        bare.note_unit(row, currency.as_str());
+                    }
+                    let (doubt, value) = self.as_decimal(row);
+                    doubt.into_iter().for_each(|doubt| bare.note_doubt(doubt));
+                    bare.cells.push(value);
+                }
+            }
+        }
+        Some(bare)
     }
 
     /// Adds the rows of `below`.
@@ -184,7 +226,7 @@ impl Column {
             self.doubts.extend_from_slice(&below.doubts);
         }
         self.evidence = self.evidence.join(below.evidence);
-        below.currencies.iter().for_each(|(row, name)| self.note_currency(rows + row, name));
+        below.units.iter().for_each(|(row, unit)| self.note_unit(rows + row, unit.as_str()));
         self.cells.extend_from_slice(&below.cells);
         if below.words().len() == 0 {
             return;
@@ -201,7 +243,7 @@ impl Column {
         self.cells.shrink_to(rows);
         self.doubts.truncate(rows);
         self.doubts.shrink_to_fit();
-        self.currencies.retain(|(row, _)| *row < rows);
+        self.units.retain(|(row, _)| *row < rows);
         self.words.seal();
     }
 

@@ -1,4 +1,4 @@
-//! Dates and times as text.
+//! Dates as text.
 //!
 //! jiff checks the calendar and counts the days. Its parsers each want one known pattern, so the
 //! fields are found here.
@@ -6,6 +6,7 @@
 use jiff::civil::{self, Date};
 
 use crate::DateOrder;
+use crate::time::{self, whole};
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -79,7 +80,7 @@ pub(crate) fn parse(cell: &str) -> Option<Dates> {
             let before = cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
             (
                 before.strip_suffix(['T', ' '])?.trim_end_matches([' ', ',']),
-                time(&cell[before.len()..], 23)?,
+                time::seconds(&cell[before.len()..], 23)?,
             )
         }
     };
@@ -91,11 +92,16 @@ pub(crate) fn parse(cell: &str) -> Option<Dates> {
             (4, year) => year,
             _ => return None,
         };
-        let date = Date::new(year, month, whole(day).filter(|_| day.len() <= 2)?).ok()?;
-        let midnight = date.duration_since(civil::date(1970, 1, 1)).as_secs();
-        Some((midnight as f64 + seconds) / 86_400.0)
+        since_1970(year, month, whole(day).filter(|_| day.len() <= 2)?, seconds)
     };
     let sure = |days: f64| Dates { days: [days; 3], open: ANY_ORDER, dotted: false };
+    if date.len() == 8 && whole::<u32>(date).is_some() {
+        return days(&date[..4], whole(&date[4..6])?, &date[6..]).map(sure);
+    }
+    if let Some((year, rest)) = date.strip_suffix('日').and_then(|date| date.split_once('年')) {
+        let (month, day) = rest.split_once('月').filter(|_| year.len() == 4)?;
+        return days(year, whole(month)?, day).map(sure);
+    }
     let mut fields = date.split(['-', '/', '.', ' ', ',']).filter(|field| !field.is_empty());
     let mut first = fields.next()?;
     if position(&WEEKDAYS, first).is_some() {
@@ -143,49 +149,22 @@ pub(crate) fn parse(cell: &str) -> Option<Dates> {
     (open != 0).then_some(Dates { days, open, dotted: separator == b'.' })
 }
 
-/// Reads a trimmed cell such as `8:15`, `6:30 PM` or `36:00:05.5` as days.
-pub(crate) fn clock(cell: &str) -> Option<f64> {
-    let (hours, rest) = cell.split_once(':')?;
-    // `16:9` is a ratio, and `1:02.5` has minutes first.
-    let minutes = rest.split(|c: char| !c.is_ascii_digit() && !".,".contains(c)).next()?;
-    if cell.len() > 64 || hours.len() > 4 || minutes.len() != 2 {
-        return None;
-    }
-    time(cell, 9999).map(|seconds| seconds / 86_400.0)
+/// The days of a number such as 20240325.
+#[inline]
+pub(crate) fn compact(number: f64) -> Option<f64> {
+    let digits = Some(number as u32).filter(|&it| f64::from(it) == number)?;
+    let year = Some(digits / 10_000).filter(|year| (1000..=9999).contains(year))?;
+    since_1970(year as i16, (digits / 100 % 100) as i8, (digits % 100) as i8, 0.0)
 }
 
-/// The seconds from midnight in UTC of a time such as `9:30 PM` or `21:30:05.25+02:00`.
-fn time(text: &str, last_hour: i32) -> Option<f64> {
-    let end = text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len());
-    let mut fields = text[..end].splitn(3, ':');
-    let (mut hour, minute) = (whole::<i32>(fields.next()?)?, whole::<i32>(fields.next()?)?);
-    let second = fields.next().map_or(Some(0.0), |field| field.replace(',', ".").parse().ok())?;
-    let mut zone = text[end..].trim_start();
-    for (name, shift) in [("am", 0), ("pm", 12), ("a.m.", 0), ("p.m.", 12)] {
-        if zone.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name)) {
-            hour = (hour <= 12).then_some(hour % 12 + shift)?;
-            zone = zone[name.len()..].trim_start();
-        }
-    }
-    let zone =
-        ["Z", "z", "UTC", "GMT"].iter().find_map(|name| zone.strip_prefix(name)).unwrap_or(zone);
-    let offset = match zone.split_at_checked(1) {
-        None if zone.is_empty() => 0,
-        Some((sign @ ("+" | "-"), digits)) => {
-            let (hours, minutes) = digits.split_at_checked(digits.len().min(2))?;
-            let minutes = if minutes.is_empty() { "0" } else { minutes.trim_start_matches(':') };
-            let minutes = 60 * whole::<i32>(hours)? + i32::from(whole::<u8>(minutes)?);
-            if sign == "-" { -minutes } else { minutes }
-        }
-        _ => return None,
-    };
-    let is_time = (hour <= last_hour && minute < 60 && second < 61.0)
-        || (hour, minute, second) == (24, 0, 0.0);
-    is_time.then(|| f64::from(60 * (60 * hour + minute - offset)) + second)
+#[inline]
+fn since_1970(year: i16, month: i8, day: i8, seconds: f64) -> Option<f64> {
+    let midnight = Date::new(year, month, day).ok()?.duration_since(civil::date(1970, 1, 1));
+    Some((midnight.as_secs() as f64 + seconds) / 86_400.0)
 }
 
-fn whole<T: std::str::FromStr>(digits: &str) -> Option<T> {
-    digits.bytes().all(|byte| byte.is_ascii_digit()).then(|| digits.parse().ok())?
+pub(crate) fn is_month(word: &str) -> bool {
+    position(&MONTHS, word).is_some()
 }
 
 /// The index of the English name that `field` spells, or shortens to three letters or four.

@@ -159,8 +159,17 @@ pub enum ErrorKind {
          name the notation with {flag}"
     )]
     Contradiction { flag: &'static str },
-    #[error("amounts are in both {0} and {1}; convert them to one currency")]
-    MixedCurrencies(Excerpt, Excerpt),
+    #[error("amounts are in both {0} and {1}; convert them to one unit")]
+    MixedUnits(Excerpt, Excerpt),
+    #[error("this amount is in {found} where {expected} is expected; convert it to {expected}")]
+    OtherUnit { found: Excerpt, expected: Excerpt },
+    #[error(
+        "{0} has a unit where bare numbers are expected; remove it, and convert the amount if its \
+         scale differs"
+    )]
+    NotBare(Excerpt),
+    #[error("{0} is a number where dates are expected; write them as dates, such as 2024-03-25")]
+    NotADate(Excerpt),
     #[error(
         "{0} could be one number or two; write decimals with a point, and put spaces between \
          values"
@@ -183,9 +192,6 @@ fn count(count: usize, noun: &str) -> String {
 ///
 /// ```
 /// assert_eq!(nn_data::Excerpt::new("a\nb").to_string(), r"`a\nb`");
-/// ```
-///
-/// ```
 /// assert_eq!(nn_data::Excerpt::new("ग्राहक\n").to_string(), r"`ग्राहक\n`");
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]

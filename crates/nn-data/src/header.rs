@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{Error, ErrorKind, Excerpt, Format, Result, number};
+use crate::{Error, ErrorKind, Excerpt, Format, Result, number, spelling};
 
 /// The columns of a file.
 #[derive(Clone, Debug)]
@@ -57,7 +57,8 @@ impl Header {
     }
 
     /// The index of the column called `name`, or else of the only one that differs from it just in
-    /// letter case or in how accents are encoded. The error suggests a similar name, or lists some.
+    /// letter case, in width or in how accents are encoded. The error suggests a similar name, or
+    /// lists some.
     pub fn find(&self, name: &str) -> Result<usize> {
         if let Some(&column) = self.columns.get(name) {
             return Ok(column);
@@ -113,5 +114,5 @@ impl Header {
 }
 
 fn fold(name: &str) -> String {
-    name.trim().to_lowercase().nfc().collect()
+    spelling::plain(name.trim()).to_lowercase().nfc().collect()
 }

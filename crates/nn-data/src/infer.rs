@@ -1,11 +1,18 @@
-//! The kind of a column, and facts that tell categories from identifiers and prose.
+//! The kind of a column.
+
+use std::ops::Range;
 
 use hashbrown::HashSet;
 
 use crate::column::Column;
 use crate::spelling::{self, Gap};
-use crate::{Kind, date, number};
+use crate::unit::{self, Amounts};
+use crate::{Kind, Reading, Unit, date, number, time};
 
+/// The numbers that may be dates such as 20240325: those of the years 1900 to 2099.
+const COMPACT_DATES: Range<f64> = 19e6..21e6;
+/// With more different words than this after its numbers, a column holds text such as addresses.
+const MOST_UNITS: usize = 3;
 /// With more different values than this, numbers or dates are not a list of codes.
 const MOST_CODES: usize = 20;
 
@@ -23,10 +30,49 @@ impl Share {
     }
 }
 
-pub(crate) fn kind(column: &Column) -> Kind {
+/// The cells such as `12 kg`.
+#[derive(Default)]
+struct Measured {
+    share: Share,
+    /// In order of arrival, up to one more than [`MOST_UNITS`].
+    units: Vec<Unit>,
+}
+
+impl Measured {
+    fn add(&mut self, unit: &str, cells: usize) {
+        self.share.add(cells);
+        if self.units.len() <= MOST_UNITS && !self.units.iter().any(|known| known.is(unit)) {
+            self.units.extend(Unit::new(unit));
+        }
+    }
+
+    /// The column's unit, unless it is the exception among so many `bare` numbers, and so may mark
+    /// another scale, as `6 months` does among ages.
+    fn unit(&self, bare: usize) -> Option<Unit> {
+        self.units.first().copied().filter(|_| self.share.cells >= bare)
+    }
+
+    /// Whether the cells are amounts, be it in units that differ, which is an error once they are
+    /// used. Choices such as `512 GB` and `1 TB`, or `1 low` and `2 high`, are categories.
+    fn are_amounts(&self) -> bool {
+        let Share { cells, distinct } = self.share;
+        match &self.units[..] {
+            [] => false,
+            [_] => true,
+            units if distinct > MOST_CODES && units.len() <= MOST_UNITS => true,
+            [first, ..] => {
+                unit::is_usual(first.as_str()) && (distinct > MOST_CODES || cells < 2 * distinct)
+            }
+        }
+    }
+}
+
+/// The kind of `column`, and the unit of its numbers.
+pub(crate) fn reading(column: &Column) -> Reading {
     let counts = column.word_counts();
     let [mut huge, mut dates, mut times, mut booleans, mut words] = [Share::default(); 5];
     let (mut initials, mut has_seconds) = ([false; 2], [false; 2]);
+    let (mut amounts, mut measured) = (Amounts::default(), Measured::default());
     for (word, &count) in column.words().iter().zip(&counts) {
         if count == 0 || Gap::of(word).is_some() {
             continue;
@@ -37,80 +83,63 @@ pub(crate) fn kind(column: &Column) -> Kind {
             initials[usize::from(word.contains(['t', 'T', 'f', 'F']))] |= word.len() == 1;
         } else if date::parse(word).is_some() {
             dates.add(count);
-        } else if date::clock(word).is_some() {
+        } else if time::clock(word).is_some() {
             times.add(count);
             has_seconds[usize::from(word.matches(':').count() > 1)] = true;
+        } else if let Some((_, unit)) = amounts.parse(word) {
+            measured.add(unit, count);
         } else if word.bytes().all(|byte| byte.is_ascii_digit()) && number::is_number(word) {
             huge.add(count);
         }
     }
     let numbers = column.cells.len() - counts.iter().sum::<usize>();
     let filled = numbers + words.cells;
-    // Either the other cells are few, or they are a few words among many different values.
-    let prevails = |cells: usize, has_more_than: &dyn Fn(usize) -> bool, other_words: usize| {
-        let strays = filled - cells;
-        20 * strays <= filled
-            || (strays <= 2 && cells > 2 * strays)
-            || (cells > strays && has_more_than(MOST_CODES.max(2 * other_words)))
-    };
     let has_more_numbers_than = |count: usize| {
         let mut seen = HashSet::new();
         let mut values = column.cells.iter().filter(|cell| !cell.is_nan());
-        huge.distinct > count
-            || values.any(|cell| seen.insert(cell.to_bits()) && seen.len() > count)
+        values.any(|cell| seen.insert(cell.to_bits()) && seen.len() > count)
     };
-    let share_prevails = |share: Share| {
-        prevails(share.cells, &|count| share.distinct > count, words.distinct - share.distinct)
+    // Either the other cells are few, or they are a few words among many different values.
+    let prevails = |share: Share, numbers: usize| {
+        let (cells, many) =
+            (share.cells + numbers, MOST_CODES.max(2 * (words.distinct - share.distinct)));
+        let strays = filled - cells;
+        let is_varied = || share.distinct > many || (numbers > 0 && has_more_numbers_than(many));
+        20 * strays <= filled
+            || (strays <= 2 && cells > 2 * strays)
+            || (cells > strays && is_varied())
     };
-    if prevails(numbers + huge.cells, &has_more_numbers_than, words.distinct - huge.distinct) {
+    let unit = measured.unit(numbers);
+    let kind = if are_compact_dates(column)
+        && (dates.cells > 0 || has_more_numbers_than(1))
+        && prevails(dates, numbers)
+    {
+        Kind::Date
+    } else if prevails(huge, numbers)
+        || (unit.is_some() && measured.are_amounts() && prevails(measured.share, numbers))
+    {
         Kind::Number
     } else if booleans.cells == filled && initials != [true; 2] {
         // `N` beside `F` is not two ways to say no.
         Kind::Boolean
-    } else if share_prevails(dates) {
+    } else if prevails(dates, 0) {
         Kind::Date
-    } else if share_prevails(times) && has_seconds != [true; 2] {
+    } else if prevails(times, 0) && has_seconds != [true; 2] {
         // Beside `1:02:10`, `23:30` could have hours first or minutes.
         Kind::Time
     } else {
         Kind::Category
-    }
+    };
+    let currency = column.units.first().map(|currency| currency.1);
+    let unit = unit.or(currency).filter(|_| matches!(kind, Kind::Number | Kind::Category));
+    Reading { unit, ..kind.into() }
 }
 
-/// Counts that tell categories from identifiers and free text.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Profile {
-    /// The cells that are not blank or, outside a column of categories, missing.
-    pub filled: usize,
-    /// The different numbers and texts among them.
-    pub distinct: usize,
-    /// The mean number of characters in those that are text, or 0.
-    pub mean_length: f64,
-    /// The mean number of words in those that are text, or 0.
-    pub mean_words: f64,
-}
-
-impl Profile {
-    pub(crate) fn of(column: &Column, kind: Kind) -> Self {
-        let numbers = column.cells.iter().filter(|cell| !cell.is_nan());
-        let mut numbers = Vec::from_iter(numbers.map(|value| (value + 0.0).to_bits()));
-        let filled = numbers.len();
-        numbers.sort_unstable();
-        numbers.dedup();
-        let (mut texts, mut characters, mut words) = (Share::default(), 0, 0);
-        for (text, count) in column.words().iter().zip(column.word_counts()) {
-            if count > 0 && !crate::labels::is_blank(text, kind) {
-                texts.add(count);
-                characters += count * text.chars().count();
-                words += count * text.split_whitespace().count();
-            }
-        }
-        let mean = |sum: usize| sum as f64 / texts.cells.max(1) as f64;
-        Self {
-            filled: filled + texts.cells,
-            distinct: numbers.len() + texts.distinct,
-            mean_length: mean(characters),
-            mean_words: mean(words),
-        }
-    }
+/// Whether every number in `column` is a date such as 20240325. Only one in 27 of the amounts or
+/// identifiers of that size is, and no round one.
+fn are_compact_dates(column: &Column) -> bool {
+    let mut numbers = column.cells.iter().filter(|cell| !cell.is_nan());
+    !column.evidence.grouped
+        && column.units.is_empty()
+        && numbers.all(|cell| COMPACT_DATES.contains(cell) && date::compact(*cell).is_some())
 }

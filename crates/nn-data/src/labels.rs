@@ -1,13 +1,15 @@
 //! A column as classes.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 
 use hashbrown::HashMap;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::column::{self, Column, Doubt};
-use crate::spelling::Gap;
-use crate::{Exact, Kind, Mark, number};
+use crate::spelling::{self, Gap};
+use crate::unit::Amounts;
+use crate::{Exact, Kind, Mark, Unit, number};
 
 /// The cells of a column as classes, each spelled as [`label`] does.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,14 +42,21 @@ impl Labels {
     pub(crate) fn of(column: &Column, kind: Kind) -> Self {
         // Words keep their codes at first, and numbers take those that follow.
         let counts = column.word_counts();
-        let used = column.words().iter().zip(counts);
-        let mut keys = Vec::from_iter(used.map(|(word, n)| word_key(word, kind).filter(|_| n > 0)));
+        let used = column.words().iter().zip(&counts);
+        let mut keys =
+            Vec::from_iter(used.map(|(word, &n)| word_key(word, kind).filter(|_| n > 0)));
+        let amounts = if kind == Kind::Number {
+            respell_amounts(column, &counts, &mut keys)
+        } else {
+            HashMap::new()
+        };
         let mut numbers = HashMap::new();
         let first_code = |row| {
             column::code(column.cells[row]).unwrap_or_else(|| {
                 let (doubt, value) = column.as_decimal(row);
                 *numbers.entry((doubt.map(|d| d as u8), value.to_bits())).or_insert_with(|| {
-                    keys.push(Some(number_key(doubt, value)));
+                    let amount = amounts.get(&value.to_bits()).cloned();
+                    keys.push(Some(amount.unwrap_or_else(|| number_key(doubt, value))));
                     keys.len() - 1
                 })
             }) as u32
@@ -71,8 +80,9 @@ impl Labels {
 /// The label that `cell` has in a column of this kind, or `None` if it has none.
 ///
 /// Numbers compare by value and are spelled as [`Exact`] does, but one such as `1,234` keeps its
-/// comma. Text is trimmed and composed (NFC). Among categories only a blank, `NaN` or a formula
-/// error has no label; among other kinds, nothing that [`is_missing`](crate::is_missing) has one.
+/// comma. Text is trimmed and composed (NFC), and its full-width letters and digits become ASCII.
+/// Among categories only a blank, `NaN` or a formula error has no label; among other kinds, nothing
+/// that [`is_missing`](crate::is_missing) has one.
 ///
 /// ```
 /// use nn_data::{Kind, label};
@@ -82,7 +92,13 @@ impl Labels {
 /// assert_eq!(label("NA", Kind::Number), None);
 /// ```
 pub fn label(cell: &str, kind: Kind) -> Option<Cow<'_, str>> {
-    let cell = cell.trim();
+    match spelling::plain(cell.trim()) {
+        Cow::Borrowed(cell) => plain_label(cell, kind),
+        Cow::Owned(cell) => Some(plain_label(&cell, kind)?.into_owned().into()),
+    }
+}
+
+fn plain_label(cell: &str, kind: Kind) -> Option<Cow<'_, str>> {
     match number::parse(cell).filter(|number| column::value_suffices(cell, number.value)) {
         Some(number) => Some(number_key(Doubt::of(&number), number.value).1),
         None => word_key(cell, kind).map(|key| key.1),
@@ -123,4 +139,28 @@ fn word_key(word: &str, kind: Kind) -> Option<Key<'_>> {
     } else {
         Some((f64::INFINITY, word.nfc().collect()))
     }
+}
+
+/// Sorts words such as `5 mg` by value, and gives those of one amount its commonest spelling.
+/// Returns these by the bits of their values, for the cells that leave the unit out.
+fn respell_amounts<'a>(
+    column: &'a Column,
+    counts: &[usize],
+    keys: &mut [Option<Key<'a>>],
+) -> HashMap<u64, Key<'a>> {
+    let (mut parser, words) = (Amounts::default(), column.words());
+    let used = (0..counts.len()).filter(|&code| counts[code] > 0);
+    let mut amounts =
+        Vec::from_iter(used.filter_map(|code| Some((code, parser.parse(words.get(code))?))));
+    amounts.sort_unstable_by_key(|&(code, _)| (Reverse(counts[code]), words.get(code)));
+    let (unit, mut spellings) = (amounts.first().and_then(|it| Unit::new(it.1.1)), HashMap::new());
+    for (code, (number, own_unit)) in amounts {
+        if unit.is_some_and(|unit| unit.is(own_unit))
+            && let Some(key) = &mut keys[code]
+        {
+            key.0 = number.value;
+            *key = spellings.entry(number.value.to_bits()).or_insert_with(|| key.clone()).clone();
+        }
+    }
+    spellings
 }

@@ -1,7 +1,7 @@
 //! How the rows of a file are laid out, as its first lines show.
 
 use crate::lines::{Boundary, Lines};
-use crate::{Format, Header, Note, Result, csv, text};
+use crate::{Format, Header, Note, Result, csv, text_format};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
@@ -42,13 +42,15 @@ impl Layout {
         notes: &mut Vec<Note>,
     ) -> Result<Self> {
         if sheet_width.is_none()
-            && let Some(layout) = text::fann_layout(lines, format, notes)?
+            && let Some(layout) = text_format::fann_layout(lines, format, notes)?
         {
             return Ok(layout);
         }
         let layout = match format {
             Format::Csv => csv::layout(lines, sheet_width, notes)?,
-            Format::Text { inputs, outputs } => text::layout(lines, inputs, outputs, sheet_width)?,
+            Format::Text { inputs, outputs } => {
+                text_format::layout(lines, inputs, outputs, sheet_width)?
+            }
         };
         Ok(Self { is_workbook: sheet_width.is_some(), ..layout })
     }

@@ -2,9 +2,7 @@
 
 use std::fmt;
 
-use unicode_normalization::UnicodeNormalization;
-
-use crate::Mark;
+use crate::{Mark, spelling};
 
 /// Displays an `f64` or `f32` in the fewest digits that read back as the same bits.
 ///
@@ -49,10 +47,10 @@ pub(crate) struct Number<'a> {
 }
 
 pub(crate) fn is_number(cell: &str) -> bool {
-    parse(cell).is_some()
+    parse(&spelling::plain(cell)).is_some()
 }
 
-/// Reads a trimmed cell in any notation.
+/// Reads a trimmed, [plain](spelling::plain) cell in any notation.
 pub(crate) fn parse(cell: &str) -> Option<Number<'_>> {
     // Most words are told at once: no currency goes on like this, and only `inf` and `nan` do.
     if let [first @ b'A'..=b'z', b'a'..=b'z', b'a'..=b'z', ..] = cell.as_bytes()
@@ -60,16 +58,7 @@ pub(crate) fn parse(cell: &str) -> Option<Number<'_>> {
     {
         return None;
     }
-    parse_plain(cell).or_else(|| parse_dressed(cell)).or_else(|| {
-        // Japanese and Chinese keyboards type digits in full width.
-        let narrow = cell.contains(|c| ('０'..='９').contains(&c)).then(|| cell.nfkc())?;
-        let narrow = String::from_iter(narrow);
-        let Number { value, doubt, shows, grouped, percent, currency: None } = parse(&narrow)?
-        else {
-            return None;
-        };
-        Some(Number { value, doubt, shows, grouped, percent, currency: None })
-    })
+    parse_plain(cell).or_else(|| parse_dressed(cell))
 }
 
 /// Reads a number as programs write it, with a decimal point or comma.
@@ -107,7 +96,6 @@ fn reads_both_ways(number: &[u8]) -> bool {
 /// Reads a number as spreadsheets show it, such as `($1,200.50)`, `−3 %` or `1'000`.
 fn parse_dressed(cell: &str) -> Option<Number<'_>> {
     const MINUS: [char; 3] = ['-', '\u{2212}', '\u{2013}'];
-    const PERCENT: [char; 2] = ['%', '％'];
     if cell.len() > 64 || !cell.bytes().any(|byte| byte.is_ascii_digit()) {
         return None;
     }
@@ -124,7 +112,7 @@ fn parse_dressed(cell: &str) -> Option<Number<'_>> {
             negative = Some(false);
             inner
         } else if !has_unit
-            && let Some(inner) = rest.strip_suffix(PERCENT).or_else(|| rest.strip_prefix(PERCENT))
+            && let Some(inner) = rest.strip_suffix('%').or_else(|| rest.strip_prefix('%'))
         {
             percent = true;
             inner
@@ -165,7 +153,7 @@ fn parse_dressed(cell: &str) -> Option<Number<'_>> {
 fn strip_currency(text: &str) -> Option<(&str, &str)> {
     let is_edge = |c: char| c.is_ascii_digit() || c.is_whitespace() || "+-−()".contains(c);
     // U+20A0 to U+20CF is Unicode's block of currency symbols.
-    let is_sign = |c| "$£¥＄￥฿".contains(c) || ('\u{20a0}'..='\u{20cf}').contains(&c);
+    let is_sign = |c| "$£¥￥฿".contains(c) || ('\u{20a0}'..='\u{20cf}').contains(&c);
     let is_currency = |name: &str| name.parse().is_ok_and(is_sign) || CURRENCIES.contains(&name);
     let (first, last) = (text.split(is_edge).next()?, text.rsplit(is_edge).next()?);
     // The point in `$.50` belongs to the number.
@@ -184,7 +172,7 @@ fn ungroup(text: &str) -> Option<(String, Option<Mark>)> {
     let implied = match separator {
         ',' => Some(Mark::Point),
         '.' => Some(Mark::Comma),
-        ' ' | '\u{a0}' | '\u{202f}' | '\u{2009}' | '\'' | '’' => None,
+        ' ' | '\'' | '’' => None,
         _ => return None,
     };
     let (whole, mark, decimals) = match text.find(|c: char| !c.is_ascii_digit() && c != separator) {

@@ -5,13 +5,13 @@ use std::io::{Cursor, Read};
 use std::path::Path;
 use std::thread;
 
+use crate::evidence::Context;
 use crate::layout::Layout;
 use crate::lines::{Chunk, Lines};
-use crate::reading::Context;
 use crate::rows::{Aside, Rows, Selection};
 use crate::source::{self, Contents};
 use crate::{Error, ErrorKind, Format, Header, Note, Options, Progress, Result, Stream, Want};
-use crate::{foot, limits, parallel, units, workbook};
+use crate::{footer, limits, parallel, unit_row, workbook};
 
 /// The text that a thread parses at a time. It and its cells fit in the second-level cache.
 const CHUNK_BYTES: usize = 256 << 10;
@@ -81,7 +81,7 @@ impl<'a> Reader<'a> {
         let mut layout = Layout::find(&mut lines, options.format, sheet_width, &mut notes)?;
         layout.keeps_empty_rows = options.keep_empty_rows;
         if layout.header.format() == Format::Csv {
-            units::skip(&mut lines, &layout, &mut notes)?;
+            unit_row::skip(&mut lines, &layout, &mut notes)?;
         }
         let context = Context {
             stated_mark: options.decimal,
@@ -175,7 +175,7 @@ impl<'a> Reader<'a> {
             if !all.parsed.iter_mut().all(|column| column.cells.reserve(count, expected)) {
                 return Err(Error::new(layout.header.file(), ErrorKind::Memory));
             }
-            *total = foot::last_total(&work.chunk, layout).unwrap_or(*total);
+            *total = footer::last_total(&work.chunk, layout).unwrap_or(*total);
             all.append(rows);
             spare.borrow_mut().push(work);
             Ok(())

@@ -10,8 +10,9 @@ use crate::layout::Layout;
 use crate::lines::{Boundary, Chunk, as_text};
 use crate::number::is_number;
 use crate::record::Span;
+use crate::unit::{self, Amounts};
 use crate::words::Texts;
-use crate::{Error, ErrorKind, Excerpt, Format, is_missing, record};
+use crate::{Error, ErrorKind, Excerpt, Format, date, is_missing, record};
 
 /// The columns to take from a file.
 #[derive(Clone, Debug, Default)]
@@ -205,10 +206,13 @@ fn without_mark(cell: &str) -> Cow<'_, str> {
 /// Whether the cells of a short row are a remark, and not the start of a row that was cut off.
 pub(crate) fn is_prose(cells: &[&str]) -> bool {
     let first = cells[0].trim();
-    (first.contains([' ', ':']) || first.starts_with(['*', '#']))
+    let is_remark = (first.contains([' ', ':']) || first.starts_with(['*', '#']))
         && first.contains(char::is_alphabetic)
-        && crate::date::parse(first).is_none()
+        && date::parse(first).is_none()
         && !is_number(first)
+        && Amounts::default().parse(first).is_none_or(|(_, unit)| !unit::is_usual(unit));
+    // A table copied from Markdown ends in a fence.
+    is_remark || first == "```"
 }
 
 /// Where line breaks carry no meaning, a stray word would shift every row after it.

@@ -1,4 +1,8 @@
-//! The words for missing, true and false.
+//! The words for missing, true and false, and characters that are typed in more than one way.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
 
 const MISSING: [&str; 17] = [
     "", "na", "n/a", "n.a.", "n.a", "<na>", "#na", "nat", "null", "(null)", "none", "nil", "\\n",
@@ -25,6 +29,13 @@ pub(crate) enum Gap {
 impl Gap {
     /// The gap that a trimmed cell spells, which is never [`Self::Stray`].
     pub fn of(cell: &str) -> Option<Self> {
+        // Of the cells that end in a digit, only a number that overflows is a gap.
+        if cell.ends_with(|c: char| c.is_ascii_digit())
+            && cell.len() < 300
+            && !cell.contains(['e', 'E'])
+        {
+            return None;
+        }
         let among = |words: &[&str], cell: &str| words.iter().any(|w| w.eq_ignore_ascii_case(cell));
         if among(&MISSING, cell) || matches!(cell, "–" | "—") {
             Some(Self::Missing)
@@ -54,7 +65,7 @@ fn is_formula_error(cell: &str) -> bool {
 /// assert!(["", "NA", " n/a", "?", "#DIV/0!", "-Inf"].into_iter().all(nn_data::is_missing));
 /// ```
 pub fn is_missing(cell: &str) -> bool {
-    Gap::of(cell.trim()).is_some()
+    Gap::of(&plain(cell.trim())).is_some()
 }
 
 /// The usual texts for which [`is_missing`] holds, in any letter case.
@@ -81,4 +92,33 @@ pub fn boolean_words() -> impl Iterator<Item = (&'static str, bool)> {
 /// The truth that a trimmed cell spells.
 pub(crate) fn boolean(cell: &str) -> Option<bool> {
     boolean_words().find_map(|(word, truth)| word.eq_ignore_ascii_case(cell).then_some(truth))
+}
+
+/// `cell` with plain spaces for those that do not break, and with the usual width for the letters,
+/// digits and kana of East Asian keyboards. Wide punctuation is right among Chinese or Japanese
+/// words, so there it changes only within a number.
+#[inline]
+pub(crate) fn plain(cell: &str) -> Cow<'_, str> {
+    if cell.is_ascii() { cell.into() } else { plain_unicode(cell) }
+}
+
+fn plain_unicode(cell: &str) -> Cow<'_, str> {
+    let is_space = |c| matches!(c, '\u{a0}' | '\u{2009}' | '\u{202f}' | '\u{3000}');
+    let is_variant = |c| is_space(c) || matches!(c, '！'..='～' | 'ｦ'..='ﾟ');
+    if !cell.contains(is_variant) {
+        return cell.into();
+    }
+    let has_script =
+        cell.contains(|c: char| c.is_alphabetic() && !matches!(c, 'A'..='z' | 'Ａ'..='ｚ'));
+    let (mut plain, mut chars) = (String::with_capacity(cell.len()), cell.chars().peekable());
+    while let Some(c) = chars.next() {
+        let is_in_number =
+            "．，－＋／：".contains(c) && chars.peek().is_some_and(|it| it.is_numeric());
+        if is_variant(c) && (!has_script || c.is_alphanumeric() || is_space(c) || is_in_number) {
+            plain.extend(c.nfkc());
+        } else {
+            plain.push(c);
+        }
+    }
+    if plain == cell { cell.into() } else { plain.into() }
 }

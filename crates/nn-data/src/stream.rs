@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::sync::mpsc::{self, Receiver, Sender};
 
-use crate::reading::Evidence;
+use crate::evidence::Evidence;
+use crate::notation::Notation;
 use crate::rows::{LineNumbers, Rows, Selection};
-use crate::values::Notation;
 use crate::words::Texts;
 use crate::{Header, Kind, Labels, Note, Reader, Reading, Result, Values};
 
@@ -115,10 +115,14 @@ impl<'a> Stream<'a> {
         }
         let context = &mut self.reader.context;
         let parsed = self.forms.iter_mut().filter(|form| !matches!(form, Form::Text));
-        for (form, column) in parsed.zip(&rows.parsed) {
-            if let Form::Values(_, notation) = form
-                && notation.kind() == Kind::Number
+        for (form, column) in parsed.zip(&mut rows.parsed) {
+            let Form::Values(_, notation) = form else { continue };
+            if notation.known.takes_units()
+                && let Some(bare) = column.without_units()
             {
+                *column = bare;
+            }
+            if notation.known.kind == Kind::Number {
                 notation.evidence = notation.evidence.join(column.evidence);
                 context.file = context.file.join(column.evidence);
             }

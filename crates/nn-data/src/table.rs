@@ -6,12 +6,12 @@ use std::path::Path;
 use ndarray::{Array2, ArrayView1};
 
 use crate::column::{self, Column};
-use crate::reading::Context;
+use crate::evidence::Context;
+use crate::notation::{Fault, Notation};
 use crate::rows::{LineNumbers, Rows, Selection};
 use crate::spelling::Gap;
-use crate::values::Notation;
 use crate::{ErrorKind, Excerpt, Format, Header, Kind, Labels, Note, Options, Profile, Reader};
-use crate::{Reading, Result, Values, foot, infer};
+use crate::{Reading, Result, Values, footer, infer};
 
 /// The rows of a file, stored by column: 8 bytes a cell, and one copy of each different text.
 ///
@@ -23,6 +23,8 @@ pub struct Table {
     rows: usize,
     lines: LineNumbers,
     columns: Vec<Column>,
+    /// For each column of numbers such as `12 kg`, the same without its units.
+    amounts: Vec<Option<Column>>,
     readings: Vec<Reading>,
     context: Context,
     notes: Vec<Note>,
@@ -42,24 +44,33 @@ impl Table {
         let mut all = Rows::new(&selection, Vec::new);
         reader.read(&selection, usize::MAX, usize::MAX, &mut all)?;
         let has_foot = reader.header().format() == Format::Csv;
-        let (rows, foot_notes) = if has_foot { foot::trim(&all) } else { (all.count, Vec::new()) };
+        let (rows, foot_notes) =
+            if has_foot { footer::trim(&all) } else { (all.count, Vec::new()) };
         all.parsed.iter_mut().for_each(|column| column.seal(rows));
         let (kept, mut columns): (Vec<_>, Vec<_>) = (all.parsed.into_iter().enumerate())
             .filter(|(index, column)| !(reader.header().is_unnamed(*index) && column.is_blank()))
             .unzip();
         let header = reader.header().select(&kept)?;
 
-        let kinds = Vec::from_iter(columns.iter().map(infer::kind));
-        let mut context = reader.context;
-        for (column, _) in columns.iter().zip(&kinds).filter(|(_, kind)| **kind == Kind::Number) {
+        let mut readings = Vec::from_iter(columns.iter().map(infer::reading));
+        let without_units = |(column, reading): (&Column, &Reading)| {
+            (reading.kind == Kind::Number && reading.unit.is_some())
+                .then(|| column.without_units())?
+        };
+        let mut amounts = Vec::from_iter(columns.iter().zip(&readings).map(without_units));
+        let bare =
+            amounts.iter_mut().zip(&mut columns).map(|(bare, own)| bare.as_mut().unwrap_or(own));
+        let (bare, mut context) = (Vec::from_iter(bare.zip(&mut readings)), reader.context);
+        for (column, _) in bare.iter().filter(|(_, reading)| reading.kind == Kind::Number) {
             context.file = context.file.join(column.evidence);
         }
-        let readings = columns.iter_mut().zip(kinds).map(|(c, kind)| settle(c, kind, &context));
-        let readings = readings.collect();
+        for (column, reading) in bare {
+            *reading = settle(column, *reading, &context);
+        }
         let mut notes = reader.notes;
         let above = notes.partition_point(|note| !matches!(note, Note::Footnote { .. }));
         notes.splice(above..above, foot_notes);
-        Ok(Self { header, rows, lines: all.lines, columns, readings, context, notes })
+        Ok(Self { header, rows, lines: all.lines, columns, amounts, readings, context, notes })
     }
 
     /// The columns.
@@ -97,15 +108,27 @@ impl Table {
         Profile::of(&self.columns[column], self.kind(column))
     }
 
-    /// A column as numbers, booleans, dates or times, whatever it seemed to hold; [`Kind::Category`] is
-    /// read as numbers. The values of a column of numbers are borrowed.
+    /// A column as numbers, booleans, dates or times, whatever it seemed to hold;
+    /// [`Kind::Category`] is read as numbers. The values of a column of numbers are borrowed.
     ///
-    /// It is an error if a cell reads in two ways and nothing settles it, or if currencies differ.
+    /// It is an error if a cell reads in two ways and nothing settles it, if units differ from each
+    /// other or from the reading's, or if all the dates asked for are plain numbers.
     pub fn values(&self, column: usize, reading: impl Into<Reading>) -> Result<Values<'_>> {
-        let cells = &self.columns[column];
-        let values =
-            Notation::new(reading.into(), cells.evidence).read(cells, &self.context, &self.lines);
+        let (reading, own) = (reading.into(), &self.columns[column]);
+        let read = |cells| self.read_cells(cells, reading);
+        let values = match &self.amounts[column] {
+            _ if !reading.takes_units() => read(own),
+            Some(bare) => read(bare),
+            None => match own.without_units() {
+                Some(bare) => self.read_cells(&bare, reading).map(Values::into_owned),
+                None => read(own),
+            },
+        };
         values.map_err(|(row, kind)| self.header.cell_error(self.line(row), column, kind))
+    }
+
+    fn read_cells<'a>(&self, cells: &'a Column, reading: Reading) -> Result<Values<'a>, Fault> {
+        Notation::new(reading, cells.evidence).read(cells, &self.context, &self.lines)
     }
 
     /// A column as classes. `NA` is a label among categories, and missing among other kinds.
@@ -120,7 +143,8 @@ impl Table {
 
     /// A column in which every cell must be a finite number.
     pub fn numbers(&self, column: usize) -> Result<Cow<'_, [f64]>> {
-        let values = self.values(column, Kind::Number)?.values;
+        let values =
+            self.values(column, Reading { kind: Kind::Number, ..self.reading(column) })?.values;
         let Some(row) = values.iter().position(|value| value.is_nan()) else { return Ok(values) };
         let word = self.columns[column].word(row).unwrap_or_default();
         let kind = match Gap::of(word) {
@@ -144,12 +168,12 @@ impl Table {
 
 /// The reading that `column` shows. Its thousands are stored as such, so that they can be borrowed.
 /// What stays ambiguous is no fault until the column is used.
-fn settle(column: &mut Column, kind: Kind, context: &Context) -> Reading {
-    let mut notation = Notation::new(kind.into(), column.evidence);
-    if kind == Kind::Date {
+fn settle(column: &mut Column, inferred: Reading, context: &Context) -> Reading {
+    let mut notation = Notation::new(inferred, column.evidence);
+    if inferred.kind == Kind::Date {
         notation.read_dates(column, context).ok();
-    } else if kind == Kind::Number {
-        let Ok(thousands) = notation.settle_marks(column, context) else { return kind.into() };
+    } else if inferred.kind == Kind::Number {
+        let Ok(thousands) = notation.settle_marks(column, context) else { return inferred };
         column::reread(&mut column.cells, &column.doubts, column.as_thousands, thousands);
         column.as_thousands = thousands;
     }

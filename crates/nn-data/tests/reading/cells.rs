@@ -8,11 +8,11 @@ use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use crate::{assert_refused, csv, read, shown};
 
 /// A file of the quoted `cells`, and a second column.
-fn column(cells: &[&str]) -> String {
+pub fn column(cells: &[&str]) -> String {
     cells.iter().fold("a,b\n".into(), |file, cell| format!("{file}\"{cell}\",0\n"))
 }
 
-fn table(cells: &[&str]) -> Table {
+pub fn table(cells: &[&str]) -> Table {
     csv(&column(cells))
 }
 
@@ -184,12 +184,14 @@ fn dates_are_days_since_1970() {
         (19807.0, &["March 25th, 2024", "Mon, 25 Mar 2024", "25. 3. 2024", "3/25/2024 12:00 AM"]),
         (19807.75, &["2024-03-25T18:00:00Z", "2024-03-25 20:00+02:00", "25/3/2024 6:00:00 pm"]),
         (19807.75, &["2024-03-25T12:30:00.000-0530", "Mar 25, 2024, 18:00 UTC"]),
+        (19807.0, &["20240325", "20240325.0", "2024年3月25日", "２０２４／０３／２５"]),
+        (19807.75, &["20240325T18:00", "２０２４年３月２５日　１８：００"]),
         (19783.0, &["2024-03", "Mar 2024"]),
         (-1.0, &["31/12/69", "1969-12-31"]),
     ] {
         cells.iter().for_each(|cell| assert_eq!(value(cell, Kind::Date), expected, "{cell}"));
     }
-    for cell in ["2023-02-29", "13/13/2024", "2024-03-25 25:00", "12:30:00", "20240325"] {
+    for cell in ["2023-02-29", "13/13/2024", "2024-03-25 25:00", "12:30:00"] {
         assert!(value(cell, Kind::Date).is_nan(), "{cell}");
     }
 }
@@ -262,4 +264,49 @@ fn times_are_fractions_of_a_day() {
     for cells in [["16:9", "4:3"], ["1:02.5", "1:13.1"], ["59:30", "1:02:10"], ["8:75", "9:80"]] {
         assert_eq!(table(&cells).kind(0), Kind::Category, "{cells:?}");
     }
+}
+
+#[test]
+fn eight_digits_are_dates_only_if_all_are() {
+    let dates = table(&["20240325", "", "19691231", "2024-03-26"]);
+    assert_eq!(shown(&dates, 0).unwrap(), "[19807.0, NaN, -1.0, 19808.0]");
+    let dates = table(&["20240325", "20240229"]);
+    assert_eq!(dates.kind(0), Kind::Date);
+    assert_eq!(*dates.numbers(0).unwrap(), [20_240_325.0, 20_240_229.0]);
+    for cells in [
+        ["20240325", "20230229"],
+        ["20240325", "20240325"],
+        ["20240001", "20240002"],
+        ["10010101", "10010102"],
+        ["20240325", "20240325.5"],
+        ["20,240,325", "20,240,326"],
+        ["$20240325", "$20240326"],
+    ] {
+        assert_eq!(table(&cells).kind(0), Kind::Number, "{cells:?}");
+    }
+}
+
+#[test]
+fn serial_numbers_in_place_of_dates_are_refused() {
+    let error = table(&["", "45376", "45377"]).values(0, Kind::Date).unwrap_err().to_string();
+    assert!(error.contains("line 3, column `a`: `45376` is a number where dates"), "{error}");
+    assert_eq!(table(&["45376", "2024-03-25"]).values(0, Kind::Date).unwrap().missing, 1);
+}
+
+#[test]
+fn the_width_of_characters_and_the_kind_of_space_change_nothing() {
+    for (typed, clean) in [
+        (["－１２．５", "ＮＡ", "＄１，２００．５"], ["-12.5", "NA", "$1,200.5"]),
+        (["１２．５円", "￥", "３円"], ["12.5円", "￥", "3円"]),
+        (["１２ｋｇ", "３．５　ｋｇ", "4 kg"], ["12 kg", "3.5 kg", "4 kg"]),
+        (["ＹＥＳ", "ｎｏ", "？"], ["yes", "no", ""]),
+        (["０６：００", "18:00", ""], ["06:00", "18:00", ""]),
+        (["Ａ－１", "第１工場（東）", "ｶﾞｽ"], ["A-1", "第1工場（東）", "ガス"]),
+        (["New\u{a0}York", "m²", "½"], ["New York", "m²", "½"]),
+    ] {
+        assert_eq!(shown(&table(&typed), 0).unwrap(), shown(&table(&clean), 0).unwrap());
+    }
+    assert_eq!(label("第１工場（東）", Kind::Category).unwrap(), "第1工場（東）");
+    assert_eq!(label("m²", Kind::Category).unwrap(), "m²");
+    assert_eq!(csv("a,ＢＭＩ\n1,2\n").header().find("bmi").unwrap(), 1);
 }

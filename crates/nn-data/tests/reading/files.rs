@@ -212,3 +212,9 @@ fn a_packed_file_cut_at_any_byte_is_refused() {
     let packed = gzip(b"a,y\nred,cat\nblue,dog\ngreen,emu");
     assert!((0..packed.len()).all(|cut| read(&packed[..cut], Format::Csv).is_err()));
 }
+
+#[test]
+fn a_markdown_fence_is_no_part_of_the_table() {
+    let fenced = csv("```csv\na,b\n1,2\n```\n");
+    assert_eq!(contents(&fenced).unwrap(), contents(&csv("a,b\n1,2\n")).unwrap());
+}

@@ -3,6 +3,7 @@
 mod cells;
 mod files;
 mod streams;
+mod units;
 mod workbooks;
 
 use std::io::Write;

@@ -3,7 +3,7 @@
 use crate::layout::Layout;
 use crate::lines::{Lines, Place};
 use crate::number::is_number;
-use crate::{ErrorKind, Note, Result, date, is_missing, record};
+use crate::{ErrorKind, Note, Result, date, is_missing, record, time};
 
 /// How many rows below it must bear it out, if there are as many.
 const SEARCHED_ROWS: usize = 20;
@@ -61,5 +61,5 @@ fn next_row(
 
 fn is_value(cell: &str) -> bool {
     !is_missing(cell)
-        && (is_number(cell) || date::parse(cell).is_some() || date::clock(cell).is_some())
+        && (is_number(cell) || date::parse(cell).is_some() || time::clock(cell).is_some())
 }

@@ -1,0 +1,126 @@
+//! Numbers with a unit after them.
+
+use nn_data::{Format, Kind, Reader, Reading, Result, Want};
+
+use crate::cells::{column, table};
+use crate::{assert_refused, contents, csv, shown};
+
+/// The cells under a kept reading, which a table and a stream must agree on.
+fn read_as(cells: &[&str], reading: Reading) -> String {
+    let file = column(cells);
+    let streamed = || -> Result<Vec<f64>> {
+        let reader = Reader::new(file.as_bytes(), "data", Format::Csv)?;
+        let (mut stream, mut values) = (reader.stream([(0, Want::Values(reading))]), Vec::new());
+        while let Some(block) = stream.next_block(1)? {
+            values.extend_from_slice(&block.values(0).values);
+        }
+        Ok(values)
+    };
+    let whole = table(cells).values(0, reading).map(|read| read.values.to_vec());
+    let [whole, streamed] = [whole, streamed()]
+        .map(|read| read.map_or_else(|error| error.to_string(), |values| format!("{values:?}")));
+    assert_eq!(whole, streamed);
+    whole
+}
+
+#[test]
+fn a_column_in_one_unit_holds_its_numbers() {
+    for cells in [
+        ["12 kg", "-3.5kg", "1,200.5 KG", "NA"],
+        ["12 °C", "−3.5°C", "1200.5 ℃", ""],
+        ["12 ºC", "-3.5° C", "1200.5 °c", ""],
+        ["12km/h", "-3,5 km/h", "1.200,5 km/h", "?"],
+        ["1.2e1 m²", "-3.5 m2", "1200.5㎡", ""],
+        ["12 lbs", "-3.5 lb.", "1200.5", ""],
+        ["12 boxes", "-3.5 box", "1200.5 Boxes", ""],
+        ["12 A", "-3.5 A", "1200.5 A", ""],
+        ["12 sq ft", "-3.5 sqft", "1200.5 sq ft", ""],
+        ["12歳", "-3.5歳", "1200.5歳", ""],
+    ] {
+        assert_eq!(shown(&table(&cells), 0).unwrap(), "[12.0, -3.5, 1200.5, NaN]", "{cells:?}");
+        assert_eq!(table(&cells[..3]).numbers(0).unwrap()[0], 12.0);
+    }
+}
+
+#[test]
+fn marks_are_settled_as_they_are_without_a_unit() {
+    for file in ["a;b\n1.234 kg;1\n1.500;1\n2,5 kg;1\n", "a;b\n1,234;2,5 kg\n"] {
+        let clean = contents(&csv(&file.replace(" kg", ""))).unwrap();
+        assert_eq!(contents(&csv(file)).unwrap(), clean);
+    }
+    assert_refused(column(&["1,234 kg", "5 kg"]), Format::Csv, "--decimal");
+}
+
+#[test]
+fn names_that_start_with_a_number_stay_categories() {
+    for cells in [
+        &["1st", "2nd", "3rd"][..],
+        &["4th", "5th"],
+        &["3A", "4B"],
+        &["3A", "4A"],
+        &["2D", "3D"],
+        &["4K", "8K"],
+        &["4G", "5G"],
+        &["5k", "12k"],
+        &["5 k", "12 k"],
+        &["5 million", "12 million"],
+        &["720p", "1080p"],
+        &["12 pm", "1 pm"],
+        &["3 May", "4 May"],
+        &["1 low", "2 medium", "3 high"],
+        &["12 Main St", "14 Main St"],
+        &["512 GB", "1 TB"].repeat(3),
+    ] {
+        assert_eq!(table(cells).kind(0), Kind::Category, "{cells:?}");
+    }
+}
+
+#[test]
+fn a_unit_that_is_the_exception_is_a_stray() {
+    for stray in ["6 months", "12a"] {
+        assert_eq!(shown(&table(&["30", stray, "4", "2"]), 0).unwrap(), "[30.0, NaN, 4.0, 2.0]");
+    }
+    assert_eq!(shown(&table(&["3 g", "12a", "4 g", "2 g"]), 0).unwrap(), "[3.0, NaN, 4.0, 2.0]");
+}
+
+#[test]
+fn units_that_differ_are_refused() {
+    for (one, other) in [("kg", "g"), ("mW", "MW"), ("Gb", "GB"), ("m", "ms"), ("°C", "°F")] {
+        let file = column(&[&format!("12 {one}"), &format!("500 {other}")]);
+        let expected = format!("line 3, column `a`: amounts are in both `{one}` and `{other}`");
+        assert_refused(file, Format::Csv, &expected);
+    }
+    let many = Vec::from_iter((0..30).map(|n| format!("{n} {}", ["items", "crates"][n % 2])));
+    let file = column(&Vec::from_iter(many.iter().map(String::as_str)));
+    assert_refused(file, Format::Csv, "both `items` and `crates`");
+}
+
+#[test]
+fn a_kept_reading_takes_its_own_unit_or_none() {
+    let [kilos, dollars, bare] = ["2.5 kg", "$2.5", "2.5"].map(|cell| table(&[cell]).reading(0));
+    for (reading, cells, expected) in [
+        (kilos, &["1", "2", "3Kg"][..], "[1.0, 2.0, 3.0]"),
+        (kilos, &["1", "500 g"], "line 3, column `a`: this amount is in `g` where `kg` is"),
+        (kilos, &["1 kg", "500 g"], "both `kg` and `g`"),
+        (dollars, &["$1", "2"], "[1.0, 2.0]"),
+        (dollars, &["£1"], "in `£` where `$` is expected"),
+        (bare, &["$1"], "[1.0]"),
+        (bare, &["500 g", "600 g"], "`500 g` has a unit where bare numbers are expected"),
+        (bare, &["1", "500 g"], "[1.0, NaN]"),
+    ] {
+        let found = read_as(cells, reading);
+        assert!(found.contains(expected), "{found}");
+    }
+}
+
+#[test]
+fn classes_keep_their_spelling_and_sort_by_value() {
+    let labels = table(&["10 mg", "5 mg", "5mg", "5 mg", "5", "NA"]).labels(0);
+    assert_eq!(labels.names, ["5 mg", "10 mg"]);
+    assert_eq!(labels.codes[..5], [1, 0, 0, 0, 0]);
+}
+
+#[test]
+fn a_row_cut_off_after_an_amount_is_no_footnote() {
+    assert_refused("a,b\n1 kg,2\n3 kg\n", Format::Csv, "line 3: this row has 1 cell");
+}
