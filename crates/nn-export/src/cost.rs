@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::columns::Holds;
 use crate::expr::Expr;
+use crate::fields::Holds;
 use crate::probe::STORED_ROWS;
-use crate::program::{Answer, Precision, Program, Step, size};
+use crate::program::{Answer, Array, Element, Precision, Program, Step, size};
 
 /// What one prediction needs.
 ///
@@ -18,7 +18,7 @@ pub struct Cost {
     pub flash: usize,
     /// About how many bytes of stack it takes. It uses no other memory.
     pub ram: usize,
-    /// The products of a weight and a value.
+    /// The products of a weight and a value, without those that C and Rust always skip.
     pub multiply_adds: usize,
     /// All arithmetic and comparisons, counting a multiply-add as two.
     pub operations: usize,
@@ -28,11 +28,15 @@ impl Cost {
     pub(crate) fn of(program: &Program) -> Self {
         let bytes_of = |is_table: bool| {
             let arrays = program.arrays.iter().filter(|it| it.values.is_some() == is_table);
-            arrays.map(|it| it.len * size(program.precision)).sum::<usize>()
+            arrays.map(bytes).sum::<usize>()
         };
-        let multiply_adds = (program.steps.iter())
-            .map(|step| if let Step::Dense { shape: [n, m], .. } = step { n * m } else { 0 })
-            .sum();
+        let products = |step: &Step| match *step {
+            Step::Dense { shape: [inputs, outputs], nonzero, .. } => {
+                nonzero.map_or(inputs, |(_, most)| most) * outputs
+            }
+            _ => 0,
+        };
+        let multiply_adds = program.steps.iter().map(products).sum();
         let mut operations = 2 * multiply_adds;
         for (expr, _, times) in program.expressions() {
             expr.walk(&mut |part| operations += times * usize::from(matches!(part, Expr::Op(..))));
@@ -43,6 +47,10 @@ impl Cost {
         let ram = bytes_of(false) + output + frames;
         Self { flash: data + code_bytes(program), ram, multiply_adds, operations }
     }
+}
+
+fn bytes(array: &Array) -> usize {
+    array.len * if let Element::Real(precision) = array.element { size(precision) } else { 4 }
 }
 
 /// The sizes of the input, of the output, and of the labels' names.
@@ -97,9 +105,17 @@ fn code_bytes(program: &Program) -> usize {
     }
     // Narrower layers never reach the loop that takes four rows.
     bytes += if widest >= 4 { 150 + 20 * own } else { 0 };
+    bytes += if program.kernels().any(|name| name == "sparse") { 200 + 20 * own } else { 0 };
+    let loops = program.loads().count();
+    bytes += 80 * loops;
     for field in &program.fields {
-        bytes +=
-            if let Holds::Number(_, precision) = field.holds { 9 * part(precision) } else { 8 };
+        bytes += match field.precision() {
+            // Its lines in the tables of the layout and of the bounds.
+            Some(precision) if loops > 0 => 4 + 3 * size(precision),
+            None if loops > 0 => 8 + 3 * size(program.precision),
+            Some(precision) => 9 * part(precision),
+            None => 8,
+        };
     }
     bytes += program.targets().iter().map(|it| 8 * part(it.precision)).sum::<usize>();
     bytes + if let Answer::Label { .. } = program.answer { 80 + 20 * own } else { 0 }

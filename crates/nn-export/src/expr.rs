@@ -17,6 +17,8 @@ pub enum Expr {
     At(ArrayId, usize),
     /// `array[start + i]`, where `i` counts the elements that the step writes.
     Each(ArrayId, usize),
+    /// `array[places[i]]`, where the places are a table.
+    Gather(ArrayId, ArrayId),
     /// `start + i`
     Counter(usize),
     Op(Op, Vec<Expr>),

@@ -5,23 +5,20 @@
 use std::f64::consts::{LN_2, LOG2_E};
 
 use nn_core::Activation;
-use nn_model::{Cycle, Number};
+use nn_model::Number;
 
 use crate::expr::{Expr, Formula, Local, Op, less, pick};
 use crate::program::Precision;
 
-/// The feature `s` of a column of numbers.
-pub fn scaled(precision: Precision, x: Expr, number: &Number) -> Expr {
-    let (offset, gain) = (number.scale.offset, number.scale.unit.recip());
-    let arguments =
-        [("x", x), ("fill", number.fill.into()), ("offset", offset.into()), ("gain", gain.into())];
+pub fn scale(x: Expr, fill: Expr, offset: Expr, gain: Expr) -> Expr {
+    let arguments = [("x", x), ("fill", fill), ("offset", offset), ("gain", gain)];
     let about = "Fills in a missing value, and standardises.";
-    let z = Formula::call("scale", about, arguments, |f, [x, fill, offset, gain]| {
+    Formula::call("scale", about, arguments, |f, [x, fill, offset, gain]| {
         (f.set("value", filled(x, fill)) - offset) * gain
-    });
-    if !number.squashed {
-        return z;
-    }
+    })
+}
+
+pub fn squash(precision: Precision, z: Expr) -> Expr {
     Formula::call("squash", "Draws far values in.", [("z", z)], |f, [z]| {
         let near = f.set("bounded", clamp(z, -Number::FARTHEST, Number::FARTHEST));
         let ratio = f.set("ratio", near / Number::SQUASH_LIMIT);
@@ -46,9 +43,8 @@ pub fn equals(code: Expr, level: Expr) -> Expr {
     })
 }
 
-pub fn phase(date: Expr, fill: f64, cycle: Cycle) -> Expr {
-    let (days, parts) = (cycle.days().into(), (cycle.parts() as f64).into());
-    let arguments = [("date", date), ("fill", fill.into()), ("days", days), ("parts", parts)];
+pub fn phase(date: Expr, fill: Expr, days: Expr, parts: Expr) -> Expr {
+    let arguments = [("date", date), ("fill", fill), ("days", days), ("parts", parts)];
     let about = "How many parts of a cycle of the calendar have gone by.";
     Formula::call("phase", about, arguments, |f, [date, fill, days, parts]| {
         let value = f.set("value", filled(date, fill));
@@ -59,8 +55,8 @@ pub fn phase(date: Expr, fill: f64, cycle: Cycle) -> Expr {
     })
 }
 
-pub fn peak(phase: Expr, part: Expr, cycle: Cycle) -> Expr {
-    let arguments = [("phase", phase), ("part", part), ("parts", (cycle.parts() as f64).into())];
+pub fn peak(phase: Expr, part: Expr, parts: Expr) -> Expr {
+    let arguments = [("phase", phase), ("part", part), ("parts", parts)];
     let about = "1 where a part of a cycle begins, falling to 0 at its neighbours.";
     Formula::call("peak", about, arguments, |f, [phase, part, parts]| {
         let direct = f.set("direct", pick(less(phase, part), part - phase, phase - part));
@@ -69,18 +65,19 @@ pub fn peak(phase: Expr, part: Expr, cycle: Cycle) -> Expr {
     })
 }
 
-/// The first term of a bin.
-pub fn ramp(s: Expr, start: Expr, slope: Expr) -> Expr {
-    let arguments = [("s", s), ("start", start), ("slope", slope)];
-    Formula::call("ramp", "Rises from 0 to 1 across a bin.", arguments, |_, [s, start, slope]| {
-        clamp((s - start) * slope, 0.0, 1.0)
+/// Takes the start and the slope of a bin, and those of the next.
+pub fn hat(s: Expr, [start, slope]: [Expr; 2], [next, next_slope]: [Expr; 2]) -> Expr {
+    let arguments =
+        [("s", s), ("start", start), ("slope", slope), ("next", next), ("next_slope", next_slope)];
+    let about = "Rises from 0 to 1 across a bin, and falls back across the next.";
+    Formula::call("hat", about, arguments, |f, [s, start, slope, next, next_slope]| {
+        let rise = f.set("rise", clamp((s - start) * slope, 0.0, 1.0));
+        rise - f.set("fall", clamp((s - next) * next_slope, 0.0, 1.0))
     })
 }
 
-/// The second term, which all of a column's bins share.
-pub fn beyond(s: Expr, first: f64, last: f64) -> Expr {
-    let slope = (1.0 / (last - first)).into();
-    let arguments = [("s", s), ("first", first.into()), ("last", last.into()), ("slope", slope)];
+pub fn beyond(s: Expr, first: Expr, last: Expr, slope: Expr) -> Expr {
+    let arguments = [("s", s), ("first", first), ("last", last), ("slope", slope)];
     let about = "Continues a column's mean slope past its outermost bins.";
     Formula::call("beyond", about, arguments, |_, [s, first, last, slope]| {
         (s - clamp(s, first, last)) * slope

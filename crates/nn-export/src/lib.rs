@@ -18,29 +18,32 @@
 //! A model is first lowered to a *program*: a few arrays, and steps that fill them from formulas.
 //! All three languages are written from that, so a new activation or encoding is stated once.
 
-mod columns;
+mod builder;
 mod cost;
 mod expr;
+mod features;
+mod fields;
 mod formulas;
+mod interpret;
 mod lower;
 mod names;
 mod onnx;
 mod probe;
 mod program;
-mod run;
 mod source;
 mod spellings;
 
 use nn_model::{Error, Members, Model, Result};
 
 pub use crate::cost::Cost;
-use crate::lower::{Scaling, lower};
+use crate::lower::{Style, lower};
 use crate::probe::Probe;
 pub use crate::probe::Rounding;
 use crate::program::Precision;
 
 /// What to write a model as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Language {
     /// One file that is both C99 and C++.
     C,
@@ -99,12 +102,13 @@ impl Export {
             Some(nn_model::Precision::F64) => Precision::F64,
             Some(other) => return Err(Error::Usage(format!("an export cannot be in {other}"))),
         };
-        let probe = Probe::new(&lower(model, Precision::F64, Scaling::Wide)?);
-        let mut program = lower(model, precision, Scaling::Wide)?;
+        let style = if is_onnx { Style::Tensors } else { Style::Source };
+        let probe = Probe::new(&lower(model, Precision::F64, style)?);
+        let mut program = lower(model, precision, style)?;
         let mut rounding = probe.rounding(&program);
         if !is_onnx && precision == Precision::F32 {
             // Conditioning is judged column by column, and large weights can belie it.
-            let lean = lower(model, precision, Scaling::AsNeeded)?;
+            let lean = lower(model, precision, Style::LeanSource)?;
             let lean_rounding = probe.rounding(&lean);
             if lean_rounding.iter().zip(&rounding).all(|(lean, wide)| lean.is_as_good_as(wide)) {
                 (program, rounding) = (lean, lean_rounding);

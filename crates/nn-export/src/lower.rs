@@ -3,25 +3,34 @@
 use nn_core::{Activation, Network};
 use nn_model::{Decoding, Description, Encoding, Error, Model, Result};
 
-use crate::columns::{Field, Holds, input_fits_f32, target_fits_f32};
-use crate::expr::Expr::{self, At, Counter, Each};
+use crate::builder::Builder;
+use crate::expr::Expr::{At, Each};
+use crate::features::Features;
+use crate::fields::{Field, Holds, input_fits_f32, target_fits_f32};
 use crate::formulas;
-use crate::names::{Names, quoted};
-use crate::program::{Answer, Array, ArrayId, Precision, Program, Step, Target, round};
+use crate::names::Names;
+use crate::program::{Answer, ArrayId, Element, Precision, Program, Step, Target};
 
-/// Which columns of an `f32` program are scaled in `f64`.
+/// Source has statements for each column up to this many, which reads best. Past it there are
+/// loops over tables, as the time that compilers take grows faster than a function's length.
+const FEW_FIELDS: usize = 16;
+
+/// What a program is made for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Scaling {
-    /// All, as in the model.
-    Wide,
-    AsNeeded,
+pub enum Style {
+    /// A row at a time, with every column scaled in `f64`, as in the model.
+    Source,
+    /// Likewise, with `f64` only for the columns that need it.
+    LeanSource,
+    /// Many rows at a time, in as few steps as can be. Every column is scaled in `f64`.
+    Tensors,
 }
 
 /// Fails if a weight is too large for `precision`.
-pub fn lower(model: &Model, precision: Precision, scaling: Scaling) -> Result<Program<'_>> {
+pub fn lower(model: &Model, precision: Precision, style: Style) -> Result<Program<'_>> {
     let description = model.description();
     let schema = &description.schema;
-    let is_lean = precision == Precision::F32 && scaling == Scaling::AsNeeded;
+    let is_lean = precision == Precision::F32 && style == Style::LeanSource;
     let precision_if = |fits: bool| if is_lean && fits { Precision::F32 } else { Precision::F64 };
 
     let (mut fields, mut names) = (Vec::new(), Names::of_fields());
@@ -35,7 +44,7 @@ pub fn lower(model: &Model, precision: Precision, scaling: Scaling) -> Result<Pr
         fields.push(Field { name: &input.name, identifier, holds });
     }
 
-    let mut builder = Builder { precision, arrays: Vec::new(), steps: Vec::new() };
+    let mut builder = Builder::new(precision);
     let is_constant = |it: &nn_model::Target| match &it.decoding {
         Decoding::Number(_) => false,
         Decoding::Constant { .. } => true,
@@ -44,8 +53,10 @@ pub fn lower(model: &Model, precision: Precision, scaling: Scaling) -> Result<Pr
     let mut outputs = None;
     if !schema.targets.iter().all(is_constant) {
         let members = model.members().cast::<f64>()?;
-        let x = builder.features(&fields, members.iter().map(Network::inputs).max().unwrap_or(0));
-        outputs = Some(builder.blend(x, &members, description));
+        let wanted = members.iter().map(Network::inputs).max().unwrap_or(0);
+        let in_loops = style == Style::Tensors || fields.len() > FEW_FIELDS;
+        let features = Features::new(&mut builder, &fields, wanted, in_loops);
+        outputs = Some(builder.blend(&features, &members, description, style));
     }
     let answer = match schema.labels() {
         Some(labels) => builder.label(labels, outputs, &description.preferences()),
@@ -73,76 +84,40 @@ pub fn lower(model: &Model, precision: Precision, scaling: Scaling) -> Result<Pr
     Ok(Program { schema, precision, fields, arrays, steps, answer })
 }
 
-struct Builder {
-    precision: Precision,
-    arrays: Vec<Array>,
-    steps: Vec<Step>,
-}
-
 impl Builder {
-    /// The features that the members read, which number `wanted`.
-    fn features(&mut self, fields: &[Field], wanted: usize) -> ArrayId {
-        let x = self.space("x", wanted);
-        let (mut next, mut binned) = (0, Vec::new());
-        let mut append = |this: &mut Self, len: usize, precision, value| {
-            this.steps.push(Step::Fill { to: x, start: next, len, precision, value });
-            next += len;
-            next
-        };
-        let (own, mut filled) = (self.precision, 0);
-        self.remark("Features.");
-        for (index, field) in fields.iter().enumerate() {
-            let cell = || Expr::Field(index);
-            match field.holds {
-                Holds::Level(category) => {
-                    let value = formulas::equals(cell(), Counter(1));
-                    filled = append(self, category.levels.len(), own, value);
-                }
-                Holds::Number(number, wide) => {
-                    binned.push((field, At(x, filled), &number.edges));
-                    filled = append(self, 1, wide, formulas::scaled(wide, cell(), number));
-                    if number.flagged {
-                        filled = append(self, 1, wide, formulas::missing(cell()));
-                    }
-                    for &cycle in &number.cycles {
-                        let phase = self.scalar(wide, formulas::phase(cell(), number.fill, cycle));
-                        let value = formulas::peak(phase, Counter(0), cycle);
-                        filled = append(self, cycle.parts(), own, value);
-                    }
-                }
-            }
-        }
-        for (field, s, edges) in binned.into_iter().filter(|_| filled < wanted) {
-            let [first, .., last] = edges[..] else { continue };
-            self.remark(format!("The bins of {}.", quoted(field.name)));
-            let (name, bins) = (&field.identifier, || edges.windows(2));
-            let starts = self.table(format!("{name}_starts"), bins().map(|it| it[0]));
-            let slopes = bins().map(|it| 1.0 / (it[1] - it[0]));
-            let slopes = self.table(format!("{name}_slopes"), slopes);
-            let beyond = self.scalar(own, formulas::beyond(s.clone(), first, last));
-            let value = formulas::ramp(s, Each(starts, 0), Each(slopes, 0)) + beyond;
-            append(self, bins().len(), own, value);
-        }
-        x
-    }
-
     /// `activation(bias + the sum of weight member(x))`.
-    fn blend(&mut self, x: ArrayId, members: &[Network<f64>], model: &Description) -> ArrayId {
+    fn blend(
+        &mut self,
+        features: &Features,
+        members: &[Network<f64>],
+        model: &Description,
+        style: Style,
+    ) -> ArrayId {
         let outputs = model.bias.len();
         let sums = self.space("sums", outputs);
-        let mut so_far = self.table("blend_bias".into(), model.bias.iter().copied());
+        let mut so_far = self.table("blend_bias", model.bias.iter().copied());
+        // How many features the list of those that are not zero covers.
+        let mut listed = 0;
         for (index, (member, &weight)) in members.iter().zip(&model.weights).enumerate() {
             let widths = Vec::from_iter(member.widths().iter().map(usize::to_string));
             self.remark(format!("Member {index}: {}.", widths.join("-")));
-            let mut from = x;
+            let mut from = features.array;
             for depth in 0..member.depth() {
                 let (layer, name) = (member.layer(depth), format!("member{index}_layer{depth}"));
-                let shape = [layer.weights.nrows(), layer.weights.ncols()];
-                let weights = self.table(format!("{name}_weights"), layer.weights.iter().copied());
-                let bias = self.table(format!("{name}_bias"), layer.bias.iter().copied());
-                let to = self.space(["a", "b"][depth % 2], shape[1]);
-                self.steps.push(Step::Dense { from, to, weights, bias, shape });
-                self.activate(to, shape[1], *layer.activation);
+                let weights = match depth {
+                    0 => features.weights(&layer.weights),
+                    _ => layer.weights.iter().copied().collect(),
+                };
+                let shape @ [inputs, width] = [weights.len() / layer.bias.len(), layer.bias.len()];
+                let weights = self.table(&format!("{name}_weights"), weights);
+                let bias = self.table(&format!("{name}_bias"), layer.bias.iter().copied());
+                let to = self.space(["a", "b"][depth % 2], width);
+                let mut nonzero = None;
+                if depth == 0 && style != Style::Tensors {
+                    nonzero = self.find_nonzero(features, inputs, &mut listed);
+                }
+                self.steps.push(Step::Dense { from, to, weights, bias, shape, nonzero });
+                self.activate(to, width, *layer.activation);
                 from = to;
             }
             self.fill(sums, 0, outputs, Each(so_far, 0) + weight * Each(from, 0));
@@ -151,6 +126,24 @@ impl Builder {
         self.remark("The answer.");
         self.activate(sums, outputs, model.activation);
         sums
+    }
+
+    /// Lists those of the first `len` features that are not zero, if that saves half of the work.
+    fn find_nonzero(
+        &mut self,
+        features: &Features,
+        len: usize,
+        listed: &mut usize,
+    ) -> Option<(ArrayId, usize)> {
+        let most = features.most_nonzero(len);
+        if 2 * most > len {
+            return None;
+        }
+        let places = self.space_of(Element::Index, "places", len + 1);
+        if std::mem::replace(listed, len) != len {
+            self.steps.push(Step::FindNonzero { from: features.array, len, places });
+        }
+        Some((places, most))
     }
 
     /// `outputs` is `None` if there is only one label.
@@ -177,7 +170,7 @@ impl Builder {
         };
         let mut scores = probabilities;
         if preferences.iter().any(|&factor| factor != preferences[0]) {
-            let factors = self.table("preferences".into(), preferences.iter().copied());
+            let factors = self.table("preferences", preferences.iter().copied());
             scores = self.space("scores", classes);
             self.fill(scores, 0, classes, Each(probabilities, 0) * Each(factors, 0));
         }
@@ -193,37 +186,5 @@ impl Builder {
                 self.steps.push(Step::Softmax { array, len, exp });
             }
         }
-    }
-
-    fn fill(&mut self, to: ArrayId, start: usize, len: usize, value: Expr) {
-        self.steps.push(Step::Fill { to, start, len, precision: self.precision, value });
-    }
-
-    /// Computes `value` once, and keeps it until the next call.
-    fn scalar(&mut self, precision: Precision, value: Expr) -> Expr {
-        let to = self.space("shared", 1);
-        self.steps.push(Step::Fill { to, start: 0, len: 1, precision, value });
-        At(to, 0)
-    }
-
-    fn remark(&mut self, text: impl Into<String>) {
-        self.steps.push(Step::Remark(text.into()));
-    }
-
-    /// The working array of that name, made at least `len` long.
-    fn space(&mut self, name: &str, len: usize) -> ArrayId {
-        let found = self.arrays.iter().position(|array| array.name == name);
-        let index = found.unwrap_or_else(|| {
-            self.arrays.push(Array { name: name.into(), len, values: None });
-            self.arrays.len() - 1
-        });
-        self.arrays[index].len = self.arrays[index].len.max(len);
-        ArrayId(index)
-    }
-
-    fn table(&mut self, name: String, values: impl Iterator<Item = f64>) -> ArrayId {
-        let values = Vec::from_iter(values.map(|value| round(value, self.precision)));
-        self.arrays.push(Array { name, len: values.len(), values: Some(values) });
-        ArrayId(self.arrays.len() - 1)
     }
 }

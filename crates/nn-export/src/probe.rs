@@ -5,10 +5,10 @@ use nn_core::rand::{Rng, SeedableRng};
 use nn_data::Kind;
 use nn_model::{Decoding, Number};
 
-use crate::columns::Holds;
 use crate::cost::Cost;
+use crate::fields::Holds;
+use crate::interpret::run;
 use crate::program::{Answer, Precision, Program};
-use crate::run::run;
 
 /// The rows of a self-test.
 pub const STORED_ROWS: usize = 4;

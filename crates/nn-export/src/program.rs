@@ -2,8 +2,8 @@
 
 use nn_model::Schema;
 
-use crate::columns::{Field, Holds};
 use crate::expr::Expr;
+use crate::fields::Field;
 
 /// A type of number. Unlike the model's, it has no `f16`, which is only for training.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,22 +32,50 @@ pub struct Program<'m> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ArrayId(pub usize);
 
-/// Numbers of the program's precision.
 pub struct Array {
     /// An identifier.
     pub name: String,
+    pub element: Element,
     pub len: usize,
     /// What a constant table holds; `None` for working space.
     pub values: Option<Vec<f64>>,
 }
 
+/// What an array holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Element {
+    Real(Precision),
+    /// A place in another array.
+    Index,
+}
+
+impl Element {
+    /// A precision that holds it.
+    pub fn precision(self) -> Precision {
+        if let Self::Real(precision) = self { precision } else { Precision::F64 }
+    }
+}
+
 pub enum Step {
     /// Says what the next steps are for.
     Remark(String),
+    /// Copies these fields to the whole of an array.
+    Load { to: ArrayId, fields: Vec<usize> },
     /// `to[start + i] = value` for each `i` below `len`, computed in `precision`.
     Fill { to: ArrayId, start: usize, len: usize, precision: Precision, value: Expr },
+    /// Lists in `places` which of the first `len` elements of `from` are not zero. It has room
+    /// for one more, to mark the end.
+    FindNonzero { from: ArrayId, len: usize, places: ArrayId },
     /// `to = from weights + bias`, where the weights are `inputs` rows of `outputs`.
-    Dense { from: ArrayId, to: ArrayId, weights: ArrayId, bias: ArrayId, shape: [usize; 2] },
+    Dense {
+        from: ArrayId,
+        to: ArrayId,
+        weights: ArrayId,
+        bias: ArrayId,
+        shape: [usize; 2],
+        /// If most inputs are zero: the last list of the others, and how long that can be.
+        nonzero: Option<(ArrayId, usize)>,
+    },
     /// Softmax in place, over the first `len` elements. `exp` is a call of that formula.
     Softmax { array: ArrayId, len: usize, exp: Expr },
 }
@@ -80,7 +108,7 @@ impl Program<'_> {
         let of_steps = self.steps.iter().filter_map(|step| match step {
             Step::Fill { value, precision, len, .. } => Some((value, *precision, *len)),
             Step::Softmax { exp, len, .. } => Some((exp, self.precision, *len)),
-            Step::Remark(_) | Step::Dense { .. } => None,
+            _ => None,
         });
         of_steps.chain(self.targets().iter().map(|target| (&target.value, target.precision, 1)))
     }
@@ -92,10 +120,23 @@ impl Program<'_> {
 
     /// The operations on whole arrays that it uses, each after those that it needs.
     pub fn kernels(&self) -> impl Iterator<Item = &'static str> {
-        let softmax = self.steps.iter().any(|step| matches!(step, Step::Softmax { .. }));
-        let largest = softmax || matches!(self.answer, Answer::Label { .. });
-        let all = [("dense", !self.is_constant()), ("largest", largest), ("softmax", softmax)];
+        let has = |is_it: fn(&Step) -> bool| self.steps.iter().any(is_it);
+        let softmax = has(|step| matches!(step, Step::Softmax { .. }));
+        let all = [
+            ("dense", has(|step| matches!(step, Step::Dense { nonzero: None, .. }))),
+            ("sparse", has(|step| matches!(step, Step::FindNonzero { .. }))),
+            ("largest", softmax || matches!(self.answer, Answer::Label { .. })),
+            ("softmax", softmax),
+        ];
         all.into_iter().filter_map(|(name, is_used)| is_used.then_some(name))
+    }
+
+    /// The arrays that fields are copied to, with those fields. There are none if fields are few.
+    pub fn loads(&self) -> impl Iterator<Item = (&Array, &[usize])> {
+        self.steps.iter().filter_map(|step| match step {
+            Step::Load { to, fields } => Some((self.array(*to), &fields[..])),
+            _ => None,
+        })
     }
 
     /// None for a classifier.
@@ -105,10 +146,7 @@ impl Program<'_> {
 
     /// The names of the inputs and targets that are wider than the networks.
     pub fn wide_columns(&self) -> Vec<String> {
-        let inputs = self.fields.iter().filter_map(|field| match field.holds {
-            Holds::Number(_, precision) => Some((field.name, precision)),
-            Holds::Level(_) => None,
-        });
+        let inputs = self.fields.iter().filter_map(|it| Some((it.name, it.precision()?)));
         let targets = self.targets().iter().map(|it| (&*it.column.name, it.precision));
         let is_wide = |(_, precision): &(_, _)| *precision != self.precision;
         inputs.chain(targets).filter(is_wide).map(|(name, _)| name.into()).collect()

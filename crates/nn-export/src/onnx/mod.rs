@@ -1,19 +1,21 @@
 //! A program as an ONNX graph. Each stretch of an array that a step writes is a tensor of `N` rows.
 
+mod keys;
 mod proto;
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
-use nn_model::{Category, Error, Result};
+use nn_model::{Error, Result};
 use prost::Message;
 
+use self::keys::keys;
 use self::proto::{Attribute, DOUBLE, FLOAT, INT64, STRING, Tensor, ValueInfo};
-use crate::columns::Holds;
 use crate::expr::{Expr, Op};
+use crate::fields::{Field, Holds};
 use crate::names::{Names, quoted};
 use crate::program::{Answer, ArrayId, Precision, Program, Step, round};
 use crate::source::summary;
-use crate::spellings::{cases, spellings};
 
 /// Those of ONNX 1.8, from 2020.
 const IR_VERSION: i64 = 7;
@@ -21,13 +23,14 @@ const OPSET: i64 = 13;
 /// The standard domain of `LabelEncoder`, the one operator of that time that compares strings.
 const ML: (&str, i64) = ("ai.onnx.ml", 2);
 
-/// The program must scale every column in `f64`.
+/// The program must be made for tensors.
 pub fn write(program: &Program, name: &str) -> Result<Vec<u8>> {
     let mut writer = Writer {
         program,
         graph: proto::Graph { name: name.into(), ..Default::default() },
         names: Names::besides(program.fields.iter().map(|field| field.name)),
         stretches: HashMap::new(),
+        joined: HashMap::new(),
         constants: HashMap::new(),
     };
     for field in &program.fields {
@@ -60,6 +63,8 @@ struct Writer<'a> {
     names: Names,
     /// For each working array and each start, the length and the tensor last written there.
     stretches: HashMap<ArrayId, BTreeMap<usize, (usize, String)>>,
+    /// For each working array, what has been concatenated since it was last written.
+    joined: HashMap<ArrayId, HashMap<Range<usize>, String>>,
     /// Single numbers, by their type and bits.
     constants: HashMap<(i32, u64), String>,
 }
@@ -77,12 +82,20 @@ impl Writer<'_> {
     fn step(&mut self, step: &Step) {
         let own = self.program.precision;
         let (to, start, len, tensor) = match *step {
-            Step::Remark(_) => return,
+            Step::Remark(_) | Step::FindNonzero { .. } => return,
+            Step::Load { to, ref fields } => {
+                let columns = Vec::from_iter(fields.iter().map(|&field| self.column(field)));
+                let mut all = self.concat(columns);
+                if self.program.fields[fields[0]].precision().is_none() {
+                    all = self.cast(all, data_type(own));
+                }
+                (to, 0, fields.len(), all)
+            }
             Step::Fill { to, start, len, precision, ref value } => {
                 let value = self.rows(value, precision, len);
                 (to, start, len, self.convert(value, precision, own))
             }
-            Step::Dense { from, to, weights, bias, shape: [inputs, outputs] } => {
+            Step::Dense { from, to, weights, bias, shape: [inputs, outputs], .. } => {
                 let x = self.read(from, 0, inputs);
                 let weights = self.table(weights, 0, &[inputs, outputs]);
                 let bias = self.table(bias, 0, &[outputs]);
@@ -93,6 +106,7 @@ impl Writer<'_> {
                 (array, 0, len, self.node("Softmax", [sums], []))
             }
         };
+        self.joined.remove(&to);
         self.stretches.entry(to).or_default().insert(start, (len, tensor));
     }
 
@@ -102,7 +116,7 @@ impl Writer<'_> {
             Answer::Numbers(ref targets) => {
                 let values =
                     Vec::from_iter(targets.iter().map(|it| self.rows(&it.value, it.precision, 1)));
-                let values = self.node("Concat", values, [Attribute::int("axis", 1)]);
+                let values = self.concat(values);
                 let names = Vec::from_iter(targets.iter().map(|it| quoted(&it.column.name)));
                 self.output("prediction", values, DOUBLE, targets.len(), names.join(", "));
             }
@@ -147,22 +161,24 @@ impl Writer<'_> {
     }
 
     fn value(&mut self, expr: &Expr, scope: Scope) -> String {
-        let (own, precision) = (self.program.precision, scope.precision);
+        let precision = scope.precision;
+        if let Some(tensor) = self.shortcut(expr, scope) {
+            return tensor;
+        }
         let mut operands = Vec::from_iter(expr.operands().iter().map(|it| self.value(it, scope)));
         match *expr {
             Expr::Constant(value) => self.constant(value, precision),
             Expr::Local(local) => scope.locals[local.slot].clone(),
-            Expr::Field(index) => match self.program.fields[index].holds {
-                Holds::Number(..) => self.program.fields[index].name.into(),
-                Holds::Level(category) => {
-                    let code = self.code(self.program.fields[index].name, category);
-                    self.cast(code, data_type(precision))
-                }
-            },
+            Expr::Field(_) => unreachable!("a program for tensors loads its fields"),
             Expr::At(array, start) | Expr::Each(array, start) => {
                 let len = if let Expr::At(..) = expr { 1 } else { scope.len };
                 let tensor = self.read(array, start, len);
-                self.convert(tensor, own, precision)
+                self.convert(tensor, self.program.array(array).element.precision(), precision)
+            }
+            Expr::Gather(array, places) => {
+                let places = self.program.array(places).values.iter().flatten();
+                let tensor = self.gather(array, &Vec::from_iter(places.map(|&it| it as usize)));
+                self.convert(tensor, self.program.array(array).element.precision(), precision)
             }
             Expr::Counter(start) => {
                 let counts = Vec::from_iter((start..start + scope.len).map(|i| i as f64));
@@ -180,6 +196,26 @@ impl Writer<'_> {
                 operands.pop().expect("the result comes last")
             }
         }
+    }
+
+    /// The choices that have an operator of their own, which is several times faster than `Where`.
+    fn shortcut(&mut self, expr: &Expr, scope: Scope) -> Option<String> {
+        let Expr::Op(Op::Pick, parts) = expr else { return None };
+        let (operator, operands) = match &parts[..] {
+            [test, Expr::Constant(1.0), Expr::Constant(0.0)] => {
+                let test = self.value(test, scope);
+                return Some(self.cast(test, data_type(scope.precision)));
+            }
+            [Expr::Op(Op::Less, sides), a, b] if [&sides[0], &sides[1]] == [a, b] => {
+                ("Min", [b, a])
+            }
+            [Expr::Op(Op::Less, sides), a, b] if [&sides[0], &sides[1]] == [b, a] => {
+                ("Max", [b, a])
+            }
+            _ => return None,
+        };
+        let operands = operands.map(|it| self.value(it, scope));
+        Some(self.node(operator, operands, []))
     }
 
     /// Only operators that runtimes have long had for `double`, which `IsNaN` and `Floor` are not.
@@ -208,30 +244,12 @@ impl Writer<'_> {
         self.node(operator, operands, [])
     }
 
-    /// The level of each string, counted from 1, or 0.
-    fn code(&mut self, input: &str, category: &Category) -> String {
-        let known = spellings(category);
-        let mut codes = BTreeMap::from_iter(known.iter().map(|it| (it.text.clone(), it.code)));
-        let mut add = |text: String, code| _ = codes.entry(text).or_insert(code);
-        for it in &known {
-            cases(&it.text).filter(|_| it.any_case).for_each(|text| add(text, it.code));
-            // Python writes a whole number so, once a missing cell has made its column floats.
-            if it.text.parse::<i32>().is_ok() {
-                add(format!("{}.0", it.text), it.code);
-            }
-        }
-        for word in nn_data::missing_words().filter(|_| category.has_missing) {
-            cases(word).chain([word.into()]).for_each(|text| add(text, 1));
-        }
-        // No operator trims a string, so the paddings that files commonly have are keys too.
-        let widest = known.iter().map(|it| it.text.chars().count()).max().unwrap_or(0);
-        for (text, code) in codes.clone() {
-            for padded in [format!("{text} "), format!("{text:widest$}"), text] {
-                codes.entry(format!(" {padded}")).or_insert(code);
-                codes.entry(padded).or_insert(code);
-            }
-        }
-        let (keys, values) = codes.into_iter().map(|(text, code)| (text, code as i64)).unzip();
+    /// A field's numbers, or the level of each of its strings, counted from 1, or 0.
+    fn column(&mut self, field: usize) -> String {
+        let Field { name: input, holds, .. } = self.program.fields[field];
+        let Holds::Level(category) = holds else { return input.into() };
+        let (keys, values) =
+            keys(category).into_iter().map(|(text, code)| (text, code as i64)).unzip();
         let attributes = [
             Attribute::strings("keys_strings", keys),
             Attribute::ints("values_int64s", values),
@@ -242,25 +260,38 @@ impl Writer<'_> {
         code
     }
 
-    /// Part of one stretch, or else several whole ones.
     fn read(&mut self, array: ArrayId, start: usize, len: usize) -> String {
-        if self.program.array(array).values.is_some() {
-            return self.table(array, start, &[len]);
+        match self.program.array(array).values {
+            Some(_) => self.table(array, start, &[len]),
+            None => self.gather(array, &Vec::from_iter(start..start + len)),
         }
+    }
+
+    /// These elements of a working array.
+    fn gather(&mut self, array: ArrayId, places: &[usize]) -> String {
+        let (least, most) = (places.iter().min().unwrap_or(&0), places.iter().max().unwrap_or(&0));
         let stretches = &self.stretches[&array];
-        let (&first, whole) = stretches.range(..=start).next_back().expect("it was written");
-        let (whole_len, whole) = whole.clone();
-        if (first, whole_len) == (start, len) {
-            whole
-        } else if start + len <= first + whole_len {
-            let places = (start - first..).take(len).flat_map(|place| (place as i64).to_le_bytes());
-            let (dims, raw_data) = (vec![len as i64], places.collect());
-            let places = Tensor { dims, data_type: INT64, raw_data, ..Tensor::default() };
-            let places = self.initializer("places", places);
-            self.node("Gather", [whole, places], [Attribute::int("axis", 1)])
-        } else {
-            let parts = stretches.range(start..start + len).map(|(_, (_, part))| part.clone());
-            self.node("Concat", Vec::from_iter(parts), [Attribute::int("axis", 1)])
+        let (&first, _) = stretches.range(..=least).next_back().expect("it was written");
+        let (lens, parts): (Vec<_>, _) =
+            stretches.range(first..=*most).map(|it| it.1.clone()).unzip();
+        let range = first..first + lens.iter().sum::<usize>();
+        let known = self.joined.get(&array).and_then(|it| it.get(&range)).cloned();
+        let whole = known.unwrap_or_else(|| self.concat(parts));
+        self.joined.entry(array).or_default().insert(range.clone(), whole.clone());
+        if places.iter().copied().eq(range) {
+            return whole;
+        }
+        let raw_data = places.iter().flat_map(|it| ((it - first) as i64).to_le_bytes()).collect();
+        let dims = vec![places.len() as i64];
+        let places = Tensor { dims, data_type: INT64, raw_data, ..Tensor::default() };
+        let places = self.initializer("places", places);
+        self.node("Gather", [whole, places], [Attribute::int("axis", 1)])
+    }
+
+    fn concat(&mut self, parts: Vec<String>) -> String {
+        match &parts[..] {
+            [whole] => whole.clone(),
+            _ => self.node("Concat", parts, [Attribute::int("axis", 1)]),
         }
     }
 
@@ -268,8 +299,9 @@ impl Writer<'_> {
         let array = self.program.array(id);
         let values = &array.values.as_ref().expect("it is a table")[start..];
         let values = &values[..shape.iter().product()];
-        let tensor = self.initializer(&array.name, numbers(values, shape, self.program.precision));
-        self.kept(tensor, values, self.program.precision)
+        let precision = array.element.precision();
+        let tensor = self.initializer(&array.name, numbers(values, shape, precision));
+        self.kept(tensor, values, precision)
     }
 
     fn constant(&mut self, value: f64, precision: Precision) -> String {

@@ -18,10 +18,10 @@ use std::collections::HashSet;
 
 use nn_model::Category;
 
-use crate::columns::Holds;
 use crate::expr::{Expr, Formula, Op};
+use crate::fields::Holds;
 use crate::names::{quoted, words};
-use crate::program::{ArrayId, Precision, Program};
+use crate::program::{ArrayId, Element, Precision, Program};
 
 const LINE_WIDTH: usize = 100;
 
@@ -62,7 +62,8 @@ trait Dialect {
             if from == precision { text } else { self.cast(&text, precision) }
         };
         let element = |array, index: String| {
-            converted(format!("{}[{index}]", self.array(array)), program.precision)
+            let from = program.array(array).element.precision();
+            converted(format!("{}[{index}]", self.array(array)), from)
         };
         let operands = || Vec::from_iter(expr.operands().iter().map(text));
         let call = |name| format!("{}({})", self.function(name, precision), operands().join(", "));
@@ -75,6 +76,7 @@ trait Dialect {
             },
             Expr::At(array, index) => element(array, index.to_string()),
             Expr::Each(array, start) => element(array, counted(start, len)),
+            Expr::Gather(array, places) => element(array, format!("{}[i]", self.array(places))),
             Expr::Counter(start) if len == 1 => self.literal(start as f64, precision),
             Expr::Counter(0) => self.cast("i", precision),
             Expr::Counter(start) => self.cast(&format!("({start} + i)"), precision),
@@ -125,9 +127,12 @@ trait Dialect {
     }
 
     /// Appends the numbers of a table, in full lines.
-    fn numbers(&self, text: &mut String, values: &[f64], indent: &str) {
-        let precision = self.program().precision;
-        wrap(text, values.iter().map(|&value| self.literal(value, precision)), indent);
+    fn numbers(&self, text: &mut String, values: &[f64], element: Element, indent: &str) {
+        let number = |&value: &f64| match element {
+            Element::Real(precision) => self.literal(value, precision),
+            Element::Index => value.to_string(),
+        };
+        wrap(text, values.iter().map(number), indent);
     }
 }
 

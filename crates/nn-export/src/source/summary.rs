@@ -3,8 +3,8 @@
 use nn_data::{Exact, Kind};
 use nn_model::Layout;
 
-use crate::columns::{Field, Holds};
 use crate::cost::Cost;
+use crate::fields::{Field, Holds};
 use crate::names::quoted;
 use crate::program::{Answer, Precision, Program};
 

@@ -13,7 +13,7 @@ pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
     let mut all = activations();
     all.extend([messy("y"), messy("kind"), names(), scales(), text_format(), one_column()]);
     all.extend([logits(), awkward_weights(), constant(), narrowed(), one_label(), dates()]);
-    all.push(times());
+    all.extend([times(), many_columns(Precision::F32), many_columns(Precision::F64)]);
     all
 });
 
@@ -31,13 +31,13 @@ fn csv(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
     (0..rows).fold(format!("{header}\n"), |text, index| text + &row(index) + "\n")
 }
 
-fn plain(targets: &[&str], hidden: &[usize]) -> Settings {
+pub fn plain(targets: &[&str], hidden: &[usize]) -> Settings {
     let (hidden, epochs, learning_rate) = (Some(hidden.to_vec()), Some(8), Some(0.02));
     let recipe = Recipe::Plain;
     Settings { recipe, hidden, epochs, learning_rate, ..Settings::new(targets.iter().copied()) }
 }
 
-fn case(about: &str, data: &str, settings: &Settings, rows: String) -> Case {
+pub fn case(about: &str, data: &str, settings: &Settings, rows: String) -> Case {
     let is_text = settings.targets.is_empty();
     let format = if is_text { Format::Text { inputs: 2, outputs: None } } else { Format::Csv };
     let table = Table::read(Reader::new(data.as_bytes(), about, format).unwrap()).unwrap();
@@ -125,6 +125,46 @@ fn messy(target: &str) -> Case {
         assert!(description.contains(part), "the case must cover {part}");
     }
     assert!(case.model.members().widths().len() > 1);
+    case
+}
+
+/// Enough columns of each kind for loops over tables, and features that are mostly zero.
+pub fn wide_table(repeats: usize, rows: usize, first_row: usize) -> String {
+    const KINDS: [&str; 6] = ["plain", "far", "wild", "gappy", "name", "day"];
+    let columns = || (0..repeats).flat_map(|repeat| (0..6).map(move |kind| (repeat, kind)));
+    let header = Vec::from_iter(columns().map(|(repeat, kind)| format!("{}{repeat}", KINDS[kind])));
+    let cell = |i: usize, (repeat, kind): (usize, usize)| {
+        let x = noise(i * (2 + kind + 6 * repeat), kind);
+        match kind {
+            0 => x.to_string(),
+            1 => (1e7 + x).to_string(),
+            2 => (f64::from(i % 67 == 9) * 30.0 + x).to_string(),
+            3 if (i + repeat).is_multiple_of(7) => String::new(),
+            3 => (repeat as f64 + x).to_string(),
+            4 => format!("n{}", i % (5 + repeat % 4)),
+            _ => format!("{}-{:02}-{:02}", 2020 + i % 3, 1 + (i + repeat) % 12, 1 + i * 11 % 28),
+        }
+    };
+    csv(&format!("{},y", header.join(",")), rows, |i| {
+        let cells = Vec::from_iter(columns().map(|column| cell(first_row + i, column)));
+        format!("{},{}", cells.join(","), noise(2 * i, 0).abs() + (i % 5) as f64 / 4.0)
+    })
+}
+
+fn many_columns(precision: Precision) -> Case {
+    let (hidden, precision) = (Some(vec![6]), Some(precision));
+    let settings =
+        Settings { hidden, epochs: Some(6), bins: Some(8), precision, ..Settings::new(["y"]) };
+    // The first number of the last row lies past its bins.
+    let rows = wide_table(3, 30, 300)
+        + "1.5,"
+        + wide_table(3, 1, 0).lines().last().unwrap().split_once(',').unwrap().1;
+    let rows = rows.lines().map(|line| format!("{}\n", line.rsplit_once(',').unwrap().0));
+    let case = case("many columns", &wide_table(3, 200, 0), &settings, rows.collect());
+    let source = case.export(nn_export::Language::C, "m", false).bytes;
+    for part in ["m_sparse(x", "m_load_levels(input", "m_bin_places[i]", "m_peak_places[i]"] {
+        assert!(String::from_utf8_lossy(&source).contains(part), "the case must cover {part}");
+    }
     case
 }
 

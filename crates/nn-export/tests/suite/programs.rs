@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::cases::{CASES, find};
+use crate::cases::{CASES, find, wide_table};
 use crate::{run, succeed};
 
 fn program(path: &Path, index: usize) -> Command {
@@ -62,4 +62,16 @@ pub fn assert_bad_rows_fail(path: &Path) {
     let rows = outside.map(|(from, to)| messy(from, to).2).join("\n") + "\n" + GOOD;
     let output = run(&mut program(path, find("messy")), &rows);
     assert_eq!(output.stderr, b"warning: rows outside the training range: 3\n");
+
+    // Here the ranges are in tables.
+    let rows = wide_table(3, 1, 0);
+    let good = rows.lines().nth(1).unwrap().rsplit_once(',').unwrap().0;
+    let with = |column: usize, cell| {
+        let mut cells = Vec::from_iter(good.split(','));
+        cells[column] = cell;
+        cells.join(",") + "\n"
+    };
+    let rows = [with(6, "1.1"), with(6, ""), with(7, "9"), with(16, "new"), with(9, "")].concat();
+    let output = run(&mut program(path, find("many columns")), &(rows + good));
+    assert_eq!(output.stderr, b"warning: rows outside the training range: 4\n");
 }

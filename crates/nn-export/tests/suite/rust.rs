@@ -5,7 +5,7 @@ use std::fs;
 use nn_export::Language;
 use tempfile::TempDir;
 
-use crate::cases::{AWKWARD, CASES, find};
+use crate::cases::{AWKWARD, CASES, case, find, plain, wide_table};
 use crate::{programs, shell};
 
 /// A folder in which `all.rs` has `top` and then a module for each case.
@@ -61,6 +61,19 @@ fn source_keeps_every_bit_of_a_weight() {
         let bits = weights.map(|weight| weight.trim().parse::<f64>().unwrap().to_bits());
         assert_eq!(Vec::from_iter(bits), AWKWARD.map(f64::to_bits));
     }
+}
+
+#[test]
+fn ten_times_the_columns_hardly_lengthen_a_prediction() {
+    let lines = |repeats| {
+        let case = case("wide", &wide_table(repeats, 60, 0), &plain(&["y"], &[2]), String::new());
+        let source = String::from_utf8(case.export(Language::Rust, "m", false).bytes).unwrap();
+        let predict = source.lines().skip_while(|line| !line.starts_with("pub fn predict"));
+        predict.take_while(|&line| line != "}").count()
+    };
+    // Among more columns there may be another kind, which has a loop of its own.
+    let (few, many) = (lines(4), lines(40));
+    assert!(few > 10 && many < few + 10, "{few} lines became {many}");
 }
 
 #[test]

@@ -1,31 +1,51 @@
 //! The functions `in_range` and `self_test`.
 
 use super::{C, real};
-use crate::columns::Holds;
+use crate::fields::Holds;
 use crate::probe::SelfTest;
+use crate::program::{Array, Element};
 use crate::source::{Dialect, wrap};
 
 impl C<'_> {
     pub(super) fn in_range(&self, text: &mut String) {
         let Self { program, p, caps, .. } = self;
         put!(text, "\n{caps}API int {p}in_range(const {p}input *input) {{\n    int inside = 1;");
-        for (index, field) in program.fields.iter().enumerate() {
+        program.loads().for_each(|(array, fields)| self.test_all(text, array, fields));
+        let has_loops = program.loads().next().is_some();
+        for (index, field) in program.fields.iter().enumerate().filter(|_| !has_loops) {
             let x = self.field(index);
-            let test = match field.holds {
-                Holds::Level(it) => {
-                    let (first, count) = (usize::from(!it.has_rare), it.levels.len());
-                    format!("(int){x} >= {first} && (int){x} <= {count}")
-                }
-                Holds::Number(it, precision) => {
-                    let [low, high] = it.range.map(|end| self.literal(end, precision));
-                    let (within, missing) =
-                        (self.function("within", precision), u8::from(it.flagged));
-                    format!("{within}({x}, {low}, {high}, {missing})")
+            let ([low, high], missing) = field.bounds();
+            let test = match field.precision() {
+                None => format!("(int){x} >= {low} && (int){x} <= {high}"),
+                Some(precision) => {
+                    let [low, high] = [low, high].map(|end| self.literal(end, precision));
+                    let within = self.function("within", precision);
+                    format!("{within}({x}, {low}, {high}, {})", u8::from(missing))
                 }
             };
             put!(text, "    inside &= {test};");
         }
         put!(text, "    return inside;\n}}");
+    }
+
+    /// Tests the fields that are copied to `array` against a table.
+    fn test_all(&self, text: &mut String, array: &Array, fields: &[usize]) {
+        let (p, Array { name, len, .. }, precision) = (&self.p, array, array.element.precision());
+        let (real, within) = (real(precision), self.function("within", precision));
+        let bounds = |&field: &usize| {
+            let (ends, missing) = self.program.fields[field].bounds();
+            let [low, high] = ends.map(|end| self.literal(end, precision));
+            format!("{{{low}, {high}, {}}}", u8::from(missing))
+        };
+        put!(
+            text,
+            "    {{\n        static const struct {{ {real} low, high; int gap; }} all[] = {{"
+        );
+        wrap(text, fields.iter().map(bounds), "            ");
+        put!(text, "        }};\n        {real} x[{len}];\n        {p}load_{name}(input, x);");
+        put!(text, "        for (int i = 0; i < {len}; i++) {{");
+        put!(text, "            inside &= {within}(x[i], all[i].low, all[i].high, all[i].gap);");
+        put!(text, "        }}\n    }}");
     }
 
     pub(super) fn self_test(&self, text: &mut String, test: &SelfTest) {
@@ -63,7 +83,7 @@ impl C<'_> {
         }
         if let Some(classes) = program.schema.labels().map(<[_]>::len) {
             put!(text, "    static const {} answers[{}] = {{", real(own), count * classes);
-            self.numbers(text, &test.answers.concat(), "        ");
+            self.numbers(text, &test.answers.concat(), Element::Real(own), "        ");
             put!(text, "    }};");
             let expected = format!("answers[{classes} * row + i]");
             check("output.probabilities[i]", &expected, test.tolerances[0], own, "            ");

@@ -4,11 +4,11 @@ mod checks;
 mod main_function;
 
 use super::{Binding, Dialect, Function, Variant, digits, functions, section, summary, wrap};
-use crate::columns::Holds;
 use crate::expr::Op;
+use crate::fields::Holds;
 use crate::names::{Names, quoted};
 use crate::probe::SelfTest;
-use crate::program::{Answer, Precision, Program, Step, round};
+use crate::program::{Answer, Array, Element, Precision, Program, Step, round};
 
 /// In the templates, `$` is the prefix of symbols and `@` that of constants.
 const HELPERS: &str = include_str!("helpers.c.in");
@@ -122,10 +122,8 @@ impl<'a> C<'a> {
 
     fn functions(&self, text: &mut String) {
         let (program, own) = (self.program, self.program.precision);
-        let is_wide =
-            |it: &crate::columns::Field| matches!(it.holds, Holds::Number(_, p) if p != own);
         *text += &self.filled(section(HELPERS, "bits"), own);
-        if program.fields.iter().any(is_wide) {
+        if program.fields.iter().any(|it| it.precision().is_some_and(|it| it != own)) {
             *text += &self.filled(section(HELPERS, "bits"), Precision::F64);
         }
         for (function, precision) in functions(program) {
@@ -150,14 +148,35 @@ impl<'a> C<'a> {
         for name in program.kernels() {
             *text += &self.filled(section(HELPERS, name), own);
         }
+        program.loads().for_each(|(array, fields)| self.load(text, array, fields));
+    }
+
+    /// The function that copies these fields to `array`, from a table of where they are.
+    fn load(&self, text: &mut String, array: &Array, fields: &[usize]) {
+        let (p, name) = (&self.p, &array.name);
+        let place = |&field: &usize| {
+            let offset = format!("offsetof({p}input, {})", self.program.fields[field].identifier);
+            match &self.levels[field] {
+                Some(levels) => format!("{{{offset}, sizeof({})}}", levels.name),
+                None => offset,
+            }
+        };
+        let (shape, template) = match self.levels[fields[0]] {
+            Some(_) => ("[][2]", "load_levels"),
+            None => ("[]", "load_numbers"),
+        };
+        put!(text, "\nstatic const size_t {p}{name}_layout{shape} = {{");
+        wrap(text, fields.iter().map(place), "    ");
+        put!(text, "}};");
+        let template = section(HELPERS, template).replace("<NAME>", name);
+        *text += &self.filled(&template, array.element.precision());
     }
 
     fn tables(&self, text: &mut String) {
-        let real = real(self.program.precision);
         for array in &self.program.arrays {
-            let Some(values) = &array.values else { continue };
-            put!(text, "\nstatic const {real} {}[{}] = {{", self.table(&array.name), array.len);
-            self.numbers(text, values, "    ");
+            let (Some(values), kind) = (&array.values, element(array.element)) else { continue };
+            put!(text, "\nstatic const {kind} {}[{}] = {{", self.table(&array.name), array.len);
+            self.numbers(text, values, array.element, "    ");
             put!(text, "}};");
         }
     }
@@ -167,7 +186,7 @@ impl<'a> C<'a> {
         put!(text, "\n{caps}API {p}output {p}predict(const {p}input *input) {{");
         put!(text, "    {p}output output;");
         for array in program.arrays.iter().filter(|array| array.values.is_none()) {
-            put!(text, "    {} {}[{}];", real(program.precision), array.name, array.len);
+            put!(text, "    {} {}[{}];", element(array.element), array.name, array.len);
         }
         if program.is_constant() {
             put!(text, "    (void)input;");
@@ -175,6 +194,11 @@ impl<'a> C<'a> {
         for step in &program.steps {
             match *step {
                 Step::Remark(ref remark) => put!(text, "\n    // {remark}"),
+                Step::Load { to, .. } => put!(text, "    {p}load_{0}(input, {0});", self.array(to)),
+                Step::FindNonzero { from, len, places } => {
+                    let (x, places) = (self.array(from), self.array(places));
+                    put!(text, "    {p}find_nonzero({x}, {len}, {places});");
+                }
                 Step::Fill { to, start, len, precision, ref value } => {
                     let statement = self.assignment((to, start, len), value, precision);
                     let head = format!("for (int i = 0; i < {len}; i++)");
@@ -184,9 +208,13 @@ impl<'a> C<'a> {
                         _ => put!(text, "    {head} {{\n        {statement}\n    }}"),
                     }
                 }
-                Step::Dense { from, to, weights, bias, shape: [inputs, outputs] } => {
+                Step::Dense { from, to, weights, bias, shape: [inputs, outputs], nonzero } => {
                     let [x, y, weights, bias] = [from, to, weights, bias].map(|it| self.array(it));
-                    put!(text, "    {p}dense({x}, {inputs}, {weights}, {bias}, {y}, {outputs});");
+                    let start = match nonzero {
+                        Some((places, _)) => format!("sparse({x}, {}", self.array(places)),
+                        None => format!("dense({x}, {inputs}"),
+                    };
+                    put!(text, "    {p}{start}, {weights}, {bias}, {y}, {outputs});");
                 }
                 Step::Softmax { array, len, .. } => {
                     put!(text, "    {p}softmax({}, {len});", self.array(array));
@@ -253,6 +281,10 @@ impl Dialect for C<'_> {
 
 fn real(precision: Precision) -> &'static str {
     if precision == Precision::F32 { "float" } else { "double" }
+}
+
+fn element(element: Element) -> &'static str {
+    if let Element::Real(precision) = element { real(precision) } else { "int" }
 }
 
 /// A literal of the same bytes, in ASCII and with no trigraph.

@@ -1,14 +1,17 @@
 //! The functions `in_range` and `self_test`.
 
 use super::{Enumeration, HELPERS, LEARNED, Rust};
-use crate::columns::Holds;
+use crate::fields::Holds;
 use crate::probe::SelfTest;
+use crate::program::{Array, Element};
 use crate::source::{Dialect, section, wrap};
 
 impl Rust<'_> {
     pub(super) fn in_range(&self, text: &mut String) {
         let mut tests = String::new();
-        for (index, field) in self.program.fields.iter().enumerate() {
+        self.program.loads().for_each(|(array, fields)| self.test_all(&mut tests, array, fields));
+        let has_loops = !tests.is_empty();
+        for (index, field) in self.program.fields.iter().enumerate().filter(|_| !has_loops) {
             let x = format!("input.{}", field.identifier);
             match field.holds {
                 Holds::Level(category) if category.has_rare => {}
@@ -29,6 +32,22 @@ impl Rust<'_> {
         }
         put!(text, "pub fn in_range(input: &Input) -> bool {{\n    let mut inside = true;");
         put!(text, "{tests}    inside\n}}");
+    }
+
+    /// Tests the fields that are copied to `array` against a table.
+    fn test_all(&self, text: &mut String, array: &Array, fields: &[usize]) {
+        let (Array { name, len, .. }, real) = (array, array.element.precision());
+        let bounds = |&field: &usize| {
+            let (ends, missing) = self.program.fields[field].bounds();
+            let [low, high] = ends.map(|end| self.literal(end, real));
+            format!("({low}, {high}, {missing})")
+        };
+        let table = self.table(name);
+        put!(text, "    static {table}: [({real}, {real}, bool); {len}] = [");
+        wrap(text, fields.iter().map(bounds), "        ");
+        put!(text, "    ];");
+        put!(text, "    for (x, &(low, high, gap)) in {name}_of(input).iter().zip(&{table}) {{");
+        put!(text, "        inside &= (low..=high).contains(x) || (gap && x.is_nan());\n    }}");
     }
 
     pub(super) fn self_test(&self, text: &mut String, test: &SelfTest) {
@@ -63,7 +82,12 @@ impl Rust<'_> {
         }
         if let Some(classes) = program.schema.labels().map(<[_]>::len) {
             put!(text, "    static ANSWERS: [{}; {}] = [", program.precision, count * classes);
-            self.numbers(text, &test.answers.concat(), "        ");
+            self.numbers(
+                text,
+                &test.answers.concat(),
+                Element::Real(program.precision),
+                "        ",
+            );
             put!(text, "    ];");
             let most = self.literal(test.tolerances[0], program.precision);
             let start = if classes == 1 { "row".into() } else { format!("{classes} * row") };

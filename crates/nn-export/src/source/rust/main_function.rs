@@ -1,7 +1,7 @@
 //! The program that `--main` adds.
 
 use super::{Rust, camel_case, indented};
-use crate::columns::Holds;
+use crate::fields::Holds;
 use crate::program::Precision;
 use crate::source::reading::Reading;
 use crate::source::{section, wrap};
@@ -28,7 +28,9 @@ impl Rust<'_> {
         for it in &reading.columns {
             put!(body, "    ({:?}, Kind::{}, {:?}),", it.name, camel_case(it.kind), it.spellings);
         }
-        put!(body, "];\n\nfn input_of(cells: &[f64]) -> super::Input {{\n    super::Input {{");
+        put!(body, "];\n\n#[inline(never)]\nfn input_of(cells: &[f64]) -> super::Input {{");
+        put!(body, "    let cells: &[f64; {}] = cells.try_into().unwrap();", reading.columns.len());
+        put!(body, "    super::Input {{");
         for (index, (field, place)) in program.fields.iter().zip(&reading.places).enumerate() {
             let value = match field.holds {
                 Holds::Number(_, Precision::F32) => format!("cells[{place}] as f32"),

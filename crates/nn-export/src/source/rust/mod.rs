@@ -6,11 +6,11 @@ mod main_function;
 use heck::ToUpperCamelCase;
 
 use super::{Binding, Dialect, Function, Variant, digits, functions, section, summary, wrap};
-use crate::columns::Holds;
-use crate::expr::Op;
+use crate::expr::{Expr, Op};
+use crate::fields::Holds;
 use crate::names::{Names, quoted};
 use crate::probe::SelfTest;
-use crate::program::{Answer, Precision, Program, Step, round};
+use crate::program::{Answer, Array, Element, Precision, Program, Step, round};
 
 const HELPERS: &str = include_str!("helpers.rs.in");
 /// A learned number may happen to be near a famous one.
@@ -23,6 +23,7 @@ pub fn write(program: &Program, name: &str, test: &SelfTest, main: bool) -> Stri
     rust.predict(&mut text);
     rust.in_range(&mut text);
     rust.self_test(&mut text, test);
+    rust.loads(&mut text);
     if main {
         rust.main(&mut text);
     }
@@ -153,12 +154,18 @@ impl<'a> Rust<'a> {
         if !program.is_constant() {
             put!(text, "    use self::tables::*;\n");
         }
-        for array in program.arrays.iter().filter(|array| array.values.is_none()) {
-            put!(text, "    let mut {} = [0.0_{}; {}];", array.name, program.precision, array.len);
+        let is_loaded = |array: &Array| program.loads().any(|(it, _)| it.name == array.name);
+        for array in program.arrays.iter().filter(|it| it.values.is_none() && !is_loaded(it)) {
+            put!(text, "    let mut {} = [0_{}; {}];", array.name, element(array), array.len);
         }
         for step in &program.steps {
             match *step {
                 Step::Remark(ref remark) => put!(text, "\n    // {remark}"),
+                Step::Load { to, .. } => put!(text, "    let {0} = {0}_of(input);", self.array(to)),
+                Step::FindNonzero { from, len, places } => {
+                    let (x, places) = (self.array(from), self.array(places));
+                    put!(text, "    let count = find_nonzero(&{x}[..{len}], &mut {places});");
+                }
                 Step::Fill { to, start, len, precision, ref value } => {
                     let statement = self.assignment((to, start, len), value, precision);
                     match len {
@@ -166,9 +173,15 @@ impl<'a> Rust<'a> {
                         _ => put!(text, "    for i in 0..{len} {{\n        {statement}\n    }}"),
                     }
                 }
-                Step::Dense { from, to, weights, bias, shape: [inputs, _] } => {
+                Step::Dense { from, to, weights, bias, shape: [inputs, _], nonzero } => {
                     let [x, y, weights, bias] = [from, to, weights, bias].map(|it| self.array(it));
-                    put!(text, "    dense(&{x}[..{inputs}], &{weights}, &{bias}, &mut {y});");
+                    let start = match nonzero {
+                        Some((places, _)) => {
+                            format!("sparse(&{x}, &{}[..count]", self.array(places))
+                        }
+                        None => format!("dense(&{x}[..{inputs}]"),
+                    };
+                    put!(text, "    {start}, &{weights}, &{bias}, &mut {y});");
                 }
                 Step::Softmax { array, len, .. } => {
                     put!(text, "    softmax(&mut {}[..{len}]);", self.array(array));
@@ -185,6 +198,18 @@ impl<'a> Rust<'a> {
             put!(text, "        probabilities: {},", self.array(probabilities));
         }
         put!(text, "    }}\n}}");
+    }
+
+    /// The functions that copy fields to arrays. Inlined, they would slow the compiler down.
+    fn loads(&self, text: &mut String) {
+        for (array @ Array { name, len, .. }, fields) in self.program.loads() {
+            put!(text, "\n#[inline(never)]");
+            put!(text, "fn {name}_of(input: &Input) -> [{}; {len}] {{\n    [", element(array));
+            let field =
+                |&it: &usize| self.expression(&Expr::Field(it), array.element.precision(), 1).0;
+            wrap(text, fields.iter().map(field), "        ");
+            put!(text, "    ]\n}}");
+        }
     }
 
     fn functions(&self, text: &mut String) {
@@ -224,9 +249,9 @@ impl<'a> Rust<'a> {
     fn tables(&self, text: &mut String) {
         put!(text, "\n#[rustfmt::skip]\n#[allow({LEARNED})]\nmod tables {{");
         for array in &self.program.arrays {
-            let (Some(values), real) = (&array.values, self.program.precision) else { continue };
+            let (Some(values), real) = (&array.values, element(array)) else { continue };
             put!(text, "    pub static {}: [{real}; {}] = [", self.table(&array.name), array.len);
-            self.numbers(text, values, "        ");
+            self.numbers(text, values, array.element, "        ");
             put!(text, "    ];");
         }
         put!(text, "}}");
@@ -276,6 +301,14 @@ impl Dialect for Rust<'_> {
             }
             _ => None,
         }
+    }
+}
+
+fn element(array: &Array) -> String {
+    if let Element::Real(precision) = array.element {
+        precision.to_string()
+    } else {
+        "usize".into()
     }
 }
 

@@ -26,6 +26,21 @@ pub enum Holds<'m> {
     Level(&'m Category),
 }
 
+impl Field<'_> {
+    /// `None` for a category.
+    pub fn precision(&self) -> Option<Precision> {
+        if let Holds::Number(_, precision) = self.holds { Some(precision) } else { None }
+    }
+
+    /// The least and the greatest number or level in training, and whether a number was missing.
+    pub fn bounds(&self) -> ([f64; 2], bool) {
+        match self.holds {
+            Holds::Number(number, _) => (number.range, number.flagged),
+            Holds::Level(it) => ([f64::from(!it.has_rare), it.levels.len() as f64], false),
+        }
+    }
+}
+
 /// Whether an input's features come out nearly the same when it is scaled in `f32`.
 pub fn input_fits_f32(number: &Number) -> bool {
     let size = number.range[0].abs().max(number.range[1].abs());

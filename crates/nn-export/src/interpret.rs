@@ -10,17 +10,21 @@ pub fn run(program: &Program, row: &[f64]) -> Vec<f64> {
     let mut machine = Machine { program, row, space: space.collect(), locals: Vec::new(), i: 0 };
     for step in &program.steps {
         match *step {
-            Step::Remark(_) => {}
+            Step::Remark(_) | Step::FindNonzero { .. } => {}
+            Step::Load { to, ref fields } => {
+                let precision = program.array(to).element.precision();
+                machine.space[to.0] = fields.iter().map(|&it| round(row[it], precision)).collect();
+            }
             Step::Fill { to, start, len, precision, ref value } => {
                 for i in 0..len {
                     machine.i = i;
                     machine.space[to.0][start + i] = round(machine.value(value, precision, 0), own);
                 }
             }
-            Step::Dense { from, to, weights, bias, shape: [_, outputs] } => {
+            Step::Dense { from, to, weights, bias, shape: [_, outputs], .. } => {
                 let mut sums = machine.array(bias.0).to_vec();
                 let rows = machine.array(weights.0).chunks(outputs);
-                for (row, x) in rows.zip(machine.array(from.0)) {
+                for (row, x) in rows.zip(machine.array(from.0)).filter(|(_, x)| **x != 0.0) {
                     for (sum, weight) in sums.iter_mut().zip(row) {
                         *sum = round(*sum + round(x * weight, own), own);
                     }
@@ -66,6 +70,9 @@ impl Machine<'_> {
             Expr::Field(index) => self.row[*index],
             Expr::At(array, index) => self.array(array.0)[*index],
             Expr::Each(array, start) => self.array(array.0)[start + self.i],
+            Expr::Gather(array, places) => {
+                self.array(array.0)[self.array(places.0)[self.i] as usize]
+            }
             Expr::Counter(start) => (start + self.i) as f64,
             Expr::Op(op, operands) => {
                 let mut values = [0.0; 3];
