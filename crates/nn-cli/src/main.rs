@@ -2,16 +2,11 @@
 
 mod arguments;
 mod commands;
-mod examples;
-mod export;
 mod interrupt;
-mod parsers;
 mod paths;
 mod progress;
 mod report;
-mod shell;
 mod show;
-mod train;
 
 use std::io::ErrorKind::BrokenPipe;
 use std::process::ExitCode;
@@ -28,13 +23,13 @@ fn main() -> ExitCode {
         level.select();
     }
     let result = match command {
-        Command::Generate(arguments) => commands::generate(&arguments),
-        Command::Train(arguments) => train::run(*arguments),
-        Command::Predict(arguments) => commands::predict(&arguments),
-        Command::Evaluate(arguments) => commands::evaluate(&arguments),
-        Command::Inspect(arguments) => commands::inspect(&arguments),
-        Command::Export(arguments) => export::run(&arguments),
-        Command::Completions { shell } => commands::completions(shell),
+        Command::Generate(arguments) => commands::generate::run(&arguments),
+        Command::Train(arguments) => commands::train::run(*arguments),
+        Command::Predict(arguments) => commands::predict::run(&arguments),
+        Command::Evaluate(arguments) => commands::evaluate::run(&arguments),
+        Command::Inspect(arguments) => commands::inspect::run(&arguments),
+        Command::Export(arguments) => commands::export::run(&arguments),
+        Command::Completions { shell } => commands::completions::run(shell),
     };
     let status = match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -4,13 +4,13 @@ use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use nn_core::file::{CHECKPOINT, starts_as};
+use nn_core::file::{CHECKPOINT, check_writable, replace, starts_as};
 use nn_data::{Options, Reader};
-use nn_model::{Error, Model, Result, output};
+use nn_model::{Error, Model, Result};
 use same_file::Handle;
 
-/// Lets `write` replace the file at `path`, which may not be a model or a checkpoint, or else write to standard
-/// output. A file that a standard stream is already writing is left to that stream.
+/// Lets `write` replace the file at `path`, which may not be a model or a checkpoint, or else write
+/// to standard output. A file that a standard stream is already writing is left to that stream.
 pub fn write_to(
     path: Option<&Path>,
     write: impl FnOnce(&mut dyn Write) -> Result<()>,
@@ -20,8 +20,10 @@ pub fn write_to(
         Some(path) if starts_as(path, CHECKPOINT) => Err(would_overwrite(path, "a checkpoint")),
         Some(path) if is_stream(path, Handle::stdout) => write(&mut io::stdout().lock()),
         Some(path) if is_stream(path, Handle::stderr) => write(&mut io::stderr().lock()),
-        Some(path) => output::replace(path, write).map_err(|error| match error {
-            Error::Save { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe => cause.into(),
+        Some(path) => replace(path, write).map_err(|error| match error {
+            Error::Output(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+                Error::Save { path: path.into(), cause }
+            }
             error => error,
         }),
         None => write(&mut io::stdout().lock()),
@@ -101,7 +103,7 @@ fn check_replaceable(path: &Path, is_same_kind: bool, otherwise: &str) -> Result
     if path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) && !is_same_kind {
         return Err(would_overwrite(path, otherwise));
     }
-    output::check_writable(path)
+    check_writable(path).map_err(|cause| Error::Save { path: path.into(), cause })
 }
 
 fn would_overwrite(path: &Path, what: &str) -> Error {

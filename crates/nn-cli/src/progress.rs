@@ -1,5 +1,8 @@
 //! A line on the terminal that shows how far slow work has come. The work only counts; another
 //! thread looks at the count and draws.
+//!
+//! indicatif would not do: it fills the whole line, so that an echoed `^C` wraps and strands the
+//! bar, and it claims that no time is left until it has an estimate.
 
 use std::io::{self, IsTerminal};
 use std::path::Path;

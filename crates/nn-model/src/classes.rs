@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use nn_data::{Excerpt, Kind, Labels, Table};
+use nn_data::{Excerpt, Kind, Labels, Table, boolean_words};
 
 use crate::Note;
 
@@ -76,15 +76,18 @@ fn recode(codes: &mut [u32], moved: &[u32]) {
     filled.for_each(|code| *code = moved[*code as usize]);
 }
 
-/// Of a label that is known to be a boolean, in any of the languages that are read.
+/// Of a label that is known to be a boolean.
 pub(crate) fn is_true(label: &str) -> bool {
-    !label.starts_with(['f', 'F', 'n', 'N', '0'])
+    label == "1" || boolean_words().any(|(word, truth)| truth && word.eq_ignore_ascii_case(label))
+}
+
+/// Whether `name` is like `EU`. Among such codes, `NA` is one more.
+pub(crate) fn is_code(name: &str) -> bool {
+    name.len() == 2 && name.bytes().all(|byte| byte.is_ascii_uppercase())
 }
 
 /// Whether `name` stands for a missing label, and not for a class like the `others`.
 fn is_gap(name: &str, others: &[String]) -> bool {
-    let is_code =
-        |other: &String| other.len() == 2 && other.bytes().all(|b| b.is_ascii_uppercase());
     let is_region = |other: &String| matches!(&**other, "EMEA" | "APAC" | "LATAM");
     match name {
         // North America, or Namibia.

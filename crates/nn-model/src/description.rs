@@ -57,6 +57,11 @@ impl Schema {
         }
     }
 
+    /// The inputs that the model reads.
+    pub fn used_inputs(&self) -> impl Iterator<Item = &Input> {
+        self.inputs.iter().filter(|input| input.is_used())
+    }
+
     /// What kind of answer the model gives.
     pub fn task(&self) -> Task {
         if self.labels().is_some() { Task::Classification } else { Task::Regression }

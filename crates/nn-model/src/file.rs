@@ -34,7 +34,7 @@ impl Model {
             Precision::F16 | Precision::F32 => Members::F32(file.networks()?),
             Precision::F64 => Members::F64(file.networks()?),
         };
-        let model = Self { description, members, on_gpu: None };
+        let model = Self { description, members, runner: Default::default() };
         check(&model).map_err(|problem| file.damaged(problem))?;
         Ok(model)
     }

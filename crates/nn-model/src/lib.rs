@@ -26,8 +26,6 @@
 //!
 //! A [`Plan`] shows what was decided about a table before training starts.
 
-mod answer;
-mod answered;
 mod cells;
 mod classes;
 mod decision;
@@ -45,13 +43,14 @@ mod monitor;
 mod note;
 pub mod output;
 mod plan;
+mod predict;
 mod recipe;
+mod record;
 mod rows;
 mod settings;
+mod stream;
 mod trace;
-mod training;
 
-pub use answer::Answers;
 pub use decision::{Choice, Decision};
 pub use description::{Description, Layout, Schema};
 pub use device::Device;
@@ -66,6 +65,7 @@ pub use monitor::{Monitor, Status};
 pub use note::Note;
 pub use plan::Plan;
 pub use recipe::{HeldOut, Trained};
+pub use record::{Epoch, Run, Stop, Training};
 pub use settings::{Checkpoints, Method, Precision, Recipe, Settings, Task, Validation};
+pub use stream::Answers;
 pub use trace::{LayerTrace, RowTrace};
-pub use training::{Epoch, Run, Stop, Training};

@@ -1,24 +1,4 @@
-//! Writing safely: files that are never left half written, and users' text that stays text.
-
-use std::io::Write;
-use std::path::Path;
-
-use nn_core::file;
-
-use crate::{Error, Result};
-
-/// [`file::replace`], with errors that name the file.
-pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    file::replace(path, write).map_err(|error| match error {
-        Error::Output(cause) => Error::Save { path: path.into(), cause },
-        error => error,
-    })
-}
-
-/// Fails if [`replace`] could not start on `path`. It changes nothing.
-pub fn check_writable(path: &Path) -> Result<()> {
-    file::check_writable(path).map_err(|cause| Error::Save { path: path.into(), cause })
-}
+//! Users' text, written so that it stays text in a terminal or a spreadsheet.
 
 /// `text` with its control characters, line separators and changes of writing direction spelled out,
 /// so that it can neither steer a terminal nor reorder the text around it.

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Choice, Device, Model};
 
-/// What to learn, and how. The recipe decides whatever is `None` or empty.
+/// What to learn, and how. The recipe decides whatever is `None` or empty. Later releases
+/// may add fields, so end the list with `..Settings::new(targets)`.
 ///
 /// ```
 /// use nn_model::{Settings, Validation};
@@ -141,6 +142,7 @@ pub struct Checkpoints {
 
 /// Where validation rows come from.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Validation {
     /// This share of the rows: the same share of each class, or the latest.
     Share(f64),
@@ -150,6 +152,7 @@ pub enum Validation {
 
 /// How parameters move.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Method {
     /// A step for each batch.
     Descent(Optimizer),
@@ -172,6 +175,7 @@ impl fmt::Display for Method {
 /// A way to decide the settings that were left open.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Recipe {
     /// Tries several kinds of network, and blends them by their errors on held-out rows.
     #[default]

@@ -6,8 +6,8 @@ use jiff::civil::Date;
 use jiff::{ToSpan, Unit};
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 
-use super::words::{self, SECONDS_IN_A_DAY};
-use crate::show::numbers::time_of_day;
+use super::words;
+use crate::show::numbers::{SECONDS_IN_A_DAY, civil, date, time_of_day};
 
 /// How many characters of labels fit along a plot, with the gaps between them.
 const ROOM: usize = 42;
@@ -77,7 +77,7 @@ impl Axis {
     pub fn dates(values: impl IntoIterator<Item = f64>) -> Self {
         let axis = Self::spanning(values);
         let [low, high] = axis.ends;
-        let (first, last) = (words::civil(low).date(), words::civil(high).date());
+        let (first, last) = (civil(low).date(), civil(high).date());
         let by_months = |months: i32, format| {
             let start = Date::new(first.year() - first.year() % (months as i16 / 12).max(1), 1, 1);
             let starts = start.unwrap_or(first).series(months.months()).take_while(|d| *d <= last);
@@ -97,7 +97,7 @@ impl Axis {
         };
         let label = |(days, format): (Vec<f64>, &str)| {
             let within = days.into_iter().filter(|day| (low..=high).contains(day));
-            within.map(|day| (day, words::date(day, format))).collect()
+            within.map(|day| (day, date(day, format))).collect()
         };
         Self { ticks: first_to_fit(choices.into_iter().map(label), ROOM), ..axis }
     }

@@ -50,8 +50,7 @@ pub fn section(insight: &Insight, importance: &Importance) -> Section {
         "Measured on {}. Lines span two standard errors each way, and a grey bar may be chance.",
         words::rows(insight, importance.rows)
     );
-    let inputs = insight.model().description().schema.inputs.iter().filter(|it| it.is_used());
-    let all = inputs.count();
+    let all = insight.model().description().schema.used_inputs().count();
     if all > listed.len() {
         caption += &format!(" These are the leading {} of {} inputs.", listed.len(), count(all));
     }

@@ -62,7 +62,7 @@ fn page(insight: &Insight, notes: &[Note]) -> Result<Page> {
     let leading = importance::leading(&importance);
     let fit = fit::section(insight)?;
     // A lone input has nothing to be ranked against, and its fitted curve is its effect.
-    let is_lone = description.schema.inputs.iter().filter(|input| input.is_used()).count() == 1;
+    let is_lone = description.schema.used_inputs().count() == 1;
     let effects =
         if is_lone && fit.is_some() { None } else { effects::section(insight, &leading)? };
     let sections = [
@@ -75,7 +75,7 @@ fn page(insight: &Insight, notes: &[Note]) -> Result<Page> {
         effects,
         Some(worst::section(insight, &leading)?),
         Some(record::training(&description.training)),
-        Some(record::columns(&description.schema, notes)),
+        Some(record::columns(description, notes)),
     ];
     Ok(Page {
         headline: headline::headline(insight, notes),

@@ -1,18 +1,14 @@
 //! What the model's file records: how it was trained, and how each column is used.
 
-use nn_data::Kind;
-use nn_model::{
-    Category, Decoding, Encoding, Input, Note, Number, Run, Schema, Target, Training, Unused,
-};
+use nn_model::{Description, Note, Run, Training};
 
 use super::axis::Axis;
 use super::page::{Column, Figure, Section, Table};
 use super::plot::{Pen, Point, guide_key, plot};
-use super::words::{cell, count, counted, name, percent};
+use super::words::{count, counted, name, percent};
 use crate::show;
 
 const MOST_NOTES: usize = 100;
-const NAMED_LEVELS: usize = 5;
 
 pub fn training(training: &Training) -> Section {
     let rows = counted(training.rows, "row");
@@ -56,10 +52,7 @@ fn curves(run: &Run, share: Option<f64>) -> Figure {
     legend.push(guide_key(format!("kept: epoch {}", count(run.kept_epoch))));
     let layers = match &run.hidden[..] {
         [] => "No hidden layer".into(),
-        widths => format!(
-            "Hidden layers {}",
-            Vec::from_iter(widths.iter().map(usize::to_string)).join(", ")
-        ),
+        widths => format!("Hidden layers {}", show::joined(widths, ", ")),
     };
     let mut caption = format!("{layers}; {}, {}.", run.optimizer, show::epochs(run));
     if run.dropout > 0.0 {
@@ -78,14 +71,14 @@ fn curves(run: &Run, share: Option<f64>) -> Figure {
     }
 }
 
-pub fn columns(schema: &Schema, notes: &[Note]) -> Section {
-    let used = schema.inputs.iter().filter(|input| input.is_used()).count();
+pub fn columns(description: &Description, notes: &[Note]) -> Section {
+    let schema = &description.schema;
+    let used = schema.used_inputs().count();
     let mut text = format!("The model reads {}", counted(used, "column"));
     if used < schema.inputs.len() {
         text += &format!(" and leaves out {}", count(schema.inputs.len() - used));
     }
-    let rows =
-        Vec::from_iter(schema.targets.iter().map(target).chain(schema.inputs.iter().map(input)));
+    let rows = show::columns(description, name);
     let heads = ["Column", "Taken as", "In training"].map(Column::text).into();
     let mut listed = Vec::from_iter(notes.iter().take(MOST_NOTES).map(Note::to_string));
     listed.extend(
@@ -98,54 +91,4 @@ pub fn columns(schema: &Schema, notes: &[Note]) -> Section {
         notes: listed,
         ..Section::default()
     }
-}
-
-fn target(target: &Target) -> Vec<String> {
-    let details = match &target.decoding {
-        Decoding::Number(_) => "numbers".into(),
-        Decoding::Constant { value } => format!("always {}", cell(*value, Kind::Number)),
-        Decoding::Classes { labels } => some_of(labels.iter()),
-    };
-    vec![name(&target.name), "target".into(), details]
-}
-
-fn input(input: &Input) -> Vec<String> {
-    let (role, details) = match &input.encoding {
-        Encoding::Number(it) => match it.reading.kind {
-            Kind::Boolean => ("boolean", numbers(it)),
-            Kind::Date => ("date", numbers(it)),
-            Kind::Time => ("time", numbers(it)),
-            _ => ("number", numbers(it)),
-        },
-        Encoding::Category(it) => ("category", categories(it)),
-        Encoding::Unused { reason } => {
-            let why = match reason {
-                Unused::Ignored => "ignored, or given another role",
-                Unused::Constant => "the same in every row",
-                Unused::Identifier => "it only tells rows apart",
-                Unused::FreeText => "free text",
-            };
-            ("left out", why.into())
-        }
-    };
-    vec![name(&input.name), role.into(), details]
-}
-
-fn numbers(number: &Number) -> String {
-    let show = |value| cell(value, number.reading.kind);
-    let joint = if number.reading.kind == Kind::Boolean { " or " } else { " to " };
-    let mut facts = vec![number.range.map(show).join(joint)];
-    facts.extend(show::treatments(number, show));
-    facts.join("; ")
-}
-
-fn categories(category: &Category) -> String {
-    let rare = if category.has_rare { "; rare ones pooled" } else { "" };
-    some_of(category.levels.iter().map(|level| &level.name)) + rare
-}
-
-fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
-    let more = names.len().saturating_sub(NAMED_LEVELS);
-    let first = Vec::from_iter(names.take(NAMED_LEVELS).map(|it| name(it))).join(", ");
-    if more > 0 { format!("{first} and {} more", count(more)) } else { first }
 }

@@ -2,18 +2,14 @@
 
 use std::path::Path;
 
-use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
 use nn_data::Kind;
 use nn_model::insight::{Insight, Origin};
 use nn_model::output::printable;
 
-use crate::show::numbers::time_of_day;
+use crate::show::numbers;
 pub use crate::show::numbers::{count, counted, defined, percent};
 
 const LONGEST_NAME: usize = 120;
-pub const SECONDS_IN_A_DAY: f64 = 86_400.0;
 
 /// Unicode's isolates, which keep a name that is written from the right from taking its neighbours
 /// along.
@@ -69,24 +65,8 @@ pub fn number(value: f64) -> String {
 
 /// A cell of a table: to six digits, with no zeros at the end.
 pub fn cell(value: f64, kind: Kind) -> String {
-    match kind {
-        _ if value.is_nan() => "(missing)".into(),
-        Kind::Boolean => (value != 0.0).to_string(),
-        Kind::Date if value.fract() == 0.0 => date(value, "%Y-%m-%d"),
-        Kind::Date => date(value, "%Y-%m-%d %H:%M"),
-        Kind::Time => time_of_day(value),
-        // A year reads better with no separator.
-        _ if value.fract() == 0.0 && value.abs() < 1e4 => {
-            (value + 0.0).to_string().replace('-', "−")
-        }
-        _ => {
-            let text = to_place(value, place_of(value) - 5);
-            let (digits, power) = text.split_at(text.find('e').unwrap_or(text.len()));
-            let is_whole = !digits.contains('.');
-            let digits = if is_whole { digits } else { digits.trim_end_matches('0') };
-            digits.trim_end_matches('.').to_owned() + power
-        }
-    }
+    let text = numbers::cell(value, kind, 6);
+    if kind == Kind::Number { text.replace('-', "−") } else { text }
 }
 
 /// The power of ten of the first digit.
@@ -128,17 +108,6 @@ pub fn score(value: Option<f64>) -> String {
         0.999_999..1.0 => ">0.999999".into(),
         _ => decimals(value, (-place_of(1.0 - value)).max(3) as usize),
     })
-}
-
-/// From days since 1970. The calendar ends at the years ±9999.
-pub fn civil(days: f64) -> DateTime {
-    let second = (days * SECONDS_IN_A_DAY).round() as i64;
-    let second = second.clamp(Timestamp::MIN.as_second(), Timestamp::MAX.as_second());
-    TimeZone::UTC.to_datetime(Timestamp::from_second(second).expect("it is in range"))
-}
-
-pub fn date(days: f64, format: &str) -> String {
-    civil(days).strftime(format).to_string()
 }
 
 #[cfg(test)]

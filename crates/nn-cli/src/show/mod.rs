@@ -1,6 +1,7 @@
 //! Results as text for a person and as JSON for a program. Users' text passes through here on its
 //! way to the terminal, and loses its power to steer it.
 
+mod columns;
 mod evaluation;
 mod model;
 pub mod numbers;
@@ -17,9 +18,10 @@ use nn_model::Result;
 use nn_model::output::{printable, steers};
 use serde_json::Value;
 
+pub use self::columns::columns;
 pub use self::evaluation::{evaluation, statistics};
-pub use self::model::{model, treatments};
-pub use self::summary::{Summary, epochs};
+pub use self::model::model;
+pub use self::summary::{Summary, epochs, joined};
 pub use self::values::{model_json, values};
 
 static IS_QUIET: AtomicBool = AtomicBool::new(false);

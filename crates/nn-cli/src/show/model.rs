@@ -2,20 +2,16 @@
 
 use std::path::Path;
 
-use jiff::Timestamp;
 use nn_core::Network;
-use nn_data::Kind;
-use nn_model::{
-    Category, Cycle, Decision, Decoding, Description, Encoding, Model, Number, Result, Run, Unused,
-};
+use nn_model::{Description, Model, Result, Run};
 
+use super::columns;
 use super::numbers::{amount, count, counted, datum};
-use super::page::{Page, name, quoted, row};
+use super::page::{Page, name, row};
 use super::summary::{MARGIN, epochs, file, joined, outline, score};
 
 /// About how many epochs stand for a run's history.
 const EPOCHS_SHOWN: usize = 6;
-const LABELS_SHOWN: usize = 5;
 
 pub fn model(model: &Model, path: &Path) -> Result<()> {
     let (description, mut page) = (model.description(), Page::new());
@@ -28,91 +24,13 @@ pub fn model(model: &Model, path: &Path) -> Result<()> {
     if let Some(evaluation) = &record.held_out {
         score(&mut page, "held-out score", model, evaluation);
     }
-    columns(&mut page, description);
+    page.heading("Columns");
+    let heads = vec![row!["name", "taken as", "in training"]];
+    page.table("<", &[heads, columns(description, name)].concat());
     networks(&mut page, description, &model.members().cast()?);
     runs(&mut page, &record.runs);
     history(&mut page, &record.runs[0]);
     page.print()
-}
-
-fn columns(page: &mut Page, description: &Description) {
-    let mut rows = vec![row!["name", "role", "taken as"]];
-    for target in &description.schema.targets {
-        let how = match &target.decoding {
-            Decoding::Number(_) => "a number".into(),
-            Decoding::Constant { value } => format!("always {}", datum(*value, 6)),
-            Decoding::Classes { labels } => {
-                let rule = match description.decision {
-                    Decision::Likeliest => String::new(),
-                    Decision::Balanced => "; answered as if equally common".into(),
-                    Decision::Threshold { positive, threshold } => {
-                        format!("; {} above p = {}", quoted(&labels[positive]), datum(threshold, 3))
-                    }
-                };
-                format!("classes: {}{rule}", listed(labels.iter()))
-            }
-        };
-        rows.push(row![name(&target.name), "target", how]);
-    }
-    for input in &description.schema.inputs {
-        let how = match &input.encoding {
-            Encoding::Number(number) => as_number(number),
-            Encoding::Category(category) => as_category(category),
-            Encoding::Unused { reason: Unused::Ignored } => "left out by a flag".into(),
-            Encoding::Unused { reason: Unused::Constant } => "constant".into(),
-            Encoding::Unused { reason: Unused::Identifier } => "an identifier".into(),
-            Encoding::Unused { reason: Unused::FreeText } => "free text".into(),
-        };
-        rows.push(row![name(&input.name), if input.is_used() { "input" } else { "unused" }, how]);
-    }
-    page.heading("Columns");
-    page.table("<", &rows);
-}
-
-fn as_number(number: &Number) -> String {
-    let [least, most] = number.range;
-    let digits = (4..17).find(|&digits| datum(least, digits) != datum(most, digits)).unwrap_or(4);
-    let value = |value: f64| match Timestamp::from_second((value * 86_400.0) as i64) {
-        Ok(date) if number.reading.kind == Kind::Date => date.strftime("%F").to_string(),
-        _ if number.reading.kind == Kind::Time => super::numbers::time_of_day(value),
-        _ => datum(value, digits),
-    };
-    let mut parts = vec![match number.reading.kind {
-        Kind::Boolean => "true or false".into(),
-        Kind::Date => format!("a date, {} to {}", value(least), value(most)),
-        Kind::Time => format!("a time, {} to {}", value(least), value(most)),
-        _ => format!("a number, {} to {}", value(least), value(most)),
-    }];
-    parts.extend(treatments(number, value));
-    parts.join("; ")
-}
-
-/// What is done to a column of numbers besides scaling, with its values spelled by `spell`.
-pub fn treatments(number: &Number, spell: impl Fn(f64) -> String) -> impl Iterator<Item = String> {
-    let cycles = number.cycles.iter().map(|cycle| match cycle {
-        Cycle::Day => "hour".into(),
-        Cycle::Week => "weekday".into(),
-        Cycle::Year => "season".into(),
-    });
-    cycles
-        .chain(number.squashed.then(|| "far values drawn in".into()))
-        .chain((number.edges.len() > 1).then(|| counted(number.edges.len() - 1, "bin")))
-        .chain(number.flagged.then(|| format!("gaps flagged, filled with {}", spell(number.fill))))
-}
-
-fn as_category(category: &Category) -> String {
-    let names = category.levels[category.has_missing.into()..].iter().map(|level| &level.name);
-    let missing = if category.has_missing { "; gaps flagged" } else { "" };
-    let rare = if category.has_rare { "; rare ones pooled" } else { "" };
-    format!("categories: {}{missing}{rare}", listed(names))
-}
-
-fn listed<'a>(mut labels: impl Iterator<Item = &'a String>) -> String {
-    let first = Vec::from_iter(labels.by_ref().take(LABELS_SHOWN).map(|it| name(it))).join(", ");
-    match labels.count() {
-        0 => first,
-        rest => format!("{first} and {} more", count(rest)),
-    }
 }
 
 fn networks(page: &mut Page, description: &Description, networks: &[Network<f64>]) {

@@ -1,6 +1,13 @@
-//! Numbers rounded for people.
+//! Numbers and dates, rounded for people.
 
 use std::time::Duration;
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use nn_data::Kind;
+
+pub const SECONDS_IN_A_DAY: f64 = 86_400.0;
 
 /// With its thousands set off.
 pub fn count(count: usize) -> String {
@@ -38,6 +45,18 @@ pub fn datum(value: f64, digits: usize) -> String {
     match mantissa.contains('.') {
         true => format!("{}{exponent}", mantissa.trim_end_matches('0').trim_end_matches('.')),
         false => text,
+    }
+}
+
+/// A cell of a column of this `kind`; a number has up to this many digits.
+pub fn cell(value: f64, kind: Kind, digits: usize) -> String {
+    match kind {
+        _ if value.is_nan() => "(missing)".into(),
+        Kind::Boolean => (value != 0.0).to_string(),
+        Kind::Date if value.fract() == 0.0 => date(value, "%F"),
+        Kind::Date => date(value, "%F %H:%M"),
+        Kind::Time => time_of_day(value),
+        _ => datum(value, digits),
     }
 }
 
@@ -82,9 +101,20 @@ pub fn clock(time: Duration) -> String {
     }
 }
 
+/// From days since 1970. The calendar ends at the years ±9999.
+pub fn civil(days: f64) -> DateTime {
+    let second = (days * SECONDS_IN_A_DAY).round() as i64;
+    let second = second.clamp(Timestamp::MIN.as_second(), Timestamp::MAX.as_second());
+    TimeZone::UTC.to_datetime(Timestamp::from_second(second).expect("it is in range"))
+}
+
+pub fn date(days: f64, format: &str) -> String {
+    civil(days).strftime(format).to_string()
+}
+
 /// A time of day or a duration, given in days, to the second.
 pub fn time_of_day(days: f64) -> String {
-    let seconds = (days * 86_400.0).round() as u64;
+    let seconds = (days * SECONDS_IN_A_DAY).round() as u64;
     let start = format!("{:02}:{:02}", seconds / 3600, seconds / 60 % 60);
     if seconds.is_multiple_of(60) { start } else { format!("{start}:{:02}", seconds % 60) }
 }

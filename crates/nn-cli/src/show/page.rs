@@ -103,20 +103,13 @@ impl Page {
 /// Lines of about `width` cells, broken at spaces. The first goes on from column `start`, and the
 /// rest are indented by `margin`.
 pub fn wrapped(text: &str, start: usize, margin: usize, width: usize) -> String {
-    let (mut lines, mut column) = (String::new(), start);
-    for (index, word) in text.split(' ').enumerate() {
-        let length = measure_text_width(word);
-        if index > 0 && column + 1 + length > width.max(margin + 20) {
-            lines += &format!("\n{:margin$}", "");
-            column = margin;
-        } else if index > 0 {
-            lines.push(' ');
-            column += 1;
-        }
-        lines += word;
-        column += length;
-    }
-    lines + "\n"
+    let [first, rest] = [start, margin].map(|cells| " ".repeat(cells));
+    let options = textwrap::Options::new(width.max(margin + 20))
+        .initial_indent(&first)
+        .subsequent_indent(&rest)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    format!("{}\n", textwrap::fill(text, options).trim_start())
 }
 
 fn widths(rows: &[Vec<String>]) -> Vec<usize> {

@@ -73,7 +73,7 @@ pub fn outline(page: &mut Page, model: &Model) {
         ([one], None) => format!("{} (a number)", quoted(&one.name)),
         (several, _) => counted(several.len(), "number"),
     };
-    let used = schema.inputs.iter().filter(|input| input.is_used()).count();
+    let used = schema.used_inputs().count();
     let columns = match schema.inputs.len() {
         all if all == used => counted(used, "column"),
         all => format!("{} of {}", count(used), counted(all, "column")),

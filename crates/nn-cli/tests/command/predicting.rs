@@ -147,7 +147,7 @@ fn an_empty_row_does_not_shift_the_answers() {
 fn a_streamed_number_is_not_misread() {
     let folder = trained_on_plane();
     assert_has(&folder.run("predict m.nn", "a;b\n1.010;2\n", 1).err, "--decimal");
-    assert_has(&folder.run("predict m.nn", "a,b\n1.010,2\n\"2,5\",3\n", 1).err, "line 3");
+    assert_eq!(folder.ask("a;b\n1.010;2\n2,5;3\n"), folder.ask("a,b\n1010,2\n2.5,3\n"));
     let stated = folder.run("predict m.nn --decimal comma", "a;b\n1,010;2\n", 0).out;
     assert_eq!(stated, folder.ask("a,b\n1.01,2\n"));
 }

@@ -11,9 +11,9 @@ use crate::Result;
 
 /// An open GPU. It displays as its name.
 #[derive(Debug)]
-pub(super) struct Card(Gpu);
+pub(super) struct Accelerator(Gpu);
 
-impl Card {
+impl Accelerator {
     pub fn open(is_half: bool) -> Result<Self> {
         let precision = if is_half { Precision::F16 } else { Precision::F32 };
         Ok(Self(Gpu::open()?.with_precision(precision)?))
@@ -29,7 +29,7 @@ impl Card {
     }
 }
 
-impl fmt::Display for Card {
+impl fmt::Display for Accelerator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }

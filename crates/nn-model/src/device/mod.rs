@@ -8,8 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use nn_core::{Float, Trainer};
 
-use self::gpu::Card;
-pub(crate) use self::gpu::Networks;
+use self::gpu::{Accelerator, Networks};
 use crate::{Error, Method, Model, Note, Plan, Precision, Result, Settings};
 
 /// The most networks that train on a GPU at once.
@@ -19,6 +18,7 @@ const MOST_VALUES: usize = 1 << 28;
 
 /// What computes the networks. A model that was trained on either runs on both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Device {
     /// The processor.
     #[default]
@@ -35,13 +35,13 @@ impl fmt::Display for Device {
 
 /// The device that a plan trains on, once it is open.
 #[derive(Debug, Default)]
-pub(crate) struct Site {
-    card: Option<Card>,
+pub(crate) struct OpenDevice {
+    accelerator: Option<Accelerator>,
     /// Whether a recipe has chosen a method that the GPU lacks.
     used_cpu: AtomicBool,
 }
 
-impl Site {
+impl OpenDevice {
     /// Opens the device and names it in `notes`, or refuses settings that it cannot honour.
     pub fn open(settings: &Settings, notes: &mut Vec<Note>) -> Result<Self> {
         let is_half = settings.precision == Some(Precision::F16);
@@ -62,17 +62,17 @@ impl Site {
                 "the GPU cannot train in f64; give --precision f32, or leave out --device gpu",
             );
         }
-        let card = Card::open(is_half)?;
-        notes.push(Note::decision(format_args!("device: {card}")));
-        Ok(Self { card: Some(card), ..Self::default() })
+        let accelerator = Accelerator::open(is_half)?;
+        notes.push(Note::decision(format_args!("device: {accelerator}")));
+        Ok(Self { accelerator: Some(accelerator), ..Self::default() })
     }
 
     /// Moves a trainer that uses `method` to the device, if that has the method.
     pub fn place<'a, F: Float>(&self, trainer: Trainer<'a, F>, method: Method) -> Trainer<'a, F> {
-        match (&self.card, method) {
-            (Some(card), Method::Descent(_)) => card.descend(trainer),
-            (card, _) => {
-                self.used_cpu.fetch_or(card.is_some(), Relaxed);
+        match (&self.accelerator, method) {
+            (Some(accelerator), Method::Descent(_)) => accelerator.descend(trainer),
+            (accelerator, _) => {
+                self.used_cpu.fetch_or(accelerator.is_some(), Relaxed);
                 trainer
             }
         }
@@ -93,8 +93,23 @@ impl Plan<'_> {
         let width = self.features.all.len() + self.head.outputs;
         let copies = MOST_VALUES / self.training.examples.rows.len().saturating_mul(width).max(1);
         let most = self.settings.threads.unwrap_or(usize::MAX).min(MOST_IN_FLIGHT);
-        let is_on_gpu = self.site.card.is_some() && matches!(method, Method::Descent(_));
+        let is_on_gpu = self.device.accelerator.is_some() && matches!(method, Method::Descent(_));
         is_on_gpu.then_some(copies.min(most))
+    }
+}
+
+/// How a model computes its predictions.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Runner {
+    /// Copies of the members.
+    pub on_gpu: Option<Networks>,
+    pub threads: Option<usize>,
+}
+
+/// It tells no two models apart.
+impl PartialEq for Runner {
+    fn eq(&self, _: &Self) -> bool {
+        true
     }
 }
 
@@ -102,22 +117,21 @@ impl Model {
     /// Makes all later predictions on `device`, and returns what the user should know of that.
     pub fn run_on(&mut self, device: Device) -> Result<Vec<Note>> {
         if device == Device::Cpu {
-            self.on_gpu = None;
+            self.runner.on_gpu = None;
             return Ok(Vec::new());
         }
-        let card = Card::open(false)?;
-        self.on_gpu = Some(card.load(&self.members.cast()?)?);
+        let accelerator = Accelerator::open(false)?;
+        self.runner.on_gpu = Some(accelerator.load(&self.members.cast()?)?);
         let rounding = "the model is in f64, but the GPU computes in f32, to about 7 digits \
                         (--device cpu keeps them all)";
         let is_rounded = self.description.precision == Precision::F64;
-        let name = Note::decision(format_args!("device: {card}"));
+        let name = Note::decision(format_args!("device: {accelerator}"));
         Ok([name].into_iter().chain(is_rounded.then(|| Note::warning(rounding))).collect())
     }
-}
 
-/// They are copies of the members, and so tell no two models apart.
-impl PartialEq for Networks {
-    fn eq(&self, _: &Self) -> bool {
-        true
+    /// Makes all later predictions on at most this many threads, or with `None` on all cores. The
+    /// answers are the same. A model that was just trained has the limit of its settings.
+    pub fn limit_threads(&mut self, threads: Option<usize>) {
+        self.runner.threads = threads;
     }
 }

@@ -8,9 +8,9 @@ use nn_core::{Float, Network, Trainer};
 use crate::{Error, Result};
 
 #[derive(Debug)]
-pub(super) enum Card {}
+pub(super) enum Accelerator {}
 
-impl Card {
+impl Accelerator {
     pub fn open(_is_half: bool) -> Result<Self> {
         Error::usage(
             "this build has no GPU support; leave out --device gpu, or build one that has with \
@@ -27,7 +27,7 @@ impl Card {
     }
 }
 
-impl fmt::Display for Card {
+impl fmt::Display for Accelerator {
     fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {}
     }

@@ -15,6 +15,7 @@ pub(crate) use self::scale::Spread;
 
 /// A column of the training file, other than a target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Input {
     /// Its name in the header, or `x1`, `x2`, ... in the text format.
     pub name: String,
@@ -50,6 +51,7 @@ pub enum Encoding {
 ///
 /// are computed in `f64`, and `s` is then rounded to the model's precision.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Number {
     /// How the training file wrote the cells.
     pub reading: Reading,
@@ -142,6 +144,7 @@ impl Cycle {
 /// The encoding of names: a feature for each level, 1 for the cell's own and 0 for the rest. All
 /// are 0 for a name that was rare or absent in training.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Category {
     /// The names that have a feature.
     pub levels: Vec<Level>,
@@ -153,6 +156,7 @@ pub struct Category {
 
 /// One name among a [`Category`]'s.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Level {
     /// Its commonest spelling, as [`nn_data::label`] gives it; empty for a blank.
     pub name: String,
@@ -177,6 +181,7 @@ pub enum Unused {
 
 /// A column to predict.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Target {
     /// Its name in the header, or `y1`, `y2`, ... in the text format.
     pub name: String,

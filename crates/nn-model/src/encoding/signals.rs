@@ -81,13 +81,13 @@ pub(crate) fn tabulate<F: Float>(
     const TILE_ROWS: usize = 8192 + 16;
     const TILE_COLUMNS: usize = 16;
     // Each thread has a tile, and the first fault that it met.
-    let mut desks = vec![(Vec::new(), None); team::threads()];
+    let mut scratches = vec![(Vec::new(), None); team::threads()];
     let bands = matrix.axis_chunks_iter_mut(Axis(0), TILE_ROWS);
     for (top, mut band) in (0..).step_by(TILE_ROWS).zip(bands) {
         let height = band.nrows();
         let parts = band.axis_chunks_iter_mut(Axis(1), TILE_COLUMNS);
         let parts = Vec::from_iter(parts.map(Mutex::new));
-        team::run(parts.len(), &mut desks, |index, (tile, fault)| {
+        team::run(parts.len(), &mut scratches, |index, (tile, fault)| {
             let mut part = parts[index].lock().expect("it has one user");
             tile.clear();
             for signal in &signals[index * TILE_COLUMNS..][..part.ncols()] {
@@ -97,7 +97,7 @@ pub(crate) fn tabulate<F: Float>(
             *fault = fault.iter().copied().chain(found).min();
             copy(&as_matrix(tile, part.ncols(), height).t(), &mut part);
         });
-        if let Some(place) = desks.iter().filter_map(|(_, fault)| *fault).min() {
+        if let Some(place) = scratches.iter().filter_map(|(_, fault)| *fault).min() {
             return Err(rows.get(place));
         }
     }

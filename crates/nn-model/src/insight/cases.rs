@@ -3,8 +3,8 @@
 use nn_data::Kind;
 
 use super::Insight;
-use crate::answered::Verdict;
 use crate::cells::Cells;
+use crate::evaluate::answered::Verdict;
 use crate::examples::Truth;
 use crate::rows::Rows;
 use crate::{Encoding, Result};

@@ -7,7 +7,7 @@ use nn_stats::CalibrationBin;
 
 use super::Insight;
 use crate::Decision;
-use crate::answered::{Answered, Verdict};
+use crate::evaluate::answered::{Answered, Verdict};
 use crate::examples::Truth;
 
 /// How well one class is told from all others; see [`Insight::roc`].

@@ -15,10 +15,11 @@ const WORK: f64 = 4e10;
 const FEWEST_ROWS: usize = 200;
 const MOST_ROWS: usize = 10_000;
 const MOST_SHUFFLES: usize = 10;
-/// Each input costs a pass over all inputs. Past this many they are tried in as many groups, and
-/// only those in the leading groups go on, so that the work does not grow with their square.
+/// Each input costs a pass over all inputs. Past this many they are tried in groups, and only those
+/// in the leading groups go on, so that the work does not grow with their square.
 const MOST_PASSES: usize = 256;
-const GROUPS_KEPT: usize = 32;
+const GROUPS: usize = 64;
+const GROUPS_KEPT: usize = 12;
 
 /// Which inputs the model relies on; see [`Insight::importance`].
 #[derive(Clone, Debug, PartialEq)]
@@ -67,10 +68,11 @@ impl Insight<'_> {
     pub fn importance(&self) -> Result<Importance> {
         let names = Vec::from_iter(self.inputs().map(|input| &input.name));
         let passes = names.len().clamp(1, MOST_PASSES) as f64;
-        let most = affordable_rows(self.witness, WORK / passes).clamp(FEWEST_ROWS, MOST_ROWS);
-        let places = Rows::All(self.witness_rows).sample(most);
+        let affordable = affordable_rows(self.witness, WORK / passes).min(MOST_ROWS);
+        let places = Rows::All(self.witness_rows).sample(affordable.max(FEWEST_ROWS));
         let rows = Vec::from_iter(places.iter().map(|place| self.rows.get(place)));
-        let mut shuffler = Shuffler::new(self, &rows, (most / rows.len()).min(MOST_SHUFFLES))?;
+        let mut shuffler =
+            Shuffler::new(self, &rows, (affordable / rows.len()).clamp(1, MOST_SHUFFLES))?;
 
         let units = self.units();
         let (measure, unit) = match units[..] {
@@ -145,7 +147,7 @@ impl<'i, 'a> Shuffler<'i, 'a> {
         let mut left = Vec::from_iter(0..inputs);
         while left.len() > MOST_PASSES {
             let mut groups = Vec::new();
-            for group in left.chunks(left.len().div_ceil(MOST_PASSES)) {
+            for group in left.chunks(left.len().div_ceil(GROUPS)) {
                 groups.push((self.harm(group)?.0, group));
             }
             groups.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -43,8 +43,8 @@ pub use self::classes::{Confusion, Roc};
 pub use self::effects::{Effect, Grid};
 pub use self::fit::{Curve, Fit, Surface};
 pub use self::importance::{Importance, Measure, Reliance};
-use crate::answered::Answered;
 use crate::cells::{CellReader, Cells};
+use crate::evaluate::answered::Answered;
 use crate::examples::{Examples, Truth};
 use crate::plan::Part;
 use crate::rows::Rows;
@@ -173,7 +173,7 @@ impl<'a> Insight<'a> {
 
     /// The inputs that the model reads, in the order of `cells`.
     fn inputs(&self) -> impl Iterator<Item = &'a Input> + use<'a> {
-        self.model.description.schema.inputs.iter().filter(|input| input.is_used())
+        self.model.description.schema.used_inputs()
     }
 
     /// An input, and its index in `cells`.

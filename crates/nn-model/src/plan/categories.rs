@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use nn_data::Labels;
 
+use crate::classes::is_code;
 use crate::rows::Rows;
 use crate::{Category, Level, Unused};
 
@@ -18,9 +19,7 @@ pub(super) fn choose(labels: &Labels, rows: &Rows, as_typed: bool) -> Result<Cat
     // Blanks are counted last.
     let mut counts = vec![0_usize; labels.names.len() + 1];
     rows.iter().for_each(|row| counts[(labels.codes[row] as usize).min(labels.names.len())] += 1);
-    // Among codes such as `EU`, `NA` is one more.
-    let is_code = |name: &String| name.len() == 2 && name.bytes().all(|b| b.is_ascii_uppercase());
-    let are_codes = labels.names.iter().all(is_code);
+    let are_codes = labels.names.iter().all(|name| is_code(name));
     let key = |name: &str| match name {
         "" => String::new(),
         _ if as_typed || are_codes => name.into(),

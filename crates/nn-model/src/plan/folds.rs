@@ -3,7 +3,8 @@
 
 use nn_data::{Excerpt, Kind, Labels, Split};
 
-use super::{Part, units};
+use super::fingerprint::seen_by;
+use super::{Part, tied_rows};
 use crate::cells::Cells;
 use crate::examples::Truth;
 use crate::note::counted;
@@ -14,6 +15,9 @@ const FOLDS: usize = 5;
 /// Past this many rows, or answers, one held-out set is score enough.
 const MOST_ROWS_FOLDED: usize = 50_000;
 const MOST_ANSWERS: usize = 2_000_000;
+/// Nor are folds worth their time past this many rows times features, unless the rows are few.
+const MOST_VALUES_FOLDED: usize = 1024 * MOST_ROWS_FOLDED;
+const ROWS_ALWAYS_AFFORDED: usize = 10_000;
 /// The share of rows in a single held-out set, unless that is more than enough.
 const USUAL_SHARE: f64 = 0.2;
 
@@ -51,21 +55,23 @@ pub(crate) struct Folds {
 }
 
 impl Folds {
+    /// For a model whose members read this many `features`, bins aside.
     pub fn new(
         part: &Part,
+        features: usize,
         validation_rows: Option<usize>,
         settings: &Settings,
         notes: &mut Vec<Note>,
     ) -> Result<Self> {
-        let Settings { validation, group_by, order_by, seed, .. } = settings;
+        let Settings { validation, group_by, order_by, .. } = settings;
         let (rows, is_auto) = (part.examples.rows.len(), settings.recipe() == Recipe::Auto);
         let folds = |all, split| {
             let may_refit = is_auto && validation.is_none();
             let is_random = group_by.is_none() && order_by.is_none() && validation_rows.is_none();
             Self { all, split, is_random, may_refit, must_refit: may_refit && order_by.is_some() }
         };
-        let share = match validation {
-            Some(Validation::Share(share)) if *share > 0.0 && *share < 1.0 => Some(*share),
+        let share = match *validation {
+            Some(Validation::Share(share)) if share > 0.0 && share < 1.0 => Some(share),
             Some(Validation::Share(share)) => {
                 return Error::usage(format!(
                     "--validation takes a share between 0 and 1, not {share}"
@@ -73,7 +79,7 @@ impl Folds {
             }
             _ => None,
         };
-        let (splits, how) = match (validation_rows, group_by, order_by) {
+        let (mut splits, how) = match (validation_rows, group_by, order_by) {
             (Some(count), None, None) => {
                 let held = Rows::Picked((rows..rows + count).collect());
                 let split = "the rows of the validation file".into();
@@ -88,66 +94,92 @@ impl Folds {
                 let split = latest(part, name, share.unwrap_or(USUAL_SHARE))?;
                 (vec![split], format!(", the latest by {}", Excerpt::new(name)))
             }
-            (_, None, _) if !is_auto && share.is_none() => {
-                return Ok(folds(vec![Fold::whole(rows)], None));
-            }
+            (_, None, _) if !is_auto && share.is_none() => (Vec::new(), String::new()),
             _ => {
-                let (units, why) = tie(part, group_by.as_deref())?;
-                let distinct = units::count(&units);
-                if let Some(reason) =
-                    unfit(part, distinct).filter(|_| share.is_none() && group_by.is_none())
-                {
-                    notes.push(Note::decision(format!("skipped validation, as {reason}")));
-                    return Ok(folds(vec![Fold::whole(rows)], None));
-                }
-                notes.extend(why);
                 let by = group_by.iter().map(|name| format!(", by {}", Excerpt::new(name)));
-                let (classes, outputs) = match &part.examples.truth {
-                    Truth::Classes(labels) => {
-                        (part.examples.rows.of(&labels.codes), labels.names.len())
-                    }
-                    Truth::Numbers(columns) => (vec![0; rows].into(), columns.len()),
-                };
-                let enough = (MOST_ANSWERS / outputs).clamp(1000, MOST_ROWS_FOLDED);
-                let is_folded =
-                    is_auto && share.is_none() && settings.start.is_none() && rows <= enough;
-                let splits = if is_folded {
-                    Split::folds(&units, &classes, FOLDS.min(distinct), *seed)
-                } else {
-                    let usual = if is_auto && settings.start.is_none() {
-                        USUAL_SHARE / 2.0
-                    } else {
-                        USUAL_SHARE
-                    };
-                    let share = share.unwrap_or(usual.min(enough as f64 / rows as f64));
-                    let split = Split::grouped(&units, &classes, share, *seed);
-                    if split.test.is_empty() && group_by.is_some() {
-                        // Each group is far larger than the share, so one must do.
-                        vec![Split::folds(&units, &classes, FOLDS.min(distinct), *seed).remove(0)]
-                    } else {
-                        vec![split]
-                    }
-                };
-                (splits, by.collect())
+                (at_random(part, features, share, settings, notes)?, by.collect())
             }
         };
         if splits.iter().any(|split| split.test.is_empty() || split.train.is_empty()) {
-            let problem = "too few rows differ to hold some out; leave out --validation, --group-by and --order-by";
+            let problem = "too few rows differ to hold some out; leave out --validation, \
+                           --group-by and --order-by";
             return Err(Error::unsuitable(part.examples.table.header(), problem));
         }
+        if let Some(model) = &settings.start {
+            splits.retain_mut(|split| without_seen(split, &seen_by(model, part), notes));
+        }
         let split = match &splits[..] {
+            [] => return Ok(folds(vec![Fold::whole(rows)], None)),
             [one] => format!("{} of {rows} rows{how}", one.test.len()),
             all => format!("each of {} folds in turn{how}", all.len()),
         };
         notes.push(Note::decision(format!("held out: {split} (--validation overrides)")));
         Ok(folds(splits.into_iter().map(Fold::from).collect(), Some(split)))
     }
+
+    /// The split in words, for a model that was scored on this many rows: it may have had time or
+    /// need for only the first few folds.
+    pub fn split_for(&self, scored: usize) -> Option<String> {
+        let held: usize = self.all.iter().map(|fold| fold.held.len()).sum();
+        if scored < held { Some(format!("{scored} of {held} rows")) } else { self.split.clone() }
+    }
 }
 
-/// The [units] of a split that is not in order of time, and what the table's owner should know.
+/// Folds, or one split for a large table or a given `share`, or none if no rows can be spared.
+fn at_random(
+    part: &Part,
+    features: usize,
+    share: Option<f64>,
+    settings: &Settings,
+    notes: &mut Vec<Note>,
+) -> Result<Vec<Split>> {
+    let Settings { group_by, seed, start, .. } = settings;
+    let (rows, (units, why)) = (&part.examples.rows, tie(part, group_by.as_deref())?);
+    let distinct = tied_rows::count(&units);
+    if let Some(reason) = unfit(part, distinct).filter(|_| share.is_none() && group_by.is_none()) {
+        notes.push(Note::decision(format!("skipped validation, as {reason}")));
+        return Ok(Vec::new());
+    }
+    notes.extend(why);
+    let (classes, outputs) = match &part.examples.truth {
+        Truth::Classes(labels) => (rows.of(&labels.codes), labels.names.len()),
+        Truth::Numbers(columns) => (vec![0; rows.len()].into(), columns.len()),
+    };
+    let folds = || Split::folds(&units, &classes, FOLDS.min(distinct), *seed);
+    let enough = (MOST_ANSWERS / outputs).clamp(1000, MOST_ROWS_FOLDED);
+    let affordable = (MOST_VALUES_FOLDED / features).max(ROWS_ALWAYS_AFFORDED);
+    let is_new_blend = settings.recipe == Recipe::Auto && start.is_none();
+    if is_new_blend && share.is_none() && rows.len() <= enough.min(affordable) {
+        return Ok(folds());
+    }
+    let usual = if is_new_blend { USUAL_SHARE / 2.0 } else { USUAL_SHARE };
+    let share = share.unwrap_or(usual.min(enough as f64 / rows.len() as f64));
+    let split = Split::grouped(&units, &classes, share, *seed);
+    // Where each group is far larger than the share, one must do.
+    Ok(vec![if split.test.is_empty() && group_by.is_some() { folds().remove(0) } else { split }])
+}
+
+/// Gives the held-out rows that a model has `seen` back to training. Returns whether the rest are
+/// enough for a score.
+fn without_seen(split: &mut Split, seen: &[bool], notes: &mut Vec<Note>) -> bool {
+    const FEWEST_HELD: usize = 4;
+    let known = counted(seen.iter().filter(|&&seen| seen).count(), "row");
+    let held = split.test.len();
+    split.train.extend(split.test.extract_if(.., |place| seen[*place]));
+    split.train.sort_unstable();
+    let is_enough = split.test.len() >= FEWEST_HELD.min(held);
+    notes.push(Note::decision(match (seen.contains(&true), is_enough) {
+        (false, _) => "the held-out score is fair only if these rows are new to the model".into(),
+        (true, true) => format!("not held out: the {known} that the model has been trained on"),
+        (true, false) => format!("skipped validation, as the model has been trained on {known}"),
+    }));
+    is_enough
+}
+
+/// The [units](tied_rows) of a split that is not in order of time, and what the table's owner should know.
 fn tie(part: &Part, group_by: Option<&str>) -> Result<(Vec<usize>, Option<Note>)> {
     let (table, rows) = (part.examples.table, &part.examples.rows);
-    let equal = units::of_equal_inputs(part);
+    let equal = tied_rows::of_equal_inputs(part);
     if let Some(name) = group_by {
         let groups = table.labels(table.header().find(name)?).codes;
         let groups = rows.of(&groups);
@@ -155,19 +187,19 @@ fn tie(part: &Part, group_by: Option<&str>) -> Result<(Vec<usize>, Option<Note>)
             let problem = format!("the column {} is blank; --group-by another", Excerpt::new(name));
             return Err(Error::unsuitable(table.header(), problem));
         }
-        return Ok((units::of_groups(&groups, equal), None));
+        return Ok((tied_rows::of_groups(&groups, equal), None));
     }
-    let distinct = units::count(&equal);
-    if units::is_grid(part, &equal) {
+    let distinct = tied_rows::count(&equal);
+    if tied_rows::is_grid(part, &equal) {
         let note = format!(
             "the inputs take only {distinct} combinations, so the score is for new rows with those"
         );
         return Ok(((0..rows.len()).collect(), Some(Note::decision(note))));
     }
     if distinct == rows.len()
-        && let Some(units) = units::of_restamped(part)
+        && let Some(units) = tied_rows::of_restamped(part)
     {
-        let copies = counted(rows.len() - units::count(&units), "row");
+        let copies = counted(rows.len() - tied_rows::count(&units), "row");
         let note = format!(
             "kept together in the split: {copies} that repeat an earlier one, but for columns in \
              which all rows differ"
@@ -197,7 +229,7 @@ fn unfit(part: &Part, distinct: usize) -> Option<String> {
         others.next().is_some_and(|second| others.all(|key| key == second))
     };
     // In a grid every row counts as different, though its inputs are not.
-    let is_whole = || units::count(&units::of_equal_inputs(part)) == distinct;
+    let is_whole = || tied_rows::count(&tied_rows::of_equal_inputs(part)) == distinct;
     if is_constant {
         Some("the target never varies".into())
     } else if distinct < fewest {

@@ -6,7 +6,7 @@ use nn_data::{Excerpt, Kind};
 
 use super::association::Sample;
 use super::inputs::is_id_name;
-use super::{Part, Plan, units};
+use super::{Part, Plan, tied_rows};
 use crate::cells::Cells;
 use crate::examples::Truth;
 use crate::note::counted;
@@ -29,11 +29,6 @@ impl Plan<'_> {
             notes.extend(self.leaks());
         }
         notes.extend(self.overlap());
-        if self.settings.start.is_some() && self.validation.is_none() {
-            notes.push(Note::decision(
-                "the held-out score is fair only if the model has not been trained on these rows",
-            ));
-        }
         if self.folds.is_random {
             notes.extend(self.time_hint());
             notes.extend(self.group_hint());
@@ -44,7 +39,7 @@ impl Plan<'_> {
     /// Counts the validation rows that are also training rows, where inputs seldom repeat otherwise.
     fn overlap(&self) -> Option<Note> {
         let validation = self.validation.as_ref()?;
-        let hashes = |part: &Part| units::hashes(&part.examples, &part.cells);
+        let hashes = |part: &Part| tied_rows::hashes(&part.examples, &part.cells);
         let seen = HashSet::<u64>::from_iter(hashes(&self.training));
         let held = hashes(validation);
         let shared = held.iter().filter(|hash| seen.contains(hash)).count();
@@ -105,13 +100,7 @@ impl Plan<'_> {
                 Excerpt::new(&input.name)
             )))
         };
-        self.schema
-            .inputs
-            .iter()
-            .filter(|input| input.is_used())
-            .zip(cells)
-            .filter_map(leak)
-            .collect()
+        self.schema.used_inputs().zip(cells).filter_map(leak).collect()
     }
 
     fn time_hint(&self) -> Option<Note> {

@@ -7,7 +7,7 @@ use nn_data::{Excerpt, Kind, Reading};
 use super::association::Sample;
 use super::roles::{Role, Roles};
 use super::task::are_whole;
-use super::{categories, numbers, slips};
+use super::{categories, numbers, suspect_cells};
 use crate::cells::{Cells, Codebook};
 use crate::examples::Examples;
 use crate::note::Doubt;
@@ -131,7 +131,7 @@ impl<'a> Chooser<'_, 'a> {
         }
         let labels = table.labels_as(column, Kind::Category);
         if role == Role::Open {
-            self.notes.extend(slips::numbers_as_names(self.name(column), &labels.names));
+            self.notes.extend(suspect_cells::numbers_as_names(self.name(column), &labels.names));
             if is_varied && !categories::has_common_names(&labels) {
                 return Err(unused);
             }
@@ -170,8 +170,10 @@ impl<'a> Chooser<'_, 'a> {
             return Ok(Err(Unused::Identifier));
         }
         let number = numbers::choose(self.examples, column, &read, reading, self.settings)?;
-        if let Some(number) = number.as_ref().filter(|_| reading.kind == Kind::Number) {
-            self.notes.extend(slips::missing_code(self.name(column), &read.values, number.range));
+        if let Some(number) = number.as_ref().filter(|_| reading.kind == Kind::Number)
+            && let Some(code) = suspect_cells::missing_code(&read.values, number.range)
+        {
+            self.notes.push(suspect_cells::coded_cells(self.name(column), &read.values, code));
         }
         Ok(number
             .map(|number| (Encoding::Number(number), Cells::Numbers(read.values)))

@@ -6,9 +6,9 @@ use nn_core::{Float, Moments, Network, Optimizer, Schedule};
 
 use super::blend::{Judge, combine, guess_sums, lowest};
 use super::candidate::Candidate;
-use super::crew::Order;
 use super::data::Data;
 use super::design::Design;
+use super::scheduler::Order;
 use super::{Context, Ensemble, Stored, smooth};
 use crate::note::counted;
 use crate::{Members, Method, Note, Plan, Result, Run};
@@ -17,6 +17,8 @@ use crate::{Members, Method, Note, Plan, Result, Run};
 const MEMBERS: usize = 5;
 /// Past this many rows, a table needs fewer epochs, fewer members and less regularisation.
 const LARGE_ROWS: usize = 10_000;
+/// A row costs as much again for each this many features.
+const WIDE_FEATURES: usize = 1024;
 
 pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
     let plan = context.plan;
@@ -96,7 +98,8 @@ fn designs(plan: &Plan) -> Result<Vec<Design>> {
 fn blended<F: Stored>(context: Context) -> Result<(Ensemble, f64)> {
     let (plan, folds) = (context.plan, &context.plan.folds);
     let (data, designs) = (Data::<F>::new(plan)?, designs(plan)?);
-    let repeats = (4 * MEMBERS * LARGE_ROWS / folds.all[0].train.len()).clamp(1, MEMBERS);
+    let size = folds.all[0].train.len() * (plan.features.plain / WIDE_FEATURES).max(1);
+    let repeats = (4 * MEMBERS * LARGE_ROWS / size).clamp(1, MEMBERS);
     let order = |it| Order::new(it, if Design::is_linear(it) { 1 } else { repeats });
     let orders = Vec::from_iter(designs.iter().map(order));
     let stage = context.with_part_of_time(if folds.must_refit { 2 } else { 1 });

@@ -9,7 +9,7 @@ use crate::Run;
 use crate::plan::folds::Fold;
 use crate::rows::Rows;
 
-/// A filled [`Order`](super::crew::Order).
+/// A filled [`Order`](super::scheduler::Order).
 pub(super) struct Candidate<'f, F: Float> {
     /// Their last layers have no activation, and they read features without gain or shift.
     pub networks: Vec<Network<F>>,

@@ -5,7 +5,7 @@
 //! ends, and a model knows nothing of them.
 
 use ndarray::{Array1, Axis};
-use nn_core::{Float, Network};
+use nn_core::{Float, Network, Parameters};
 
 use super::data::Data;
 use crate::cells::Cells;
@@ -13,16 +13,46 @@ use crate::encoding::features::{Feature, Formula};
 use crate::plan::Part;
 use crate::plan::association::Sample;
 use crate::rows::Rows;
-use crate::{Encoding, Plan};
+use crate::{Encoding, Plan, Result};
 
 /// A column's gain is its explained share, plus this much of the best column's, to this power.
 const FLOOR: f64 = 0.02;
 const POWER: f64 = 0.35;
 /// A column has many bins, which would otherwise drown its neighbours.
 const BIN_GAIN: f64 = 0.5;
+/// With more columns than this and than rows, hidden layers read only the most telling. The rest
+/// would cost most of the time, and hide those few.
+const MOST_COLUMNS_READ: usize = 1024;
 
-/// All features, with gains and shifts found from the rows at `places` alone.
-pub(super) fn conditioned<F: Float>(plan: &Plan, data: &Data<F>, places: &Rows) -> Vec<Feature> {
+/// The features that a fold's networks read.
+pub(super) struct Conditioned {
+    /// All of them, with gains and shifts.
+    pub features: Vec<Feature>,
+    /// For each column, the share of the targets that it explains.
+    explained: Vec<f64>,
+}
+
+/// How many of these many `features` a conditioned network is trained on.
+pub(super) fn features_read(plan: &Plan, features: usize) -> usize {
+    let most = MOST_COLUMNS_READ.max(plan.training.examples.rows.len());
+    let columns = plan.training.cells.len();
+    if columns > most { features * most / columns } else { features }
+}
+
+impl Conditioned {
+    /// The rising places of the `count` most telling among the first `features`.
+    pub fn most_telling(&self, count: usize, features: usize) -> Vec<usize> {
+        let explained = |place: usize| self.explained[self.features[place].input];
+        let mut places = Vec::from_iter(0..features);
+        places.sort_by(|&a, &b| explained(b).total_cmp(&explained(a)));
+        places.truncate(count);
+        places.sort_unstable();
+        places
+    }
+}
+
+/// From the rows at `places` alone.
+pub(super) fn conditioned<F: Float>(plan: &Plan, data: &Data<F>, places: &Rows) -> Conditioned {
     let Part { examples, cells } = &plan.training;
     let rows =
         Rows::Picked(places.sample(1 << 16).iter().map(|at| examples.rows.get(at)).collect());
@@ -46,23 +76,39 @@ pub(super) fn conditioned<F: Float>(plan: &Plan, data: &Data<F>, places: &Rows) 
         }
         _ => Feature { gain: gain(feature) / usual, ..*feature },
     };
-    all.iter().zip(&values.sum_axis(Axis(0))).map(condition).collect()
+    let features = all.iter().zip(&values.sum_axis(Axis(0))).map(condition).collect();
+    Conditioned { features, explained }
 }
 
-/// Turns a network that reads these `features` into one that reads them without gain or shift.
-pub(super) fn fold_in<F: Float>(network: &mut Network<F>, features: &[Feature]) {
-    let mut layer = network.parameters_mut().layer_mut(0);
-    for (mut weights, feature) in layer.weights.rows_mut().into_iter().zip(features) {
-        layer.bias.scaled_add(F::of(feature.shift), &weights);
-        weights.mapv_inplace(|weight| F::of(feature.gain) * weight);
+/// Turns a network that reads these `features`, which are at these `places` among `inputs`, into one
+/// that reads all those, without gain or shift.
+pub(super) fn fold_in<F: Float>(
+    network: &Network<F>,
+    features: &[Feature],
+    places: &[usize],
+    inputs: usize,
+) -> Result<Network<F>> {
+    let mut parameters = Parameters::zeros(&[&[inputs], &network.widths()[1..]].concat())?;
+    for index in 0..network.depth() {
+        let (from, mut to) = (network.layer(index), parameters.layer_mut(index));
+        to.bias.assign(&from.bias);
+        if index > 0 {
+            to.weights.assign(&from.weights);
+            continue;
+        }
+        for ((weights, feature), &place) in from.weights.outer_iter().zip(features).zip(places) {
+            to.bias.scaled_add(F::of(feature.shift), &weights);
+            to.weights.row_mut(place).scaled_add(F::of(feature.gain), &weights);
+        }
     }
+    Ok(Network::from_parts(parameters, network.activations().to_vec())?)
 }
 
 /// For each category of which every training row has a level: its first feature, and the levels'
 /// shares of the rows.
 pub(super) fn level_shares(plan: &Plan) -> Vec<(usize, Vec<f64>)> {
     let Part { examples, cells } = &plan.training;
-    let used = plan.schema.inputs.iter().filter(|input| input.is_used()).zip(cells).enumerate();
+    let used = plan.schema.used_inputs().zip(cells).enumerate();
     let mut all = Vec::new();
     for (index, (input, cells)) in used {
         if let (Encoding::Category(category), Cells::Codes(codes)) = (&input.encoding, cells)

@@ -97,8 +97,8 @@ impl<F: Float> Data<F> {
     /// These `features` of the rows at these `places`.
     pub fn view<'a>(&'a self, places: &'a Rows, features: &'a [Feature]) -> View<'a, F> {
         let is_expanded = !are_signals(features, self.signals.ncols());
-        let (weights, desks) = (self.weights(places), Mutex::default());
-        View { data: self, places, features, is_expanded, weights, desks }
+        let (weights, scratches) = (self.weights(places), Mutex::default());
+        View { data: self, places, features, is_expanded, weights, scratches }
     }
 
     pub fn weights(&self, places: &Rows) -> Option<Cow<'_, [f64]>> {
@@ -152,11 +152,11 @@ pub(super) struct View<'a, F: Float> {
     is_expanded: bool,
     weights: Option<Cow<'a, [f64]>>,
     /// As many as there have been threads in `fill` at once.
-    desks: Mutex<Vec<Desk<F>>>,
+    scratches: Mutex<Vec<Scratch<F>>>,
 }
 
 #[derive(Default)]
-struct Desk<F: Float> {
+struct Scratch<F: Float> {
     places: Vec<usize>,
     signals: Tile<F>,
     features: Tile<F>,
@@ -173,10 +173,15 @@ impl<F: Float> View<'_, F> {
     }
 
     #[inline(never)]
-    fn fill_at_desk(&self, rows: &[usize], inputs: &mut ArrayRef2<F>, targets: &mut ArrayRef2<F>) {
-        let desks = || self.desks.lock().expect("nothing panics under this lock");
-        let mut desk = desks().pop().unwrap_or_default();
-        let Desk { places, signals, features } = &mut desk;
+    fn fill_by_way_of_scratch(
+        &self,
+        rows: &[usize],
+        inputs: &mut ArrayRef2<F>,
+        targets: &mut ArrayRef2<F>,
+    ) {
+        let scratches = || self.scratches.lock().expect("nothing panics under this lock");
+        let mut scratch = scratches().pop().unwrap_or_default();
+        let Scratch { places, signals, features } = &mut scratch;
         places.clear();
         places.extend(rows.iter().map(|&row| self.places.get(row)));
         self.data.fill_targets(places, targets);
@@ -198,7 +203,7 @@ impl<F: Float> View<'_, F> {
         } else {
             gather_rows(&self.data.signals, places, inputs);
         }
-        desks().push(desk);
+        scratches().push(scratch);
     }
 }
 
@@ -220,7 +225,7 @@ impl<F: Float> Source<F> for View<'_, F> {
             gather_rows(&self.data.signals, rows, inputs);
             self.data.fill_targets(rows, targets);
         } else {
-            self.fill_at_desk(rows, inputs, targets);
+            self.fill_by_way_of_scratch(rows, inputs, targets);
         }
     }
 

@@ -7,6 +7,7 @@ use nn_core::{
     Network, Optimizer, Parameters, RandomBiases, Schedule, Trainer,
 };
 
+use super::conditioning::features_read;
 use crate::model::count_parameters;
 use crate::{Epoch, Error, Method, Plan, Result, Run, Settings, Stop};
 
@@ -94,6 +95,15 @@ impl Design {
         [&[inputs], &self.hidden[..], &[plan.head.outputs]].concat()
     }
 
+    /// As it is trained, which may be on only some of its inputs.
+    pub fn trained_widths(&self, plan: &Plan) -> Vec<usize> {
+        let mut widths = self.widths(plan);
+        if self.is_conditioned && !self.is_linear() {
+            widths[0] = features_read(plan, widths[0]);
+        }
+        widths
+    }
+
     pub fn parameters(&self, plan: &Plan) -> usize {
         count_parameters(&self.widths(plan))
     }
@@ -146,7 +156,8 @@ impl Design {
             }
         };
         activations.push(Activation::Identity);
-        let mut network = Network::from_parts(Parameters::zeros(&self.widths(plan))?, activations)?;
+        let mut network =
+            Network::from_parts(Parameters::zeros(&self.trained_widths(plan))?, activations)?;
         match self.initializer {
             Some(it) if plan.settings.random_biases => network.initialize(&RandomBiases(it), seed),
             Some(initializer) => network.initialize(&initializer, seed),

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use ndarray::Array2;
 use nn_core::{Activation, Float, History, Network, Trainer};
 
-use super::conditioning::{average_unseen, conditioned, fold_in, level_shares};
+use super::conditioning::{Conditioned, average_unseen, conditioned, fold_in, level_shares};
 use super::data::Data;
 use super::design::Design;
-use super::{Context, resume};
+use super::{Context, checkpoints};
 use crate::encoding::features::Feature;
 use crate::monitor::Progress;
 use crate::plan::folds::Fold;
@@ -41,17 +41,17 @@ pub(super) struct Member<F: Float> {
 }
 
 /// What the jobs of one stage share.
-pub(super) struct Workshop<'a, F: Float> {
+pub(super) struct Stage<'a, F: Float> {
     context: Context<'a>,
     data: &'a Data<F>,
     folds: &'a [Fold],
     /// For each fold, found by the first job that needs them.
-    conditioned: Vec<OnceLock<Vec<Feature>>>,
+    conditioned: Vec<OnceLock<Conditioned>>,
     level_shares: Vec<(usize, Vec<f64>)>,
     threads_each: usize,
 }
 
-impl<'a, F: Float> Workshop<'a, F> {
+impl<'a, F: Float> Stage<'a, F> {
     pub fn new(
         context: Context<'a>,
         data: &'a Data<F>,
@@ -78,7 +78,14 @@ impl<'a, F: Float> Workshop<'a, F> {
         let seed = plan.settings.seed.wrapping_add(offset);
         let network = job.start.map_or_else(|| design.network(plan, seed), |it| Ok(it.clone()))?;
         let mut network = with_output(&network, plan.head.activation);
-        let features = &self.features(job)[..network.inputs()];
+        let (inputs, all) = (design.widths(plan)[0], &plan.features.all);
+        let telling = design.is_conditioned.then(|| {
+            let conditioned = self.conditioned[job.fold]
+                .get_or_init(|| conditioned(plan, self.data, &fold.train));
+            let places = conditioned.most_telling(network.inputs(), inputs);
+            (Vec::from_iter(places.iter().map(|&place| conditioned.features[place])), places)
+        });
+        let features = telling.as_ref().map_or(&all[..network.inputs()], |(features, _)| features);
 
         let mut trainer = (design.trainer(plan, epochs)?.seed(seed).threads(self.threads_each))
             .stop_flag(&monitor.stop)
@@ -87,24 +94,16 @@ impl<'a, F: Float> Workshop<'a, F> {
             let left = deadline.saturating_duration_since(Instant::now());
             trainer = trainer.time_budget(left.max(Duration::from_nanos(1)));
         }
-        let trainer = plan.site.place(trainer, design.method);
+        let trainer = plan.device.place(trainer, design.method);
         let history = self.fit(job, trainer, &mut network, features)?;
 
         let mut network = with_output(&network, Activation::Identity);
-        if design.is_conditioned {
-            fold_in(&mut network, features);
+        if let Some((_, places)) = &telling {
+            network = fold_in(&network, features, places, inputs)?;
         }
         average_unseen(&mut network, &self.level_shares);
-        let outputs = self.data.outputs(&network, &plan.features.all, &fold.held);
+        let outputs = self.data.outputs(&network, all, &fold.held);
         Ok(Member { network, outputs, run: design.record(plan, &history, fold.train.len()) })
-    }
-
-    fn features(&self, job: &Job<F>) -> &[Feature] {
-        let (plan, rows) = (self.context.plan, &self.folds[job.fold].train);
-        match job.design.is_conditioned {
-            true => self.conditioned[job.fold].get_or_init(|| conditioned(plan, self.data, rows)),
-            false => &plan.features.all,
-        }
     }
 
     /// Runs `trainer` on the job's fold. Held-out rows choose the epoch if the design says so, and
@@ -153,7 +152,7 @@ impl<'a, F: Float> Workshop<'a, F> {
                 ControlFlow::Continue(())
             });
         }
-        let mut history = resume::fit(trainer, network, &rows, plan.settings, &job.progress)?;
+        let mut history = checkpoints::fit(trainer, network, &rows, plan.settings, &job.progress)?;
         history.epochs.iter_mut().zip(curve).for_each(|(epoch, loss)| epoch.validation_loss = loss);
         Ok(history)
     }

@@ -3,16 +3,16 @@
 mod auto;
 mod blend;
 mod candidate;
+mod checkpoints;
 mod conditioning;
-mod crew;
+mod continued;
 mod data;
 mod design;
 mod member;
 mod plain;
-mod resume;
+mod scheduler;
 mod smooth;
 mod trained;
-mod tune;
 
 use std::time::Instant;
 
@@ -84,7 +84,7 @@ impl Plan<'_> {
     /// Trains the model. `monitor` lets another thread watch the run and stop it.
     pub fn fit(&self, monitor: &Monitor) -> Result<Trained> {
         let settings = self.settings;
-        resume::check(settings)?;
+        checkpoints::check(settings)?;
         let deadline = settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let context = Context { plan: self, monitor, deadline };
         let usual = if settings.is_second_order() { Precision::F64 } else { Precision::F32 };
@@ -93,7 +93,7 @@ impl Plan<'_> {
             Precision::F16 | Precision::F32 => train::<f32>(context),
             Precision::F64 => train::<f64>(context),
         }?;
-        ensemble.notes.extend(self.site.note());
+        ensemble.notes.extend(self.device.note());
         self.assemble(ensemble)
     }
 }
@@ -101,7 +101,7 @@ impl Plan<'_> {
 fn train<F: Stored>(context: Context) -> Result<Ensemble> {
     let settings = context.plan.settings;
     match (&settings.start, settings.recipe) {
-        (Some(model), _) => tune::train::<F>(context, model),
+        (Some(model), _) => continued::train::<F>(context, model),
         (None, Recipe::Plain) => plain::train::<F>(context),
         (None, Recipe::Auto) => auto::train::<F>(context),
     }

@@ -2,13 +2,15 @@
 
 use nn_core::{Initializer, Optimizer};
 
-use super::crew::Order;
 use super::data::Data;
 use super::design::Design;
+use super::scheduler::Order;
 use super::{Context, Ensemble, Stored, smooth};
 use crate::{Method, Plan, Result};
 
 const HIDDEN: [usize; 2] = [64, 64];
+/// A step moves a first-layer sum by up to the rate times the inputs, so past this the rate falls.
+const MANY_INPUTS: f64 = 2000.0;
 
 pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
     let plan = context.plan;
@@ -20,11 +22,12 @@ pub(super) fn design(plan: &Plan) -> Design {
     let (settings, rows) = (plan.settings, plan.folds.all[0].train.len());
     let steps_per_epoch =
         rows.div_ceil(settings.batch_size.unwrap_or(Design::BARE.batch_size).max(1));
+    let rate = if settings.optimizer.is_none_or(is_adam) { 0.001 } else { 0.01 };
     let usual = match settings.optimizer {
         Some(Method::LevenbergMarquardt | Method::Lbfgs) => smooth::design(plan, rows),
-        optimizer => Design {
+        _ => Design {
             hidden: HIDDEN.into(),
-            learning_rate: if optimizer.is_none_or(is_adam) { 0.001 } else { 0.01 },
+            learning_rate: rate * (MANY_INPUTS / plan.features.all.len() as f64).min(1.0),
             epochs: usual_epochs(steps_per_epoch, plan.schema.labels().is_some()),
             ..Design::BARE
         },

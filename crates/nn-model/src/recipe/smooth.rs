@@ -7,9 +7,9 @@ use nn_core::{Activation, Initializer, LevenbergMarquardt, Loss};
 
 use super::blend::Judge;
 use super::candidate::Candidate;
-use super::crew::Order;
 use super::data::Data;
 use super::design::Design;
+use super::scheduler::Order;
 use super::{Context, Ensemble, Stored};
 use crate::plan::folds::Fold;
 use crate::{Method, Note, Plan, Precision, Result, Run};
@@ -26,6 +26,8 @@ const FEW_ROWS: usize = 200;
 const EXACT: f64 = 2e-4;
 /// More rows than this add few digits to so small a network.
 const MOST_ROWS: usize = 20_000;
+/// A score from this many held-out rows is not worth another fold.
+const ENOUGH_HELD: usize = 3000;
 /// With more parameters, an iteration is too dear for the chance of a gain.
 const MOST_PARAMETERS: usize = 1500;
 
@@ -128,8 +130,8 @@ fn contest<F: Stored>(
     let is_exact = judge.loss(&probes[0].held_sums()) < EXACT * judge.guess_loss();
     let exact = design(plan, folds[0].train.len()).overruled(plan.settings).narrowed(plan);
     let curve = exact.ok().filter(|_| is_exact).unwrap_or(curve);
-    let trial = for_folds(plan, &curve);
-    let mut tried = context.train("fitting", &data, &folds, &orders(&trial))?;
+    let (trial, folds) = for_folds(plan, &curve, &folds);
+    let mut tried = context.train("fitting", &data, folds, &orders(&trial))?;
     let judge = Judge::new(plan, &data, &tried[0].held());
     let losses = Vec::from_iter(tried.iter().map(|candidate| judge.loss(&candidate.held_sums())));
     let to_beat = judge.loss(&blend.held_sums);
@@ -152,8 +154,8 @@ pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
     design.keeps_best = design.method == Method::Lbfgs;
     let design = design.overruled(plan.settings).narrowed(plan)?;
     let (data, folds) = (Data::<F>::new(plan)?, folds(plan, usize::MAX));
-    let trial = for_folds(plan, &design);
-    let candidate = context.train_one("fitting", &data, &folds, Order::new(&trial, 1))?;
+    let (trial, folds) = for_folds(plan, &design, &folds);
+    let candidate = context.train_one("fitting", &data, folds, Order::new(&trial, 1))?;
     finish(context, &data, &design, candidate, usize::MAX)
 }
 
@@ -163,10 +165,15 @@ fn folds(plan: &Plan, most_rows: usize) -> Vec<Fold> {
     plan.folds.all.iter().map(thin).collect()
 }
 
-/// `design`, with its iterations shared among the folds.
-fn for_folds(plan: &Plan, design: &Design) -> Design {
-    let shared = (design.epochs / plan.folds.all.len()).max(FEWEST_ITERATIONS);
-    Design { epochs: plan.settings.epochs.unwrap_or(shared), ..design.clone() }
+/// The folds that it takes to score a fit, and `design` with its iterations shared among them.
+fn for_folds<'f>(plan: &Plan, design: &Design, folds: &'f [Fold]) -> (Design, &'f [Fold]) {
+    // Unless one is trained on with all rows, the folds' networks together are the model.
+    let needed = match design.keeps_best {
+        true => folds.len(),
+        false => ENOUGH_HELD.div_ceil(folds[0].held.len().max(1)).min(folds.len()),
+    };
+    let shared = (design.epochs / folds.len()).max(FEWEST_ITERATIONS);
+    (Design { epochs: plan.settings.epochs.unwrap_or(shared), ..design.clone() }, &folds[..needed])
 }
 
 /// The first of the candidate's networks continued on all rows, or else their mean.

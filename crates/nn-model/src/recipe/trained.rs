@@ -3,6 +3,7 @@
 use ndarray::Array2;
 
 use super::Ensemble;
+use crate::device::Runner;
 use crate::examples::Truth;
 use crate::plan::Part;
 use crate::rows::Rows;
@@ -81,8 +82,8 @@ impl Plan<'_> {
             }
         }
         runs.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        let (recipe, seed, split) =
-            (self.settings.recipe(), self.settings.seed, self.folds.split.clone());
+        let (recipe, seed) = (self.settings.recipe(), self.settings.seed);
+        let (split, tables) = (self.folds.split_for(held.len()), self.fingerprints());
         let mut description = Description {
             schema,
             precision: members.precision(),
@@ -92,15 +93,20 @@ impl Plan<'_> {
             guess: self.guess.clone(),
             decision: self.decision,
             intervals: None,
-            training: Training { recipe, seed, rows, split, held_out: None, runs },
+            training: Training { recipe, seed, rows, split, held_out: None, runs, tables },
         };
         let held_out = (held.len() > 0)
             .then(|| self.score_held_out(&mut description, &held, &held_sums, witnesses));
         Ok(Trained {
             held_out: held_out.transpose()?,
-            model: Model { description, members, on_gpu: None },
+            model: self.model(description, members),
             notes,
         })
+    }
+
+    fn model(&self, description: Description, members: Members) -> Model {
+        let runner = Runner { on_gpu: None, threads: self.settings.threads };
+        Model { description, members, runner }
     }
 
     /// Scores the rows at these `places`, and adds that score and its intervals to `description`.
@@ -124,11 +130,7 @@ impl Plan<'_> {
             description.intervals = Some(Intervals::new(&truth, &answers));
         }
         description.training.held_out = Some(Evaluation { confusion: None, ..evaluation.clone() });
-        let witness = Model {
-            description: Description { weights, ..description.clone() },
-            members,
-            on_gpu: None,
-        };
+        let witness = self.model(Description { weights, ..description.clone() }, members);
         let witness_rows = self.folds.all[0].held.len();
         Ok(HeldOut { rows: rows.iter().collect(), answers, evaluation, witness, witness_rows })
     }

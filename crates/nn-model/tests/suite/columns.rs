@@ -146,6 +146,26 @@ fn odd_cells_among_numbers_are_missing_and_counted() {
 }
 
 #[test]
+fn a_code_for_missing_spoils_no_input_and_is_refused_in_a_target() {
+    let rows = |seed, gap: &'static str| {
+        table("x,z,y", 300, seed, |i, dice| {
+            let (x, z) = (dice.normal(), dice.normal());
+            let y = (2.0 * x).sin() + 0.2 * dice.normal();
+            if i % 10 == 3 { format!("{gap},{z},{y}") } else { format!("{x},{z},{y}") }
+        })
+    };
+    let settings = Settings { bins: Some(0), weight_decay: Some(0.1), ..auto() };
+    let [blank, coded] =
+        ["", "-999"].map(|gap| quality_on(&train(&rows(0, gap), &settings), &rows(1, gap)));
+    assert!(blank > 0.7 && coded > blank - 0.03, "{coded} against {blank}");
+
+    let of_x = Settings::new(["x"]);
+    assert_has(&refusal(&rows(0, "-999"), &of_x), "line 5, column `x`: -999 is far from the other");
+    let stated = Settings { task: Some(nn_model::Task::Regression), ..of_x };
+    assert_has(&notes(&rows(0, "-999"), &stated), "30 cells of -999");
+}
+
+#[test]
 fn doubtful_cells_get_one_warning_for_each_column_and_kind() {
     let model = train(&beside(60, |i| ["red", "blue"][i % 2].into()), &brief(plain()));
     assert_eq!(warnings(&model, "a,c,y\n3,RED,1\n0,blue,2\n"), [""; 0]);

@@ -1,7 +1,7 @@
 //! Training a model further, on new rows.
 
 use nn_data::Table;
-use nn_model::{Choice, Method, Model, Settings};
+use nn_model::{Choice, Method, Model, Settings, Validation};
 
 use crate::*;
 
@@ -81,4 +81,26 @@ fn a_learning_rate_continues_a_second_order_fit_by_descent() {
     let model =
         train(&rows, &Settings { learning_rate: Some(1e-4), epochs: Some(1), ..from(&old) });
     assert_eq!(model.description().training.runs[0].optimizer, "adam");
+}
+
+#[test]
+fn rows_that_the_model_was_trained_on_are_not_held_out() {
+    let row = |i: usize| format!("{},{}\n", (i as f64).sin(), (7.0 * i as f64).cos());
+    let rows = |all: &mut dyn Iterator<Item = usize>| {
+        read(&format!("x,y\n{}", String::from_iter(all.map(row))))
+    };
+    let settings = Settings { validation: Some(Validation::Share(0.5)), ..brief(auto()) };
+    let go_on = |model: &Model, table: &Table| {
+        fit(table, &Settings { start: Some(model.clone().into()), ..settings.clone() })
+    };
+    let old = train(&rows(&mut (100..200)), &brief(plain()));
+    assert!(go_on(&old, &rows(&mut (100..200).rev())).held_out.is_none());
+
+    let held = go_on(&old, &rows(&mut (0..300))).held_out.unwrap().rows;
+    assert!(held.len() > 80 && held.iter().all(|row| !(100..200).contains(row)));
+
+    // Each table in a chain is remembered.
+    let newer = train(&rows(&mut (200..300)), &brief(from(&old)));
+    let held = go_on(&newer, &rows(&mut (0..300))).held_out.unwrap().rows;
+    assert!(held.len() > 30 && held.iter().all(|&row| row < 100));
 }

@@ -6,6 +6,7 @@ mod continuing;
 mod encoding;
 mod format1;
 mod model_file;
+mod predicting;
 mod recipes;
 mod splits;
 

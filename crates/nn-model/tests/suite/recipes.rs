@@ -268,3 +268,25 @@ fn classes_and_large_networks_are_for_lbfgs_and_not_for_levenberg_marquardt() {
         assert!(matches!(&error, Error::Usage(text) if text.contains("252501")), "{error}");
     }
 }
+
+/// Of these many `columns`, only the last two matter.
+fn wide(columns: usize, rows: usize, seed: u64) -> Table {
+    let header = String::from_iter((0..columns).map(|column| format!("x{column},"))) + "y";
+    table(&header, rows, seed, |_, dice| {
+        let x = Vec::from_iter((0..columns).map(|_| (1000.0 * dice.uniform()).round()));
+        String::from_iter(x.iter().map(|x| format!("{x},")))
+            + &(x[columns - 2] + x[columns - 1] + 0.5).to_string()
+    })
+}
+
+#[test]
+fn auto_finds_a_few_columns_among_thousands() {
+    let model = train(&wide(3000, 200, 0), &Settings { hidden: Some(vec![8]), ..auto() });
+    assert!(quality_on(&model, &wide(3000, 100, 1)) > 0.5);
+}
+
+#[test]
+fn plain_does_not_diverge_on_tens_of_thousands_of_columns() {
+    let rows = wide(40_000, 40, 0);
+    assert!(quality_on(&train(&rows, &Settings { epochs: Some(3), ..plain() }), &rows) > 0.0);
+}

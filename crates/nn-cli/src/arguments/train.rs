@@ -1,85 +1,15 @@
-//! The command line. Doc comments here are the help text.
+//! The flags of `nn train`.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::Args;
 use clap::builder::RangedU64ValueParser;
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use clap_complete::Shell;
-use nn_core::kernels::Level;
 use nn_core::{Activation, Initializer, Loss, Schedule};
-use nn_data::{DateOrder, Format, Mark, Options};
-use nn_model::{Device, Precision, Recipe, Task};
+use nn_model::{Precision, Recipe, Task};
 
-use crate::examples;
-use crate::parsers::*;
-
-/// Train a small neural network on a table, and use it
-#[derive(Parser)]
-#[command(name = "nn", version, after_help = examples::NN, max_term_width = 100)]
-pub struct Nn {
-    #[command(subcommand)]
-    pub command: Command,
-    /// Say nothing on standard error but warnings and errors
-    #[arg(short, long, global = true, display_order = 900)]
-    pub quiet: bool,
-    /// Use this instruction set instead of the widest, to time it
-    #[arg(long, global = true, display_order = 901, hide_short_help = true, value_name = "LEVEL", value_parser = level)]
-    pub simd: Option<Level>,
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Write a synthetic data set
-    #[command(after_help = examples::GENERATE)]
-    Generate(Generate),
-    /// Fit a model to a table
-    #[command(after_help = examples::TRAIN)]
-    Train(Box<Train>),
-    /// Answer each row of a file or of standard input
-    #[command(after_help = examples::PREDICT)]
-    Predict(Predict),
-    /// Score a model on rows with known answers
-    #[command(after_help = examples::EVALUATE)]
-    Evaluate(Evaluate),
-    /// Show a model's columns, layers and history
-    #[command(after_help = examples::INSPECT)]
-    Inspect(Inspect),
-    /// Write a model as C, Rust or ONNX
-    #[command(after_help = crate::export::EXAMPLES)]
-    Export(crate::export::Arguments),
-    /// Print a script that lets a shell complete nn's commands and flags
-    #[command(after_help = examples::COMPLETIONS)]
-    Completions {
-        /// The shell that will read it
-        #[arg(ignore_case = true)]
-        shell: Shell,
-    },
-}
-
-#[derive(Args)]
-pub struct Generate {
-    /// The data set
-    #[arg(ignore_case = true)]
-    pub kind: Kind,
-    /// How many rows [default: 1000; 100 for cubic]
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..=100_000_000))]
-    pub rows: Option<usize>,
-    /// Decides the rows [default: 0]
-    #[arg(long)]
-    pub seed: Option<u64>,
-    /// Write here: CSV if the name ends in .csv, and otherwise the text format
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Kind {
-    Intervals,
-    Cubic,
-    Xor,
-    Spirals,
-}
+use super::parsers::*;
+use super::{Classes, Hardware, Reading};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
@@ -147,20 +77,6 @@ pub struct Columns {
     /// The most bins for a column of numbers; 0 for none
     #[arg(long, hide_short_help = true, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(0..=1000))]
     pub bins: Option<usize>,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Classes")]
-pub struct Classes {
-    /// Of two classes, the one to find [default: 1 or true, or else the rarer]
-    #[arg(long, hide_short_help = true, value_name = "LABEL")]
-    pub positive: Option<String>,
-    /// The probability above which that class is answered [default: 0.5]
-    #[arg(long, hide_short_help = true, value_name = "P")]
-    pub threshold: Option<f64>,
-    /// Answer as if every class were equally common; probabilities stay true
-    #[arg(long, hide_short_help = true, conflicts_with = "threshold")]
-    pub balance: bool,
 }
 
 #[derive(Args)]
@@ -251,18 +167,8 @@ pub struct Training {
     /// Decides the first weights, the shuffling and the validation rows
     #[arg(long, default_value_t)]
     pub seed: u64,
-    /// The most threads to use; the model is the same [default: all cores]
-    #[arg(long, hide_short_help = true, value_name = "N", value_parser = count)]
-    pub threads: Option<usize>,
     #[command(flatten)]
-    pub on: On,
-}
-
-#[derive(Args)]
-pub struct On {
-    /// What computes the networks; gpu needs a build with the feature `gpu`
-    #[arg(long, hide_short_help = true, default_value_t, ignore_case = true, value_parser = one_of(&[Device::Cpu, Device::Gpu]))]
-    pub device: Device,
+    pub hardware: Hardware,
 }
 
 #[derive(Args)]
@@ -277,106 +183,4 @@ pub struct Checkpoints {
     /// Go on from the --checkpoint file, as if the run had never stopped
     #[arg(long, requires = "checkpoint")]
     pub resume: bool,
-}
-
-#[derive(Args)]
-pub struct Predict {
-    /// A file that `nn train` wrote
-    pub model: PathBuf,
-    /// Rows laid out as in training, with or without targets [default: standard input]
-    pub data: Option<PathBuf>,
-    /// Write the answers here
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-    /// Add the probability of each class
-    #[arg(long)]
-    pub probabilities: bool,
-    /// Add an interval that holds the truth for this share of rows, such as 0.9
-    #[arg(long, value_name = "SHARE")]
-    pub interval: Option<f64>,
-    /// Copy this column into the output, as typed; repeat for several
-    #[arg(long, value_name = "COLUMN")]
-    pub keep: Vec<String>,
-    #[command(flatten)]
-    pub on: On,
-    #[command(flatten)]
-    pub classes: Classes,
-    #[command(flatten)]
-    pub reading: Reading,
-}
-
-#[derive(Args)]
-pub struct Evaluate {
-    /// A file that `nn train` wrote
-    pub model: PathBuf,
-    /// Rows laid out as in training
-    pub data: PathBuf,
-    /// Print the result as JSON
-    #[arg(long)]
-    pub json: bool,
-    /// Write an HTML page of scores, plots and the worst rows
-    #[arg(long, value_name = "FILE")]
-    pub report: Option<PathBuf>,
-    #[command(flatten)]
-    pub on: On,
-    #[command(flatten)]
-    pub classes: Classes,
-    #[command(flatten)]
-    pub reading: Reading,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Reading")]
-pub struct Reading {
-    /// The decimal mark in numbers such as 1.234 and 1,234 [default: as other cells show]
-    #[arg(long, hide_short_help = true, value_name = "MARK", ignore_case = true, value_parser = mark())]
-    pub decimal: Option<Mark>,
-    /// The order in dates such as 03/04/2024 [default: as other cells show]
-    #[arg(long, hide_short_help = true, value_name = "ORDER", ignore_case = true, value_parser = date_order())]
-    pub date_order: Option<DateOrder>,
-    /// The text's encoding, such as windows-1252 [default: UTF-8]
-    #[arg(long, hide_short_help = true, value_name = "NAME")]
-    pub encoding: Option<String>,
-    /// A workbook's sheet, by name or number
-    #[arg(long, hide_short_help = true, value_name = "NAME")]
-    pub sheet: Option<String>,
-}
-
-impl Reading {
-    pub fn options(&self, format: Format) -> Options {
-        let (encoding, sheet) = (self.encoding.clone(), self.sheet.clone());
-        Options {
-            decimal: self.decimal,
-            date_order: self.date_order,
-            encoding,
-            sheet,
-            ..format.into()
-        }
-    }
-}
-
-impl Classes {
-    pub fn choice(&self) -> nn_model::Choice {
-        let Self { ref positive, threshold, balance } = *self;
-        nn_model::Choice { positive: positive.clone(), threshold, balance }
-    }
-}
-
-#[derive(Args)]
-pub struct Inspect {
-    /// A file that `nn train` wrote
-    pub model: PathBuf,
-    /// Follow a row of this file through every layer
-    pub data: Option<PathBuf>,
-    /// Which row of DATA, counted from 1 below the header
-    #[arg(long, value_name = "N", default_value = "1", value_parser = count, requires = "data")]
-    pub row: usize,
-    /// Show every weight and bias
-    #[arg(long)]
-    pub weights: bool,
-    /// Print the whole description as JSON
-    #[arg(long)]
-    pub json: bool,
-    #[command(flatten)]
-    pub reading: Reading,
 }

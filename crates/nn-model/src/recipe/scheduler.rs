@@ -12,7 +12,7 @@ use super::Context;
 use super::candidate::Candidate;
 use super::data::Data;
 use super::design::Design;
-use super::member::{Job, Member, Workshop};
+use super::member::{Job, Member, Stage};
 use crate::Result;
 use crate::monitor::Progress;
 use crate::plan::folds::Fold;
@@ -44,27 +44,27 @@ impl<'a, F: Float> Order<'a, F> {
 }
 
 impl Context<'_> {
-    /// Fills the orders, in turn. Once time is up or the run is interrupted, no new network is
+    /// Fills the orders in turn, as the stage called `name`. Once time is up or the run is interrupted, no new network is
     /// begun but the very first. An order that this leaves short is dropped, with all after it,
     /// except that the first keeps the networks that it has.
     pub fn train<'f, F: Float>(
         self,
-        stage: &str,
+        name: &str,
         data: &Data<F>,
         folds: &'f [Fold],
         orders: &[Order<F>],
     ) -> Result<Vec<Candidate<'f, F>>> {
         let jobs = self.jobs(folds, orders);
-        self.monitor.begin(stage, jobs.iter().map(|job| job.progress.clone()).collect());
+        self.monitor.begin(name, jobs.iter().map(|job| job.progress.clone()).collect());
         // Counting the cores takes longer than some whole runs of one network.
         let threads = self.plan.settings.threads.unwrap_or(usize::MAX);
         let threads = if jobs.len() > 1 { threads.min(team::cores()) } else { threads };
         let workers = self.plan.streams(orders[0].design.method).unwrap_or(threads);
         let workers = workers.clamp(1, jobs.len());
-        let workshop = Workshop::new(self, data, folds, threads.max(workers) / workers);
-        let crew = Crew { context: self, workshop, jobs, workers, pace: Mutex::default() };
+        let stage = Stage::new(self, data, folds, threads.max(workers) / workers);
+        let scheduler = Scheduler { context: self, stage, jobs, workers, pace: Mutex::default() };
 
-        let (mut members, mut candidates) = (crew.work()?.into_iter(), Vec::new());
+        let (mut members, mut candidates) = (scheduler.work()?.into_iter(), Vec::new());
         for order in orders {
             let filled = Vec::from_iter(members.by_ref().take(order.members(folds)));
             if filled.len() < order.members(folds) && !candidates.is_empty() {
@@ -78,12 +78,12 @@ impl Context<'_> {
     /// [`Self::train`] for one order.
     pub fn train_one<'f, F: Float>(
         self,
-        stage: &str,
+        name: &str,
         data: &Data<F>,
         folds: &'f [Fold],
         order: Order<F>,
     ) -> Result<Candidate<'f, F>> {
-        Ok(self.train(stage, data, folds, &[order])?.remove(0))
+        Ok(self.train(name, data, folds, &[order])?.remove(0))
     }
 
     /// Each order's networks, trained on all rows, unless the run ends before they are.
@@ -107,8 +107,8 @@ impl Context<'_> {
             for member in 0..order.members(folds) {
                 let (fold, start) = (member % folds.len(), order.starts.get(member));
                 let (rows, epochs) = (folds[fold].train.len(), design.epochs);
-                let widths =
-                    start.map_or_else(|| design.widths(self.plan), |it| it.widths().to_vec());
+                let widths = start
+                    .map_or_else(|| design.trained_widths(self.plan), |it| it.widths().to_vec());
                 let progress = Arc::new(Progress {
                     rows_done: 0.into(),
                     rows: (rows as u64).saturating_mul(epochs as u64),
@@ -121,9 +121,9 @@ impl Context<'_> {
     }
 }
 
-struct Crew<'a, F: Float> {
+struct Scheduler<'a, F: Float> {
     context: Context<'a>,
-    workshop: Workshop<'a, F>,
+    stage: Stage<'a, F>,
     jobs: Vec<Job<'a, F>>,
     workers: usize,
     pace: Mutex<Pace>,
@@ -136,7 +136,7 @@ struct Pace {
     seconds: f64,
 }
 
-impl<F: Float> Crew<'_, F> {
+impl<F: Float> Scheduler<'_, F> {
     /// The results of the jobs, up to the first that was not begun, or the earliest job's error.
     fn work(&self) -> Result<Vec<Member<F>>> {
         let next = AtomicUsize::new(0);
@@ -163,7 +163,7 @@ impl<F: Float> Crew<'_, F> {
 
     fn run(&self, index: usize) -> Result<Member<F>> {
         let (job, began) = (&self.jobs[index], Instant::now());
-        let member = self.workshop.train(job, self.epochs(index), self.deadline(index))?;
+        let member = self.stage.train(job, self.epochs(index), self.deadline(index))?;
         let Progress { rows_done, rows, work } = &*job.progress;
         let mut pace = self.pace();
         pace.work += work * rows_done.swap(*rows, Relaxed) as f64 / *rows as f64;

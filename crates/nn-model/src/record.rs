@@ -3,6 +3,7 @@
 use nn_core::History;
 use serde::{Deserialize, Serialize};
 
+use crate::plan::fingerprint::Fingerprint;
 use crate::{Evaluation, Recipe};
 
 /// How a model was trained. It holds no time or thread count, so a seed decides every byte.
@@ -21,6 +22,9 @@ pub struct Training {
     pub held_out: Option<Evaluation>,
     /// The kinds of network that were tried, the weightiest first.
     pub runs: Vec<Run>,
+    /// The tables that it was trained on, the latest last.
+    #[serde(default)]
+    pub(crate) tables: Vec<Fingerprint>,
 }
 
 /// The training of one kind of network. Fields that [`Settings`](crate::Settings) also has hold
@@ -90,6 +94,7 @@ impl Stop {
 
 /// The mean losses of an epoch, on targets as the network sees them.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Epoch {
     /// Counted from 1.
     pub epoch: usize,

@@ -2,9 +2,9 @@
 //! examples, of the first row that it is tied to.
 
 use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use nn_data::Labels;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Part;
 use crate::cells::Cells;
@@ -30,15 +30,20 @@ pub(super) fn hashes<'c>(
 ) -> Vec<u64> {
     let mut hashes = vec![0_u64; examples.rows.len()];
     for column in cells {
-        for (hash, row) in hashes.iter_mut().zip(examples.rows.iter()) {
-            *hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((*hash, bits(column, row)));
-        }
+        mix(&mut hashes, examples.rows.iter().map(|row| column.key(row)));
     }
     hashes
 }
 
-fn bits(column: &Cells, row: usize) -> u64 {
-    Some(column.key(row)).filter(|key| !key.is_nan()).map_or(u64::MAX, f64::to_bits)
+/// Takes a cell into each hash. Model files hold sums of these, so the function may never change.
+pub(super) fn mix(hashes: &mut [u64], cells: impl Iterator<Item = f64>) {
+    for (hash, cell) in hashes.iter_mut().zip(cells) {
+        *hash = xxh3_64([*hash, bits(cell)].map(u64::to_le_bytes).as_flattened());
+    }
+}
+
+fn bits(cell: f64) -> u64 {
+    if cell.is_nan() { u64::MAX } else { cell.to_bits() }
 }
 
 /// Ties the examples that have the same inputs.
@@ -77,7 +82,7 @@ fn variety<'c>(
     let (rows, mut is_fine) =
         (Vec::from_iter(firsts(units).map(|at| examples.rows.get(at))), false);
     let values = |column: &Cells| {
-        let values = HashSet::<u64>::from_iter(rows.iter().map(|&row| bits(column, row))).len();
+        let values = HashSet::<u64>::from_iter(rows.iter().map(|&row| bits(column.key(row)))).len();
         is_fine |= values >= MANY_VALUES && matches!(column, Cells::Numbers(_));
         values
     };
@@ -108,7 +113,7 @@ pub(super) fn of_restamped(Part { examples, cells }: &Part) -> Option<Vec<usize>
     let rows = Some(examples.rows.len()).filter(|&rows| rows <= MOST_ROWS_SEARCHED)?;
     let repeats = |column: &&Cells| {
         let mut seen = HashSet::new();
-        examples.rows.iter().any(|row| !seen.insert(bits(column, row)))
+        examples.rows.iter().any(|row| !seen.insert(bits(column.key(row))))
     };
     let rest = Vec::from_iter(cells.iter().filter(repeats));
     if rest.len() < 2 || rest.len() == cells.len() {

@@ -1,4 +1,4 @@
-//! Cells that can be read, but may not mean what they are read as. Each earns a warning.
+//! Cells that can be read, but may not mean what they are read as.
 
 use std::collections::BTreeSet;
 
@@ -44,22 +44,27 @@ fn amount_with_unit(names: &[String]) -> Option<&String> {
     names.iter().find(|name| are_amounts && unit(name).is_some())
 }
 
-/// For a code such as -999, which lies farther from the other `values` than they do from each other.
-pub(super) fn missing_code(column: &str, values: &[f64], range: [f64; 2]) -> Option<Note> {
+/// A code such as -999 at an end of `range`, which lies farther from the other `values` than they
+/// do from each other.
+pub(super) fn missing_code(values: &[f64], range: [f64; 2]) -> Option<f64> {
     let is_code = |end: &f64| [99.0, 999.0, 9999.0, 99_999.0, 999_999.0].contains(&end.abs());
-    range.into_iter().filter(is_code).find_map(|code| {
+    range.into_iter().filter(is_code).find(|&code| {
         let rest = Vec::from_iter(values.iter().copied().filter(|&x| x != code && !x.is_nan()));
-        let [least, greatest] = (rest.len() >= FEWEST_ROWS).then(|| Spread::of(&rest).range)?;
-        let distance = (least - code).max(code - greatest);
-        (greatest > least && distance > greatest - least).then(|| {
-            let cells = counted(values.iter().filter(|&&x| x == code).count(), "cell");
-            Note::warning(format!(
-                "column {} has {cells} of {code}, far from its other values; if that stands for \
-                 missing, leave them blank",
-                Excerpt::new(column)
-            ))
-        })
+        rest.len() >= FEWEST_ROWS && {
+            let [least, greatest] = Spread::of(&rest).range;
+            greatest > least && (least - code).max(code - greatest) > greatest - least
+        }
     })
+}
+
+/// For a [`missing_code`] among a column's `values`.
+pub(super) fn coded_cells(column: &str, values: &[f64], code: f64) -> Note {
+    let cells = counted(values.iter().filter(|&&value| value == code).count(), "cell");
+    Note::warning(format!(
+        "column {} has {cells} of {code}, far from its other values; if that stands for missing, \
+         leave them blank",
+        Excerpt::new(column)
+    ))
 }
 
 /// For one of a target's `values` that makes up nearly all of its variance, and so of the loss.

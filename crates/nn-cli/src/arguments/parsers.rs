@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use jiff::SignedDuration;
 use nn_core::kernels::Level;
 use nn_core::{Optimizer, Schedule};
 use nn_data::{DateOrder, Mark};
@@ -67,10 +68,8 @@ pub fn schedule(text: &str) -> Result<Schedule, &'static str> {
 }
 
 pub fn duration(text: &str) -> Result<Duration, &'static str> {
-    let mut units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)].into_iter();
-    let seconds = units
-        .find_map(|(unit, size)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * size));
-    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let with_unit = if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.into() };
+    let duration = with_unit.parse::<SignedDuration>().and_then(Duration::try_from).ok();
     duration
         .filter(|time| !time.is_zero())
         .ok_or("expected a time such as `90`, `30s`, `5m` or `2h`")

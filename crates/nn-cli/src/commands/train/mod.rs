@@ -1,21 +1,21 @@
 //! `nn train`.
 
+mod settings;
+mod suggestions;
+
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use nn_core::Optimizer;
 use nn_data::{Format, Options, Reader, Table};
-use nn_model::{
-    Checkpoints, Error, Method, Model, Monitor, Plan, Result, Settings, Stop, Validation,
-};
+use nn_model::{Error, Model, Monitor, Plan, Result, Stop, Validation};
 use serde_json::json;
 
-use crate::arguments::{Train, Training};
-use crate::{interrupt, paths, progress, report, shell, show};
+use self::settings::settings;
+use crate::arguments::Train;
+use crate::{interrupt, paths, progress, report, show};
 
 pub fn run(arguments: Train) -> Result<()> {
-    let Train { data, output, json, reading, columns, split, training, checkpoints, .. } =
-        &arguments;
+    let Train { data, output, json, reading, columns, split, checkpoints, .. } = &arguments;
     let mut settings = settings(&arguments)?;
     let format = match (&settings.start, columns.inputs) {
         (Some(model), _) => model.training_format(),
@@ -37,7 +37,7 @@ pub fn run(arguments: Train) -> Result<()> {
     let inputs = [paths::file_or_stdin(data), validation_file.or(paths::file_or_stdin(data))];
     check_outputs(&arguments, &model_path(), &inputs)?;
 
-    let options = Options { threads: training.threads.unwrap_or(0), ..reading.options(format) };
+    let options = Options { threads: settings.threads.unwrap_or(0), ..reading.options(format) };
     let table = progress::reading(paths::file_or_stdin(data), &options, |rows| {
         if settings.start.is_none() {
             Plan::check_columns(rows.header(), &settings)?;
@@ -83,7 +83,7 @@ pub fn run(arguments: Train) -> Result<()> {
     };
     if !json {
         let can_resume = is_interrupted && checkpoints.checkpoint.is_some();
-        let next = (!can_resume).then(|| shell::next(&arguments, model, &path));
+        let next = (!can_resume).then(|| suggestions::next(&arguments, model, &path));
         let training = on_training.as_ref();
         let summary =
             show::Summary { model, path: &path, seconds, training, validation_file, next };
@@ -151,71 +151,8 @@ fn warn_interrupted(arguments: &Train, saved: &Path, wanted: &Path) {
         show::aside("no report was written; `nn evaluate --report` makes one of this model");
     }
     if arguments.checkpoints.checkpoint.is_some() {
-        show::advice("to resume", &shell::resume(arguments, wanted));
+        show::advice("to resume", &suggestions::resume(arguments, wanted));
     }
-}
-
-/// All the settings but validation, which may need a file to be read.
-fn settings(
-    Train { start, columns, classes, split, network, training, checkpoints, .. }: &Train,
-) -> Result<Settings> {
-    Ok(Settings {
-        targets: columns.target.clone(),
-        ignore: columns.ignore.clone(),
-        categorical: columns.categorical.clone(),
-        numeric: columns.numeric.clone(),
-        weights: columns.weights.clone(),
-        task: columns.task,
-        choice: classes.choice(),
-        recipe: training.recipe,
-        start: start.as_ref().map(Model::load).transpose()?.map(Box::new),
-        hidden: network.hidden.clone().map(|widths| widths.0),
-        activations: network.activation.clone(),
-        output_activation: network.output_activation,
-        initializer: network.init,
-        random_biases: network.random_biases,
-        no_scaling: columns.no_scaling,
-        bins: columns.bins,
-        precision: network.precision,
-        max_parameters: network.max_parameters,
-        loss: training.loss,
-        optimizer: optimizer(training)?,
-        learning_rate: training.learning_rate,
-        schedule: training.schedule,
-        batch_size: training.batch_size,
-        epochs: training.epochs,
-        dropout: training.dropout,
-        weight_decay: training.weight_decay.or(training.optimizer.and_then(|(_, decay)| decay)),
-        clip: training.clip,
-        validation: None,
-        group_by: split.group_by.clone(),
-        order_by: split.order_by.clone(),
-        patience: training.patience,
-        goal: training.goal,
-        time_limit: training.time_limit,
-        checkpoints: (checkpoints.checkpoint.clone())
-            .map(|path| Checkpoints { path, every: checkpoints.checkpoint_every }),
-        resume: checkpoints.checkpoint.clone().filter(|_| checkpoints.resume),
-        seed: training.seed,
-        threads: training.threads,
-        device: training.on.device,
-    })
-}
-
-fn optimizer(training: &Training) -> Result<Option<Method>> {
-    use Optimizer::{Momentum, Nesterov, Sgd};
-    Ok(match (training.optimizer.map(|(method, _)| method), training.momentum) {
-        (method, None) => method,
-        (Some(Method::Descent(Sgd | Momentum(_))), Some(share)) => {
-            Some(Method::Descent(Momentum(share)))
-        }
-        (Some(Method::Descent(Nesterov(_))), Some(share)) => Some(Method::Descent(Nesterov(share))),
-        _ => {
-            return Err(Error::Usage(
-                "--momentum needs --optimizer sgd, momentum or nesterov".into(),
-            ));
-        }
-    })
 }
 
 fn check_validation(file: &Path, data: &Path) -> Result<()> {

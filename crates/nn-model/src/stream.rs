@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use ndarray::Array2;
-use nn_data::{Block, Exact, Reader, Want};
+use nn_data::{Block, Exact, Reader, Stream, Want};
 
 use crate::cells::CellReader;
 use crate::decision::decide;
@@ -24,7 +24,7 @@ pub struct Answers {
     pub probabilities: bool,
     /// Follows each number with the ends of an [interval](Model::interval) at this level.
     pub interval: Option<f64>,
-    /// Answers each row before reading the next, instead of working in faster blocks.
+    /// Answers the rows that have arrived before waiting for more, as a pipe or a person needs.
     pub at_once: bool,
 }
 
@@ -44,9 +44,9 @@ impl Model {
         }
         let mut sheet = Sheet::new(self, output, how, kept, inputs)?;
         let width = wanted.len() + self.description.guess.len();
-        let block_rows = if how.at_once { 1 } else { BLOCK_CELLS.div_ceil(width) };
+        let next = if how.at_once { Stream::next_arrived } else { Stream::next_block };
         let mut stream = rows.stream(wanted);
-        while let Some(block) = stream.next_block(block_rows)? {
+        while let Some(block) = next(&mut stream, BLOCK_CELLS.div_ceil(width))? {
             let answers = self.predict_cells(&reader.block(&block), &Rows::All(block.rows()))?;
             let overflow =
                 |row| Error::Overflow { file: header.file().into(), line: block.line(row) };

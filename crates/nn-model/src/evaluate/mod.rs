@@ -1,11 +1,13 @@
 //! How good a model's answers are.
 
+pub(crate) mod answered;
+
 use ndarray::Array2;
 use nn_data::{Excerpt, Labels, Table};
 use nn_stats::{ConfusionMatrix, Summary};
 use serde::{Deserialize, Serialize};
 
-use crate::answered::{Answered, Verdict};
+use self::answered::{Answered, Verdict};
 use crate::decision::decide;
 use crate::examples::Truth;
 use crate::note::counted;

@@ -1,52 +1,15 @@
-//! `nn export`. Doc comments on the arguments are the help text.
+//! `nn export`.
 
-use std::path::PathBuf;
-
-use clap::{Args, ValueEnum};
 use nn_data::Excerpt;
 use nn_export::{Export, Language, Options};
-use nn_model::{Model, Precision, Result};
+use nn_model::{Model, Result};
 
-use crate::parsers::one_of;
+use crate::arguments::{self, Target};
 use crate::show::numbers::{amount, count};
 use crate::{paths, show};
 
-pub const EXAMPLES: &str = "\
-Examples:
-  nn export sensor.nn --to c -o sensor.h
-  nn export sensor.nn --to c -o sensor.c --main --precision f32
-  nn export houses.nn --to onnx -o houses.onnx";
-
-#[derive(Args)]
-pub struct Arguments {
-    /// A model that nn train saved
-    model: PathBuf,
-    /// The language to write
-    #[arg(long, ignore_case = true, value_name = "LANGUAGE")]
-    to: Target,
-    /// Write here
-    #[arg(short, long, value_name = "FILE")]
-    output: PathBuf,
-    /// The prefix of C's symbols [default: MODEL's stem]
-    #[arg(long, value_name = "PREFIX")]
-    name: Option<String>,
-    /// Add a program that answers the rows on its standard input
-    #[arg(long)]
-    main: bool,
-    /// The type of the network's numbers [default: the model's]
-    #[arg(long, ignore_case = true, value_parser = one_of(&[Precision::F32, Precision::F64]))]
-    precision: Option<Precision>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Target {
-    C,
-    Rust,
-    Onnx,
-}
-
-pub fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments { model: path, to, output, name, main, precision } = arguments;
+pub fn run(arguments: &arguments::Export) -> Result<()> {
+    let arguments::Export { model: path, to, output, name, main, precision } = arguments;
     paths::check_distinct(Some(output), &[Some(path)])?;
     let language = match to {
         Target::C => Language::C,

@@ -3,9 +3,9 @@
 use ndarray::{Array1, Array2};
 
 use super::blend::Judge;
-use super::crew::Order;
 use super::data::Data;
 use super::design::Design;
+use super::scheduler::Order;
 use super::{Context, Ensemble, Stored, auto, plain, smooth};
 use crate::{Description, Error, Method, Model, Note, Plan, Recipe, Result};
 

@@ -41,6 +41,12 @@ Examples:
   nn inspect xor.nn --weights
   nn inspect houses.nn new.csv --row 3";
 
+pub const EXPORT: &str = "\
+Examples:
+  nn export sensor.nn --to c -o sensor.h
+  nn export sensor.nn --to c -o sensor.c --main --precision f32
+  nn export houses.nn --to onnx -o houses.onnx";
+
 pub const COMPLETIONS: &str = "\
 Examples:
   source <(nn completions bash)

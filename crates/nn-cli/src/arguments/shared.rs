@@ -1,0 +1,68 @@
+//! Flags that several commands take.
+
+use clap::Args;
+use nn_data::{DateOrder, Format, Mark, Options};
+use nn_model::Device;
+
+use super::parsers::*;
+
+#[derive(Args)]
+pub struct Hardware {
+    /// What computes the networks; gpu needs a build with the feature `gpu`
+    #[arg(long, hide_short_help = true, default_value_t, ignore_case = true, value_parser = one_of(&[Device::Cpu, Device::Gpu]))]
+    pub device: Device,
+    /// The most threads to use; the result is the same [default: all cores]
+    #[arg(long, hide_short_help = true, value_name = "N", value_parser = count)]
+    pub threads: Option<usize>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Classes")]
+pub struct Classes {
+    /// Of two classes, the one to find [default: 1 or true, or else the rarer]
+    #[arg(long, hide_short_help = true, value_name = "LABEL")]
+    pub positive: Option<String>,
+    /// The probability above which that class is answered [default: 0.5]
+    #[arg(long, hide_short_help = true, value_name = "P")]
+    pub threshold: Option<f64>,
+    /// Answer as if every class were equally common; probabilities stay true
+    #[arg(long, hide_short_help = true, conflicts_with = "threshold")]
+    pub balance: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// The decimal mark in numbers such as 1.234 and 1,234 [default: as other cells show]
+    #[arg(long, hide_short_help = true, value_name = "MARK", ignore_case = true, value_parser = mark())]
+    pub decimal: Option<Mark>,
+    /// The order in dates such as 03/04/2024 [default: as other cells show]
+    #[arg(long, hide_short_help = true, value_name = "ORDER", ignore_case = true, value_parser = date_order())]
+    pub date_order: Option<DateOrder>,
+    /// The text's encoding, such as windows-1252 [default: UTF-8]
+    #[arg(long, hide_short_help = true, value_name = "NAME")]
+    pub encoding: Option<String>,
+    /// A workbook's sheet, by name or number
+    #[arg(long, hide_short_help = true, value_name = "NAME")]
+    pub sheet: Option<String>,
+}
+
+impl Reading {
+    pub fn options(&self, format: Format) -> Options {
+        let (encoding, sheet) = (self.encoding.clone(), self.sheet.clone());
+        Options {
+            decimal: self.decimal,
+            date_order: self.date_order,
+            encoding,
+            sheet,
+            ..format.into()
+        }
+    }
+}
+
+impl Classes {
+    pub fn choice(&self) -> nn_model::Choice {
+        let Self { ref positive, threshold, balance } = *self;
+        nn_model::Choice { positive: positive.clone(), threshold, balance }
+    }
+}

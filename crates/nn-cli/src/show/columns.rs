@@ -1,0 +1,87 @@
+//! How a model takes each column, in words, for `nn inspect` and the report.
+
+use nn_data::Kind;
+use nn_model::{Category, Cycle, Decision, Decoding, Description, Encoding, Number, Unused};
+
+use super::numbers::{cell, count, counted, datum};
+
+const NAMES_LISTED: usize = 5;
+
+/// Of each column: its name, what it is taken as, and what training found. `name` makes a user's
+/// text fit to show.
+pub fn columns(description: &Description, name: fn(&str) -> String) -> Vec<Vec<String>> {
+    let targets = description.schema.targets.iter().map(|target| {
+        let details = match &target.decoding {
+            Decoding::Number(_) => "numbers".into(),
+            Decoding::Constant { value } => format!("always {}", datum(*value, 6)),
+            Decoding::Classes { labels } => classes(labels, description.decision, name),
+        };
+        vec![name(&target.name), "target".into(), details]
+    });
+    let inputs = description.schema.inputs.iter().map(|input| {
+        let (role, details) = match &input.encoding {
+            Encoding::Number(number) => numbers(number),
+            Encoding::Category(category) => ("category", categories(category, name)),
+            Encoding::Unused { reason } => ("left out", why(*reason).into()),
+        };
+        vec![name(&input.name), role.into(), details]
+    });
+    targets.chain(inputs).collect()
+}
+
+fn classes(labels: &[String], decision: Decision, name: fn(&str) -> String) -> String {
+    let rule = match decision {
+        Decision::Likeliest => String::new(),
+        Decision::Balanced => "; answered as if equally common".into(),
+        Decision::Threshold { positive, threshold } => {
+            format!("; {} above p = {}", name(&labels[positive]), datum(threshold, 3))
+        }
+    };
+    listed(labels.iter().map(|label| name(label))) + &rule
+}
+
+fn numbers(number: &Number) -> (&'static str, String) {
+    let (kind, [least, most]) = (number.reading.kind, number.range);
+    let (role, joint) = match kind {
+        Kind::Boolean => ("boolean", "or"),
+        Kind::Date => ("date", "to"),
+        Kind::Time => ("time", "to"),
+        _ => ("number", "to"),
+    };
+    let digits = (4..17).find(|&digits| datum(least, digits) != datum(most, digits)).unwrap_or(4);
+    let [least, most, fill] = [least, most, number.fill].map(|value| cell(value, kind, digits));
+    let mut facts = vec![format!("{least} {joint} {most}")];
+    facts.extend(number.cycles.iter().map(|cycle| match cycle {
+        Cycle::Day => "hour".into(),
+        Cycle::Week => "weekday".into(),
+        Cycle::Year => "season".into(),
+    }));
+    facts.extend(number.squashed.then(|| "far values drawn in".into()));
+    facts.extend((number.edges.len() > 1).then(|| counted(number.edges.len() - 1, "bin")));
+    facts.extend(number.flagged.then(|| format!("gaps flagged, filled with {fill}")));
+    (role, facts.join("; "))
+}
+
+fn categories(category: &Category, name: fn(&str) -> String) -> String {
+    let levels = category.levels.iter().skip(category.has_missing.into());
+    let missing = if category.has_missing { "; gaps flagged" } else { "" };
+    let rare = if category.has_rare { "; rare ones pooled" } else { "" };
+    listed(levels.map(|level| name(&level.name))) + missing + rare
+}
+
+fn why(reason: Unused) -> &'static str {
+    match reason {
+        Unused::Ignored => "ignored, or given another role",
+        Unused::Constant => "the same in every row",
+        Unused::Identifier => "an identifier",
+        Unused::FreeText => "free text",
+    }
+}
+
+fn listed(mut names: impl ExactSizeIterator<Item = String>) -> String {
+    let first = Vec::from_iter(names.by_ref().take(NAMES_LISTED)).join(", ");
+    match names.len() {
+        0 => first,
+        rest => format!("{first} and {} more", count(rest)),
+    }
+}

@@ -1,0 +1,38 @@
+//! Answers for new rows.
+
+use nn_model::{Choice, Precision};
+
+use crate::*;
+
+#[test]
+fn a_row_has_the_same_answer_whatever_comes_with_it() {
+    for (target, precision) in
+        [("y", Precision::F32), ("kind", Precision::F32), ("y", Precision::F64)]
+    {
+        let settings = Settings { precision: Some(precision), ..Settings::new([target]) };
+        let mut model = train(&mixed(300, 0), &Settings { epochs: Some(20), ..settings });
+        let all = model.predict(&mixed(3000, 1)).unwrap();
+        model.limit_threads(Some(1));
+        for rows in [1, 2, 5, 16, 17, 70, 3000] {
+            let first = model.predict(&mixed(rows, 1)).unwrap();
+            assert!(first.iter().zip(&all).all(|(a, b)| a == b), "{target}: {rows} rows");
+        }
+    }
+}
+
+#[test]
+fn labels_follow_the_threshold_and_numbers_have_none() {
+    let rows = table("x,y", 200, 0, |_, dice| {
+        let x = dice.uniform();
+        format!("{x},{}", if dice.chance(0.5 + x / 2.0) { "oui" } else { "non" })
+    });
+    let mut model = train(&rows, &auto());
+    model.choose(&Choice { threshold: Some(0.8), ..Choice::default() }).unwrap();
+    let probabilities = model.predict(&rows).unwrap();
+    let expected = probabilities.column(1).mapv(|p| if p > 0.8 { "oui" } else { "non" }).to_vec();
+    assert!(expected.contains(&"oui") && expected.contains(&"non"));
+    assert_eq!(model.classify(&rows).unwrap(), expected);
+
+    let numbers = train(&mixed(50, 0), &brief(plain()));
+    assert_has(&numbers.classify(&mixed(5, 1)).unwrap_err().to_string(), "no labels");
+}
