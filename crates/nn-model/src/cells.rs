@@ -32,6 +32,12 @@ impl Cells<'_> {
     }
 }
 
+/// Marks the `values` that equal `code` as missing, and counts them.
+pub(crate) fn blank_out(code: f64, values: &mut Cow<[f64]>) -> usize {
+    let coded = values.to_mut().iter_mut().filter(|value| **value == code);
+    coded.map(|value| *value = f64::NAN).count()
+}
+
 impl Schema {
     /// Finds the model's columns in `header`, by name.
     pub(crate) fn finder(&self, header: &Header) -> impl Fn(&str) -> Result<usize> {
@@ -111,9 +117,9 @@ impl<'m> CellReader<'m> {
             let mut count = Count { doubts: &mut self.doubts, place, line: &|row| table.line(row) };
             cells.push(match coding {
                 Coding::Number(number) => {
-                    let values = table.values(*column, number.reading)?;
-                    count.numbers(number, &values);
-                    Cells::Numbers(values.values)
+                    let mut read = table.values(*column, number.reading)?;
+                    let values = std::mem::take(&mut read.values);
+                    count.numbers(number, &read, values)
                 }
                 Coding::Category(book) => {
                     count.codes(book, &table.labels_as(*column, Kind::Category))
@@ -128,8 +134,8 @@ impl<'m> CellReader<'m> {
             let mut count = Count { doubts: &mut self.doubts, place, line: &|row| block.line(row) };
             match coding {
                 Coding::Number(number) => {
-                    count.numbers(number, block.values(place));
-                    Cells::Numbers(Cow::Borrowed(&block.values(place).values))
+                    let read = block.values(place);
+                    count.numbers(number, read, Cow::Borrowed(&read.values))
                 }
                 Coding::Category(book) => count.codes(book, block.labels(place)),
             }
@@ -183,19 +189,29 @@ impl Count<'_> {
         }
     }
 
-    fn numbers(&mut self, number: &Number, read: &Values) {
+    /// Of the `values` that were `read`.
+    fn numbers<'v>(
+        &mut self,
+        number: &Number,
+        read: &Values,
+        mut values: Cow<'v, [f64]>,
+    ) -> Cells<'v> {
+        if let Some(code) = number.missing_code {
+            blank_out(code, &mut values);
+        }
         Doubt::among(read).for_each(|(doubt, tally)| self.add(doubt, tally.clone()));
         if read.missing > 0 && !number.flagged {
-            self.add_where(Doubt::Missing, &read.values, f64::is_nan, |_| String::new());
+            self.add_where(Doubt::Missing, &values, f64::is_nan, |_| String::new());
         }
         let [least, greatest] = number.range;
         let margin = FAR * (greatest - least);
         let is_far = |value| (value < least - margin) | (value > greatest + margin);
         let text = |row| match number.reading.kind {
             Kind::Date | Kind::Time => String::new(),
-            _ => Exact(read.values[row]).to_string(),
+            _ => Exact(values[row]).to_string(),
         };
-        self.add_where(Doubt::FarOutside, &read.values, is_far, text);
+        self.add_where(Doubt::FarOutside, &values, is_far, text);
+        Cells::Numbers(values)
     }
 
     fn codes(&mut self, book: &Codebook, labels: &Labels) -> Cells<'static> {

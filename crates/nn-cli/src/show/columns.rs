@@ -20,7 +20,7 @@ pub fn columns(description: &Description, name: fn(&str) -> String) -> Vec<Vec<S
     });
     let inputs = description.schema.inputs.iter().map(|input| {
         let (role, details) = match &input.encoding {
-            Encoding::Number(number) => numbers(number),
+            Encoding::Number(number) => numbers(number, name),
             Encoding::Category(category) => ("category", categories(category, name)),
             Encoding::Unused { reason } => ("left out", why(*reason).into()),
         };
@@ -40,7 +40,7 @@ fn classes(labels: &[String], decision: Decision, name: fn(&str) -> String) -> S
     listed(labels.iter().map(|label| name(label))) + &rule
 }
 
-fn numbers(number: &Number) -> (&'static str, String) {
+fn numbers(number: &Number, name: fn(&str) -> String) -> (&'static str, String) {
     let (kind, [least, most]) = (number.reading.kind, number.range);
     let (role, joint) = match kind {
         Kind::Boolean => ("boolean", "or"),
@@ -51,6 +51,8 @@ fn numbers(number: &Number) -> (&'static str, String) {
     let digits = (4..17).find(|&digits| datum(least, digits) != datum(most, digits)).unwrap_or(4);
     let [least, most, fill] = [least, most, number.fill].map(|value| cell(value, kind, digits));
     let mut facts = vec![format!("{least} {joint} {most}")];
+    facts.extend(number.reading.unit.map(|unit| format!("in {}", name(unit.as_str()))));
+    facts.extend(number.missing_code.map(|code| format!("{code} counts as missing")));
     facts.extend(number.cycles.iter().map(|cycle| match cycle {
         Cycle::Day => "hour".into(),
         Cycle::Week => "weekday".into(),

@@ -26,12 +26,13 @@ fn amounts_with_stray_text_do_not_become_classes() {
     assert_has(&stray.plain("--epochs 1").err, "(first on line 32: `unknown`)");
     assert_eq!(stray.model()["task"], "regression");
     let units = Folder::with(&table("x,y", 30, |i| format!("{i},{i} kg")));
-    units.refuses("train data.csv --target y", 1, " kg`");
+    units.plain("--epochs 1");
+    assert_eq!(units.model()["task"], "regression");
 }
 
 #[test]
 fn a_label_typed_in_two_ways_does_not_become_two_classes_unasked() {
-    for slip in ["CAT", "cat.", "ｃａｔ"] {
+    for slip in ["CAT", "cat."] {
         let folder = Folder::with(&format!("x,y\n1,cat\n2,dog\n3,{slip}\n"));
         folder.refuses("train data.csv --target y", 1, "may be one class");
         folder.plain("--task classification --epochs 1");

@@ -55,6 +55,9 @@ pub enum Encoding {
 pub struct Number {
     /// How the training file wrote the cells.
     pub reading: Reading,
+    /// A value such as -999 that counts as missing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing_code: Option<f64>,
     /// The least and the greatest value in training.
     pub range: [f64; 2],
     /// What stands in for a missing value.

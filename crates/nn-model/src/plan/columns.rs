@@ -5,6 +5,7 @@ use nn_data::{Exact, Excerpt, Reading, Table};
 
 use super::head::Head;
 use super::roles::Roles;
+use super::suspect_cells::MissingCode;
 use super::{Part, inputs, numbers, suspect_cells, task};
 use crate::examples::{Examples, Truth};
 use crate::{
@@ -65,9 +66,8 @@ fn target(
         Truth::Numbers(columns) => {
             let values = examples.rows.of(&columns[index]);
             let spread = numbers::spread(examples, column, &values)?;
-            match suspect_cells::missing_code(&values, spread.range) {
-                // Among small prices or scores, 99 is too likely to be true to be refused.
-                Some(code) if code != 99.0 && settings.task.is_none() => {
+            match MissingCode::among(&values, spread.range) {
+                Some(MissingCode { value: code, is_clear: true }) if settings.task.is_none() => {
                     let mut rows = examples.rows.iter();
                     let row = rows.find(|&row| columns[index][row] == code);
                     let problem = format!(
@@ -76,7 +76,7 @@ fn target(
                     );
                     return Err(examples.fault(row.expect("it was found there"), column, &problem));
                 }
-                Some(code) => notes.push(suspect_cells::coded_cells(&name, &values, code)),
+                Some(code) => notes.push(code.warning(&name, &values)),
                 None => notes.extend(suspect_cells::wild_target(examples, column, &values, spread)),
             }
             match spread.scale {

@@ -6,12 +6,13 @@ use nn_data::{Excerpt, Kind, Reading};
 
 use super::association::Sample;
 use super::roles::{Role, Roles};
+use super::suspect_cells::MissingCode;
 use super::task::are_whole;
 use super::{categories, numbers, suspect_cells};
-use crate::cells::{Cells, Codebook};
+use crate::cells::{Cells, Codebook, blank_out};
 use crate::examples::Examples;
 use crate::note::Doubt;
-use crate::{Encoding, Error, Input, Note, Result, Settings, Unused};
+use crate::{Encoding, Error, Input, Note, Number, Result, Settings, Unused};
 
 /// Fewer different values than this are never taken for identifiers.
 const FEWEST_IDENTIFIERS: usize = 20;
@@ -150,11 +151,18 @@ impl<'a> Chooser<'_, 'a> {
 
     fn number(&mut self, column: usize, role: Role) -> Result<Chosen<'a>> {
         let table = self.examples.table;
+        let are_numbers = || table.values(column, Kind::Number).is_ok_and(|it| it.strays.is_none());
         let reading = match table.reading(column) {
-            Reading { kind: Kind::Category, .. } => Kind::Number.into(),
+            reading @ Reading { kind: Kind::Category, .. } => {
+                Reading { kind: Kind::Number, ..reading }
+            }
+            // Such as 20240325.
+            Reading { kind: Kind::Date, .. } if role == Role::Numeric && are_numbers() => {
+                Kind::Number.into()
+            }
             reading => reading,
         };
-        let read = table.values(column, reading)?;
+        let mut read = table.values(column, reading)?;
         if let Some(stray) = read.strays.as_ref().filter(|_| read.missing == read.values.len()) {
             let (name, example) = (Excerpt::new(self.name(column)), &stray.example);
             return Error::usage(format!(
@@ -169,11 +177,21 @@ impl<'a> Chooser<'_, 'a> {
         {
             return Ok(Err(Unused::Identifier));
         }
-        let number = numbers::choose(self.examples, column, &read, reading, self.settings)?;
-        if let Some(number) = number.as_ref().filter(|_| reading.kind == Kind::Number)
-            && let Some(code) = suspect_cells::missing_code(&read.values, number.range)
-        {
-            self.notes.push(suspect_cells::coded_cells(self.name(column), &read.values, code));
+        let choose =
+            |read: &_| numbers::choose(self.examples, column, read, reading, self.settings);
+        let mut number = choose(&read)?;
+        let range = number.as_ref().filter(|_| reading.kind == Kind::Number).map(|it| it.range);
+        match range.and_then(|range| MissingCode::among(&read.values, range)) {
+            Some(MissingCode { value, is_clear: true }) if role == Role::Open => {
+                read.missing += blank_out(value, &mut read.values);
+                number = choose(&read)?.map(|it| Number { missing_code: Some(value), ..it });
+                let name = Excerpt::new(self.name(column));
+                self.notes.push(Note::decision(format!(
+                    "in {name}, {value} counts as missing (--numeric keeps it a number)"
+                )));
+            }
+            Some(code) => self.notes.push(code.warning(self.name(column), &read.values)),
+            None => {}
         }
         Ok(number
             .map(|number| (Encoding::Number(number), Cells::Numbers(read.values)))

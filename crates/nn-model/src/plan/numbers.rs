@@ -56,7 +56,8 @@ pub(super) fn choose(
         (squashed, scale) = (true, robust(&sorted, scale));
     }
     let cycles = if reading.kind == Kind::Date { cycles(&present, range) } else { Vec::new() };
-    Ok(Some(Number { reading, range, fill, scale, flagged, squashed, cycles, edges: Vec::new() }))
+    let (missing_code, edges) = (None, Vec::new());
+    Ok(Some(Number { reading, missing_code, range, fill, scale, flagged, squashed, cycles, edges }))
 }
 
 /// Fails if the values' spread is too large to hold.

@@ -1,7 +1,5 @@
 //! Cells that can be read, but may not mean what they are read as.
 
-use std::collections::BTreeSet;
-
 use nn_data::{Exact, Excerpt, Labels};
 
 use crate::Note;
@@ -12,15 +10,9 @@ use crate::note::counted;
 /// With fewer rows, nothing stands out.
 const FEWEST_ROWS: usize = 30;
 
-/// For a column of `names` that are nearly all numbers, bare or with a unit.
+/// For a column of `names` that are nearly all numbers.
 pub(super) fn numbers_as_names(column: &str, names: &[String]) -> Option<Note> {
     let column = Excerpt::new(column);
-    if let Some(example) = amount_with_unit(names) {
-        return Some(Note::warning(format!(
-            "cells of {column} such as {} are read as names; if they are amounts, remove the unit",
-            Excerpt::new(example)
-        )));
-    }
     let filled = names.iter().filter(|name| !nn_data::is_missing(name));
     let (numbers, words): (Vec<_>, Vec<_>) = filled.partition(|name| name.parse::<f64>().is_ok());
     let word = Excerpt::new(words.first().filter(|_| numbers.len() >= 5 * words.len())?);
@@ -30,41 +22,38 @@ pub(super) fn numbers_as_names(column: &str, names: &[String]) -> Option<Note> {
     )))
 }
 
-/// One of `names`, if nearly all are a number and one of a few units, such as `12 kg`.
-fn amount_with_unit(names: &[String]) -> Option<&String> {
-    let unit = |name: &String| {
-        let rest = name.trim_start_matches(|c: char| c.is_ascii_digit() || "-+.,".contains(c));
-        let has_number = name[..name.len() - rest.len()].contains(|c: char| c.is_ascii_digit());
-        (has_number && !rest.is_empty()).then(|| rest.trim().to_lowercase())
-    };
-    let units = Vec::from_iter(names.iter().filter_map(unit));
-    let are_amounts = units.len() > 20
-        && 10 * units.len() >= 9 * names.len()
-        && BTreeSet::from_iter(units).len() <= 3;
-    names.iter().find(|name| are_amounts && unit(name).is_some())
+/// A number such as -999, which old programs write for a missing value.
+#[derive(Clone, Copy)]
+pub(super) struct MissingCode {
+    pub value: f64,
+    /// Whether it is too far out to be taken for a true value. 999 may well be a price.
+    pub is_clear: bool,
 }
 
-/// A code such as -999 at an end of `range`, which lies farther from the other `values` than they
-/// do from each other.
-pub(super) fn missing_code(values: &[f64], range: [f64; 2]) -> Option<f64> {
-    let is_code = |end: &f64| [99.0, 999.0, 9999.0, 99_999.0, 999_999.0].contains(&end.abs());
-    range.into_iter().filter(is_code).find(|&code| {
-        let rest = Vec::from_iter(values.iter().copied().filter(|&x| x != code && !x.is_nan()));
-        rest.len() >= FEWEST_ROWS && {
-            let [least, greatest] = Spread::of(&rest).range;
-            greatest > least && (least - code).max(code - greatest) > greatest - least
-        }
-    })
-}
+impl MissingCode {
+    /// One at an end of `range`, farther from the other `values` than they are from each other.
+    pub fn among(values: &[f64], range: [f64; 2]) -> Option<Self> {
+        let is_code = |end: &f64| [99.0, 999.0, 9999.0, 99_999.0, 999_999.0].contains(&end.abs());
+        range.into_iter().filter(is_code).find_map(|value| {
+            let rest =
+                Vec::from_iter(values.iter().copied().filter(|&x| x != value && !x.is_nan()));
+            let [least, greatest] = (rest.len() >= FEWEST_ROWS).then(|| Spread::of(&rest).range)?;
+            let spans = (least - value).max(value - greatest) / (greatest - least);
+            let is_clear = value < 0.0 || spans > 5.0;
+            (greatest > least && spans > 1.0).then_some(Self { value, is_clear })
+        })
+    }
 
-/// For a [`missing_code`] among a column's `values`.
-pub(super) fn coded_cells(column: &str, values: &[f64], code: f64) -> Note {
-    let cells = counted(values.iter().filter(|&&value| value == code).count(), "cell");
-    Note::warning(format!(
-        "column {} has {cells} of {code}, far from its other values; if that stands for missing, \
-         leave them blank",
-        Excerpt::new(column)
-    ))
+    /// For one that is kept as a number.
+    pub fn warning(self, column: &str, values: &[f64]) -> Note {
+        let cells = counted(values.iter().filter(|&&x| x == self.value).count(), "cell");
+        Note::warning(format!(
+            "column {} has {cells} of {}, far from its other values; if that stands for missing, \
+             leave them blank",
+            Excerpt::new(column),
+            self.value
+        ))
+    }
 }
 
 /// For one of a target's `values` that makes up nearly all of its variance, and so of the loss.

@@ -105,10 +105,9 @@ fn common_names_keep_their_levels() {
 #[test]
 fn cells_that_may_not_mean_what_they_say_earn_a_warning() {
     type Cell = fn(usize) -> String;
-    let cases: [(Cell, _); 3] = [
-        (|i| format!("{}.5 kg", i + 1), "warning: cells of `c` such as `1.5 kg`"),
+    let cases: [(Cell, _); 2] = [
         (|i| if i % 9 == 0 { "many".into() } else { (i % 9).to_string() }, "also holds `many`"),
-        (|i| if i % 9 == 0 { "-999".into() } else { (i % 9).to_string() }, "7 cells of -999"),
+        (|i| if i % 9 == 0 { "99".into() } else { (i % 40).to_string() }, "7 cells of 99"),
     ];
     for (cell, expected) in cases {
         assert_has(&notes(&beside(60, cell), &auto()), expected);
@@ -146,23 +145,33 @@ fn odd_cells_among_numbers_are_missing_and_counted() {
 }
 
 #[test]
-fn a_code_for_missing_spoils_no_input_and_is_refused_in_a_target() {
+fn a_code_for_missing_is_a_blank_in_an_input_and_is_refused_in_a_target() {
     let rows = |seed, gap: &'static str| {
-        table("x,z,y", 300, seed, |i, dice| {
-            let (x, z) = (dice.normal(), dice.normal());
-            let y = (2.0 * x).sin() + 0.2 * dice.normal();
-            if i % 10 == 3 { format!("{gap},{z},{y}") } else { format!("{x},{z},{y}") }
+        table("x,y", 60, seed, |i, dice| {
+            let (x, y) = (dice.normal(), dice.normal());
+            if i % 10 == 3 { format!("{gap},{y}") } else { format!("{x},{y}") }
         })
     };
-    let settings = Settings { bins: Some(0), weight_decay: Some(0.1), ..auto() };
-    let [blank, coded] =
-        ["", "-999"].map(|gap| quality_on(&train(&rows(0, gap), &settings), &rows(1, gap)));
-    assert!(blank > 0.7 && coded > blank - 0.03, "{coded} against {blank}");
+    let [blank, coded] = ["", "-999"].map(|gap| train(&rows(0, gap), &brief(plain())));
+    let expected = blank.predict(&rows(1, "")).unwrap();
+    for gap in ["", "-999.0"] {
+        assert_eq!(coded.predict(&rows(1, gap)).unwrap(), expected);
+    }
+    assert_eq!(warnings(&coded, "x,y\n-999,1\n"), [""; 0]);
+    let kept = Settings { numeric: names(&["x"]), ..brief(plain()) };
+    assert_ne!(train(&rows(0, "-999"), &kept).predict(&rows(1, "")).unwrap(), expected);
 
     let of_x = Settings::new(["x"]);
     assert_has(&refusal(&rows(0, "-999"), &of_x), "line 5, column `x`: -999 is far from the other");
     let stated = Settings { task: Some(nn_model::Task::Regression), ..of_x };
-    assert_has(&notes(&rows(0, "-999"), &stated), "30 cells of -999");
+    assert_has(&notes(&rows(0, "-999"), &stated), "6 cells of -999");
+}
+
+#[test]
+fn eight_digits_are_dates_unless_they_are_called_numbers() {
+    let rows = beside(60, |i| format!("202403{:02}", 1 + i % 28));
+    assert_has(&notes(&rows, &auto()), "dates: `c`");
+    assert_has(&notes(&rows, &Settings { numeric: names(&["c"]), ..auto() }), "numbers: `a`, `c`");
 }
 
 #[test]
