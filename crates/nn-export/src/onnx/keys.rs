@@ -6,6 +6,10 @@ use nn_model::Category;
 
 use crate::spellings::{cases, spellings};
 
+fn full_width(c: char) -> char {
+    char::from_u32(u32::from(c) + 0xfee0).filter(|_| c.is_ascii_alphanumeric()).unwrap_or(c)
+}
+
 /// Each string with its level, counted from 1. A graph can only compare strings exactly.
 pub fn keys(category: &Category) -> BTreeMap<String, usize> {
     let known = spellings(category);
@@ -13,6 +17,8 @@ pub fn keys(category: &Category) -> BTreeMap<String, usize> {
     let mut add = |text: String, code| _ = codes.entry(text).or_insert(code);
     for it in &known {
         cases(&it.text).filter(|_| it.any_case).for_each(|text| add(text, it.code));
+        // nn-data narrows the letters and digits of East Asian keyboards.
+        add(it.text.chars().map(full_width).collect(), it.code);
         // Python writes a whole number so, once a missing cell has made its column floats.
         if it.text.parse::<i32>().is_ok() {
             add(format!("{}.0", it.text), it.code);

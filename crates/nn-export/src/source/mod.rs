@@ -10,7 +10,7 @@ macro_rules! put {
 }
 
 pub mod c;
-mod reading;
+mod cells;
 pub mod rust;
 pub mod summary;
 

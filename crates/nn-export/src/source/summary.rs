@@ -57,11 +57,15 @@ pub fn comment(program: &Program, name: &str, usage: &str, main: bool) -> String
          bytes of stack.\nInputs too large to compute with can give outputs that are not finite."
     );
     if main {
-        let between = if program.schema.layout == Layout::Csv { "commas" } else { "white space" };
+        let between = if program.schema.layout == Layout::Csv {
+            "commas, semicolons or tabs"
+        } else {
+            "white space"
+        };
         put!(
             text,
             "\nAs a program, it answers each line of standard input. A line has the {} columns of \
-             the\ntraining file that are not targets, in that order, separated by {between}.",
+             the\ntraining file that are not targets, in that order,\nseparated by {between}.",
             program.schema.inputs.len()
         );
     }

@@ -14,6 +14,7 @@ pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
     all.extend([messy("y"), messy("kind"), names(), scales(), text_format(), one_column()]);
     all.extend([logits(), awkward_weights(), constant(), narrowed(), one_label(), dates()]);
     all.extend([times(), many_columns(Precision::F32), many_columns(Precision::F64)]);
+    all.extend(crate::notations::cases());
     all
 });
 
@@ -23,11 +24,11 @@ pub fn find(about: &str) -> usize {
 }
 
 /// From -1 to 1, with no pattern.
-fn noise(row: usize, column: usize) -> f64 {
+pub fn noise(row: usize, column: usize) -> f64 {
     ((row * 7919 + column * 104_729) as f64).sin()
 }
 
-fn csv(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
+pub fn csv(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
     (0..rows).fold(format!("{header}\n"), |text, index| text + &row(index) + "\n")
 }
 

@@ -4,6 +4,7 @@
 
 mod c;
 mod cases;
+mod notations;
 mod onnx;
 mod programs;
 mod rust;
@@ -58,7 +59,8 @@ impl Case {
     fn expected(&self) -> String {
         let (mut text, probabilities) = (Vec::new(), self.classifies());
         let how = Answers { probabilities, ..Answers::default() };
-        self.model.answer(self.reader(), &mut text, &how).unwrap();
+        let notes = self.model.answer(self.reader(), &mut text, &how);
+        notes.unwrap_or_else(|error| panic!("{}: {error}", self.about));
         self.without_header(&String::from_utf8(text).unwrap()).into()
     }
 

@@ -16,8 +16,13 @@ pub fn assert_all_agree(path: &Path) {
     for (index, case) in CASES.iter().enumerate() {
         let mut command = program(path, index);
         command.args(case.classifies().then_some("--probabilities"));
-        case.assert_agrees(&succeed(&mut command, case.without_header(&case.rows)));
+        let printed = succeed(&mut command, case.without_header(&case.rows));
+        case.assert_agrees(&printed);
+        if case.about != "names" {
+            assert_eq!(succeed(&mut command, &case.rows), printed, "a header changes nothing");
+        }
     }
+    crate::notations::assert_cells_agree_or_are_refused(|index| program(path, index));
     let logits = "-250,378,-460\n-1000,-1000,-9000";
     let printed = succeed(program(path, find("logits")).arg("--probabilities"), logits);
     assert_eq!(printed.replace(".0", ""), "q,0,1,0\np,0.5,0.5,0\n");
@@ -48,7 +53,8 @@ pub fn assert_bad_rows_fail(path: &Path) {
         (messy("red", "r\0"), "zero byte"),
         (("dates", "1/2/20,1/2/20,May-2018,Bo", "1/2/20,13/2/20,May-2018,Bo".into()), "column mdy"),
         (("dates", "1/2/20,1/2/20,May-2018,Bo", "1/2/20,1/2/20,Mayo-2018,Bo".into()), "named"),
-        (("clock", "8:15,1", "8:15 PM,1".into()), "column start: write a time"),
+        (("clock", "8:15,1", "18:15 PM,1".into()), "column start: write a time"),
+        (("clock", "8:15,1", "start,a".into()), "column start: write a time"),
         (("text format", "1 2", "1 2 3".into()), "there are 3 cells"),
     ] {
         let output = run(&mut program(path, find(about)), &format!("{good}\n\n{bad}"));
@@ -57,6 +63,12 @@ pub fn assert_bad_rows_fail(path: &Path) {
         assert!(message.starts_with("error: line 3") && message.contains(expected), "{message}");
         assert_eq!(String::from_utf8_lossy(&output.stdout).lines().count(), 1, "{bad}");
     }
+
+    let output = run(&mut program(path, find("clock")), "start,y,a\n8:15,1,2\n");
+    assert!(output.stderr.starts_with(b"error: line 1, column a: the header"));
+    let rows = ["1.234", "1,5"].map(|cell| format!("$1,1%,1 kg,\"{cell}\",yes,,,,,a\n")).concat();
+    let output = run(&mut program(path, find("American")), &rows);
+    assert!(output.stderr.starts_with(b"error: line 2, column plain: numbers have both"));
 
     let outside = [("red", "green"), ("10000", "10100"), ("10000", ""), (",0,", ",,")];
     let rows = outside.map(|(from, to)| messy(from, to).2).join("\n") + "\n" + GOOD;

@@ -34,7 +34,7 @@ const NO_STD: &str = "//! All.\n#![no_std]\n#![forbid(unsafe_code)]\n#![deny(mis
 #[test]
 fn programs_agree_with_their_models_and_refuse_bad_rows() {
     let folder = with_programs();
-    shell(&folder, "rustc --edition 2021 -D warnings all.rs");
+    shell(&folder, "rustc -D warnings all.rs");
     programs::assert_all_agree(&folder.path().join("all"));
     programs::assert_bad_rows_fail(&folder.path().join("all"));
 }

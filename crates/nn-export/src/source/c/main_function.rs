@@ -2,65 +2,72 @@
 
 use super::{C, string};
 use crate::program::Precision;
-use crate::source::reading::Reading;
+use crate::source::cells::{Cells, Column};
 use crate::source::{section, wrap};
 
+const CELLS: &str = include_str!("cells.c.in");
 const MAIN: &str = include_str!("main.c.in");
 
 impl C<'_> {
     pub(super) fn main(&self, text: &mut String) {
-        let Self { program, p, .. } = self;
-        let (reading, own) = (Reading::of(program.schema), program.precision);
-        *text += &self.filled(section(MAIN, "types"), own);
-        put!(text, "\nenum {{");
-        put!(text, "    {p}column_count = {},", reading.columns.len());
-        put!(
-            text,
-            "    {p}missing_words = {}, // the first of the spellings",
-            reading.missing_words
-        );
-        put!(text, "    {p}longest_cell = {},", reading.longest_cell());
-        put!(text, "    {p}spaces_separate = {},", u8::from(reading.separator == ' '));
+        let (cells, own) = (Cells::of(self.program.schema), self.program.precision);
+        *text += &self.filled(section(CELLS, "types"), own);
+        self.tables_of_cells(text, &cells);
+        self.store(text, &cells);
+        self.print(text, &cells);
+        text.extend([section(CELLS, "values"), MAIN].map(|part| self.filled(part, own)));
+    }
+
+    fn tables_of_cells(&self, text: &mut String, cells: &Cells) {
+        let p = &self.p;
+        put!(text, "\nenum {{\n    {p}column_count = {},", cells.columns.len());
+        put!(text, "    {p}missing_words = {}, // the first spellings", cells.missing_words);
+        put!(text, "    {p}longest_cell = {},", cells.longest_cell());
         put!(text, "    {p}classifies = {}\n}};", u8::from(self.labels.is_some()));
+        put!(text, "\nstatic const char {p}separators[] = {};", string(cells.separators));
         put!(text, "\nstatic const {p}spelling {p}spellings[] = {{");
-        let spellings = reading.spellings.iter();
-        let spellings = spellings
+        let spellings = (cells.spellings.iter())
             .map(|it| format!("{{{}, {}, {}}}", string(&it.text), it.code, u8::from(it.any_case)));
         wrap(text, spellings, "    ");
+        put!(text, "}};\n\n// The capital and the small form of the names' letters outside ASCII.");
+        put!(text, "static const char *const {p}letters[][2] = {{");
+        let letters = cells.letters();
+        let letters = letters.iter().map(|[a, b]| format!("{{{}, {}}}", string(a), string(b)));
+        wrap(text, letters.chain(["{0, 0}".into()]), "    ");
         put!(text, "}};\n\nstatic const {p}column {p}columns[] = {{");
-        for it in &reading.columns {
-            let (name, std::ops::Range { start, end }) = (string(&it.name), &it.spellings);
-            put!(text, "    {{{name}, {p}reads_{}, {start}, {end}}},", it.kind);
+        for Column { name, kind, spellings, decimal, grouped } in &cells.columns {
+            let (name, grouped) = (string(name), u8::from(*grouped));
+            let spellings = format!("{}, {}", spellings.start, spellings.end);
+            put!(text, "    {{{name}, {p}reads_{kind}, {spellings}, '{decimal}', {grouped}}},");
         }
-        put!(text, "}};\n\nstatic {p}input {p}input_of(const double *cells) {{");
-        put!(text, "    {p}input input;");
-        for (index, (field, place)) in program.fields.iter().zip(&reading.places).enumerate() {
+        put!(text, "}};");
+    }
+
+    fn store(&self, text: &mut String, cells: &Cells) {
+        let p = &self.p;
+        put!(text, "\n// With volatile, a compiler spends no time on vectorising the stores.");
+        put!(text, "static void {p}store(const double *cells, volatile {p}input *input) {{");
+        for (index, place) in cells.places.iter().enumerate() {
             let whole = if self.levels[index].is_some() { "(int)" } else { "" };
-            let (name, kind) = (&field.identifier, self.field_type(index));
-            put!(text, "    input.{name} = ({kind}){whole}cells[{place}];");
+            let (name, kind) = (&self.program.fields[index].identifier, self.field_type(index));
+            put!(text, "    input->{name} = ({kind}){whole}cells[{place}];");
         }
-        put!(
-            text,
-            "    return input;\n}}\n\n// Returns 0, and prints nothing, if a number is not finite."
-        );
-        put!(text, "static int {p}print(const {p}output *output, int probabilities) {{");
+        put!(text, "}}");
+    }
+
+    fn print(&self, text: &mut String, cells: &Cells) {
+        let (Self { program, p, .. }, joint) = (self, cells.joint);
         let format = |precision| if precision == Precision::F32 { "%.9g" } else { "%.17g" };
-        let separator = reading.separator;
+        put!(text, "\n// Returns 0, and prints nothing, if a number is not finite.");
+        put!(text, "static int {p}print(const {p}output *output, int probabilities) {{");
         if self.labels.is_some() {
+            let (count, format) = (cells.labels.len(), format(program.precision));
             put!(text, "    static const char *const labels[] = {{");
-            wrap(text, reading.labels.iter().map(|label| string(label)), "        ");
+            wrap(text, cells.labels.iter().map(|label| string(label)), "        ");
             put!(text, "    }};\n    if (!isfinite(output->probabilities[0])) return 0;");
             put!(text, "    fputs(labels[output->label], stdout);");
-            put!(
-                text,
-                "    for (int i = 0; probabilities && i < {}; i++) {{",
-                reading.labels.len()
-            );
-            put!(
-                text,
-                "        printf(\"{separator}{}\", (double)output->probabilities[i]);",
-                format(own)
-            );
+            put!(text, "    for (int i = 0; probabilities && i < {count}; i++) {{");
+            put!(text, "        printf(\"{joint}{format}\", (double)output->probabilities[i]);");
             put!(text, "    }}");
         } else {
             put!(text, "    (void)probabilities;");
@@ -69,11 +76,10 @@ impl C<'_> {
             put!(text, "    if (!isfinite(output->{})) return 0;", it.identifier);
         }
         for (place, it) in program.targets().iter().enumerate() {
-            let before = if place > 0 { separator.to_string() } else { String::new() };
+            let before = if place > 0 { joint.to_string() } else { String::new() };
             let (format, name) = (format(it.precision), &it.identifier);
             put!(text, "    printf(\"{before}{format}\", (double)output->{name});");
         }
         put!(text, "    putchar('\\n');\n    return 1;\n}}");
-        *text += &self.filled(section(MAIN, "program"), own);
     }
 }

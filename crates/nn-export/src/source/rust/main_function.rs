@@ -1,70 +1,74 @@
 //! The program that `--main` adds.
 
 use super::{Rust, camel_case, indented};
-use crate::fields::Holds;
 use crate::program::Precision;
-use crate::source::reading::Reading;
+use crate::source::cells::{Cells, Column};
 use crate::source::{section, wrap};
 
+const CELLS: &str = include_str!("cells.rs.in");
 const MAIN: &str = include_str!("main.rs.in");
 
 impl Rust<'_> {
     pub(super) fn main(&self, text: &mut String) {
-        let (program, reading) = (self.program, Reading::of(self.program.schema));
-        let (mut body, separator) = (section(MAIN, "types").to_owned(), reading.separator);
-        put!(body, "\nconst SPACES_SEPARATE: bool = {};", separator == ' ');
-        put!(body, "const CLASSIFIES: bool = {};", self.labels.is_some());
-        put!(body, "const LONGEST_CELL: usize = {};", reading.longest_cell());
-        put!(body, "/// The first of the spellings.");
-        put!(body, "const MISSING_WORDS: Range<usize> = 0..{};", reading.missing_words);
-        put!(body, "\nstatic SPELLINGS: &[Spelling] = &[");
-        let spellings = reading.spellings.iter();
-        wrap(
-            &mut body,
-            spellings.map(|it| format!("{:?}", (&it.text, it.code, it.any_case))),
-            "    ",
-        );
-        put!(body, "];\n\nstatic COLUMNS: &[Column] = &[");
-        for it in &reading.columns {
-            put!(body, "    ({:?}, Kind::{}, {:?}),", it.name, camel_case(it.kind), it.spellings);
+        let (cells, mut body) =
+            (Cells::of(self.program.schema), section(CELLS, "types").to_owned());
+        self.tables_of_cells(&mut body, &cells);
+        self.input_of(&mut body, &cells);
+        self.text_of(&mut body, &cells);
+        body.extend([section(CELLS, "values"), section(MAIN, "program")]);
+        put!(text, "{}\nmod program {{\n{}}}", section(MAIN, "main"), indented(&body));
+    }
+
+    fn tables_of_cells(&self, text: &mut String, cells: &Cells) {
+        put!(text, "\nconst SEPARATORS: &[u8] = b{:?};", cells.separators);
+        put!(text, "const CLASSIFIES: bool = {};", self.labels.is_some());
+        put!(text, "const LONGEST_CELL: usize = {};", cells.longest_cell());
+        put!(text, "/// The first of the spellings.");
+        put!(text, "const MISSING_WORDS: Range<usize> = 0..{};", cells.missing_words);
+        put!(text, "\nstatic SPELLINGS: &[Spelling] = &[");
+        let spellings = cells.spellings.iter().map(|it| (&it.text, it.code, it.any_case));
+        wrap(text, spellings.map(|it| format!("{it:?}")), "    ");
+        put!(text, "];\n\nstatic COLUMNS: &[Column] = &[");
+        for Column { name, kind, spellings, decimal, grouped } in &cells.columns {
+            let kind = camel_case(kind);
+            put!(text, "    ({name:?}, Kind::{kind}, {spellings:?}, {decimal:?}, {grouped}),");
         }
-        put!(body, "];\n\n#[inline(never)]\nfn input_of(cells: &[f64]) -> super::Input {{");
-        put!(body, "    let cells: &[f64; {}] = cells.try_into().unwrap();", reading.columns.len());
-        put!(body, "    super::Input {{");
-        for (index, (field, place)) in program.fields.iter().zip(&reading.places).enumerate() {
-            let value = match field.holds {
-                Holds::Number(_, Precision::F32) => format!("cells[{place}] as f32"),
-                Holds::Number(_, Precision::F64) => format!("cells[{place}]"),
-                Holds::Level(_) => {
+        put!(text, "];");
+    }
+
+    fn input_of(&self, text: &mut String, cells: &Cells) {
+        put!(text, "\n#[inline(never)]\nfn input_of(cells: &[f64]) -> super::Input {{");
+        put!(text, "    let cells = &cells[..{}];\n    super::Input {{", cells.columns.len());
+        for (index, (field, place)) in self.program.fields.iter().zip(&cells.places).enumerate() {
+            let value = match field.precision() {
+                Some(Precision::F32) => format!("cells[{place}] as f32"),
+                Some(Precision::F64) => format!("cells[{place}]"),
+                None => {
                     format!("super::{}::ALL[cells[{place}] as usize]", self.enumeration(index).name)
                 }
             };
-            put!(body, "        {}: {value},", field.identifier);
+            put!(text, "        {}: {value},", field.identifier);
         }
-        put!(body, "    }}\n}}\n\n/// `None` if a number is not finite.");
+        put!(text, "    }}\n}}");
+    }
+
+    fn text_of(&self, text: &mut String, cells: &Cells) {
+        let flag = if self.labels.is_some() { "probabilities" } else { "_" };
+        put!(text, "\n/// `None` if a number is not finite.");
+        put!(text, "fn text_of(output: &super::Output, {flag}: bool) -> Option<String> {{");
         if self.labels.is_some() {
-            put!(
-                body,
-                "fn text_of(output: &super::Output, probabilities: bool) -> Option<String> {{"
-            );
-            put!(body, "    static LABELS: &[&str] = &[");
-            wrap(&mut body, reading.labels.iter().map(|label| format!("{label:?}")), "        ");
-            put!(
-                body,
-                "    ];\n    let mut cells = vec![LABELS[output.label as usize].to_owned()];"
-            );
-            put!(body, "    for &p in &output.probabilities {{");
-            put!(body, "        cells.extend(Some(finite(p)?).filter(|_| probabilities));\n    }}");
+            put!(text, "    static LABELS: &[&str] = &[");
+            wrap(text, cells.labels.iter().map(|label| format!("{label:?}")), "        ");
+            put!(text, "    ];");
+            put!(text, "    let mut cells = vec![LABELS[output.label as usize].to_owned()];");
+            put!(text, "    for &p in &output.probabilities {{");
+            put!(text, "        cells.extend(Some(finite(p)?).filter(|_| probabilities));\n    }}");
         } else {
-            put!(body, "fn text_of(output: &super::Output, _: bool) -> Option<String> {{");
-            put!(body, "    let cells = [");
-            let cells =
-                program.targets().iter().map(|it| format!("finite(output.{})?", it.identifier));
-            wrap(&mut body, cells, "        ");
-            put!(body, "    ];");
+            put!(text, "    let cells = [");
+            let targets = self.program.targets().iter();
+            wrap(text, targets.map(|it| format!("finite(output.{})?", it.identifier)), "        ");
+            put!(text, "    ];");
         }
-        put!(body, "    Some(cells.join(\"{separator}\"))\n}}");
-        body += section(MAIN, "program");
-        put!(text, "{}\nmod program {{\n{}}}", section(MAIN, "main"), indented(&body));
+        put!(text, "    Some(cells.join(\"{}\"))\n}}", cells.joint);
     }
 }
