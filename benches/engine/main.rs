@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use criterion::measurement::WallTime;
 use criterion::{BatchSize, BenchmarkGroup, Criterion, SamplingMode, Throughput};
-use ndarray::{Array2, s};
+use ndarray::Array2;
 use nn_core::{Activation, Arrays, Network, Result, Scratch, Trace, Trainer};
 use rand::prelude::*;
 
@@ -38,7 +38,6 @@ fn main() -> Result<()> {
         bencher.iter(|| network.predict_row(black_box(&row), &mut scratch).map(|y| y[0]));
     });
     one_row::all(&mut criterion)?;
-    layouts(&mut criterion, &Workload::all()["small"])?;
     criterion.final_summary();
     Ok(())
 }
@@ -105,32 +104,6 @@ fn epoch(mut group: Group<'_>, workload: &Workload) -> Result<()> {
         let fresh = || Naive::new(&network, workload.loss());
         bencher.iter_batched_ref(fresh, fit, BatchSize::PerIteration);
     });
-    Ok(())
-}
-
-/// An epoch and a prediction on the same values, lying in memory in several ways.
-fn layouts(criterion: &mut Criterion, workload: &Workload) -> Result<()> {
-    let (network, (inputs, targets)) = (workload.network(), workload.data(workload.rows));
-    let by_columns = inputs.t().as_standard_layout().into_owned().reversed_axes();
-    let doubled =
-        Array2::from_shape_fn((inputs.nrows(), 2 * inputs.ncols()), |(i, j)| inputs[[i, j / 2]]);
-    let (mut group, mut outputs) =
-        (group(criterion, "small", "layout", workload.rows), targets.clone());
-    let mut trainer = Trainer::new().batch_size(workload.batch).epochs(1).threads(1);
-    for (name, inputs) in [
-        ("row-major", inputs.view()),
-        ("column-major", by_columns.view()),
-        ("strided", doubled.slice(s![.., ..;2])),
-        ("reversed", inputs.slice(s![..;-1, ..;-1])),
-    ] {
-        let rows = Arrays::new(inputs, &targets)?;
-        group.bench_function(format!("epoch/{name}"), |b| {
-            b.iter(|| trainer.fit(&mut network.clone(), &rows))
-        });
-        group.bench_function(format!("prediction/{name}"), |b| {
-            b.iter(|| network.predict_into(&inputs, &mut outputs, 1))
-        });
-    }
     Ok(())
 }
 

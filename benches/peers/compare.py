@@ -105,33 +105,6 @@ def paths(_: argparse.Namespace) -> Iterator[Row]:
         yield [name, *(f"{figure / usual:.0%}" for figure in others)]
 
 
-def parts(_: argparse.Namespace) -> Iterator[Row]:
-    """Other activations, losses and optimizers on `small`, relative to tanh, squared and Adam"""
-    yield ["Part", "Speed"]
-    w = STANDARD["small"]
-    activations = [
-        "identity",
-        "sigmoid",
-        "relu",
-        "leaky-relu",
-        "selu",
-        "silu",
-        "softplus",
-        "softmax",
-    ]
-    losses = ["summed-squared", "absolute", "huber", "binary-cross-entropy"]
-    optimizers = ["normalized", "sgd", "momentum", "nesterov", "nadam"]
-    variants = (
-        {name: nn(replace(w, activation=name)) for name in activations}
-        | {name: nn(replace(w, loss=name)) for name in losses}
-        | {"cross-entropy": nn(replace(w, loss="cross-entropy", layers=(*w.layers[:-1], 3)))}
-        | {name: nn(w, f"--optimizer={name}") for name in optimizers}
-    )
-    usual, *others = best(nn(w), *variants.values())
-    for name, figure in zip(variants, others, strict=True):
-        yield [name, f"{figure / usual:.0%}"]
-
-
 def prediction(_: argparse.Namespace) -> Iterator[Row]:
     """Prediction on one core, in rows a second"""
     yield ["Workload", "nn", "Peer", "Its speed", "nn / peer"]
@@ -188,8 +161,7 @@ def around(_: argparse.Namespace) -> Iterator[Row]:
 
 
 SECTIONS: dict[str, Section] = {
-    section.__name__: section
-    for section in (training, threads, shapes, paths, parts, prediction, around)
+    section.__name__: section for section in (training, threads, shapes, paths, prediction, around)
 }
 
 

@@ -25,7 +25,7 @@ class Workload:
 
     @property
     def classifies(self) -> bool:
-        return self.loss.endswith("cross-entropy")
+        return self.loss == "cross-entropy"
 
     @property
     def flop_per_row(self) -> int:
@@ -40,8 +40,6 @@ class Workload:
         x = rng.standard_normal((self.rows, inputs), dtype=np.float32)
         hidden = np.tanh(x @ rng.standard_normal((inputs, 16)) / inputs**0.5)
         y = (hidden @ rng.standard_normal((16, outputs)) / 4).astype(np.float32)
-        if self.loss == "binary-cross-entropy":
-            return x, (y[:, 0] > 0).astype(int)
         return x, y.argmax(axis=1) if self.classifies else y
 
 
