@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use anyhow::Result;
+use clap::Parser;
 use ndarray::Array2;
 use nn_core::{Activation, Arrays, Estimate, LevenbergMarquardt, Network, Trainer};
 use rand::rngs::StdRng;
@@ -10,6 +11,15 @@ use rand::{Rng, SeedableRng};
 
 /// The reference gauge is wrong by up to this many bars.
 const TOLERANCE: f64 = 0.002;
+
+/// Fits a pressure sensor to a noisy gauge, and finds out how noisy that is.
+#[derive(Parser)]
+#[command(name = "calibration")]
+struct Options {
+    /// Decides the readings
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
 
 /// Readings of the sensor and a thermometer, and the gauge's pressure. All three run from about
 /// -1 to 1: scale your own columns likewise.
@@ -41,7 +51,7 @@ fn calibrate(seed: u64) -> Result<(Estimate, f64)> {
 }
 
 fn main() -> Result<()> {
-    let (Estimate { noise, effective_parameters, .. }, error) = calibrate(0)?;
+    let (Estimate { noise, effective_parameters, .. }, error) = calibrate(Options::parse().seed)?;
     println!("The gauge's noise:     {:.5} bar", TOLERANCE / 3_f64.sqrt());
     println!(
         "As the fit found it:   {noise:.5} bar, with {effective_parameters:.0} parameters in use"
