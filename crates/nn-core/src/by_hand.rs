@@ -1,9 +1,9 @@
 //! Forward and backward passes on the caller's own matrices, with their arguments checked.
 
-use ndarray::{Array1, ArrayRef2, Axis};
-use nn_kernels::{Float, Store, copy};
+use ndarray::{Array1, ArrayRef2, Axis, s};
+use nn_kernels::{Float, Store, copy, sum_rows};
 
-use crate::backprop::{End, RowWeights};
+use crate::backprop::End;
 use crate::tiling::{self, Tiling};
 use crate::{
     Activation, ActivationFunction, Error, Gradient, LossFunction, Network, Result, Trace,
@@ -16,10 +16,7 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         inputs: &ArrayRef2<F>,
         trace: &'t mut Trace<F>,
     ) -> Result<&'t ArrayRef2<F>> {
-        Error::require_count("inputs", self.inputs(), inputs.ncols())?;
-        let order = tiling::order::<F>(self.widths(), inputs.nrows());
-        trace.prepare(self.widths(), order, self.depth());
-        copy(inputs, trace.values[0].reshape(inputs.nrows(), inputs.ncols(), order));
+        self.set_inputs(trace, inputs, self.depth())?;
         self.forward_pass(trace, End::Outputs);
         Ok(trace.output(self.depth() - 1))
     }
@@ -43,12 +40,12 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         Error::require_finite("targets", targets)?;
         loss.check_targets(targets)?;
         let weight = if loss.averages_rows() { 1.0 / rows.max(1) as f64 } else { 1.0 };
-        let total = self.loss_pass(trace, loss, End::of(loss), rows);
-        if !total.is_finite() {
-            return Err(Error::Overflow);
-        }
-        self.backward_pass(trace, End::of(loss), RowWeights { rows, weight }, gradient, Store::Add);
-        trace.backward_from = Some(End::of(loss));
+        // An identity output is gone through too, so that the trace shows its `dA`.
+        let end = if loss.reads_logits() { End::Sums } else { End::Outputs };
+        let total = Error::require_no_overflow(trace.loss_pass(loss, end, rows))?;
+        trace.weigh_rows(end, rows, weight);
+        self.backward_pass(trace, end, gradient, Store::Add);
+        trace.backward_from = Some(end);
         Ok(weight * total)
     }
 
@@ -63,12 +60,17 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         loss.check_targets(targets)?;
         let tile = Tiling::new::<F>(self.widths(), inputs.nrows()).tile_rows;
         let (mut trace, mut losses) = (Trace::new(), Vec::with_capacity(inputs.nrows()));
+        let (end, mut totals) = (self.end_under(loss), Array1::zeros(tile));
         let tiles = inputs.axis_chunks_iter(Axis(0), tile);
         for (inputs, targets) in tiles.zip(targets.axis_chunks_iter(Axis(0), tile)) {
-            self.forward(&inputs, &mut trace)?;
+            self.set_inputs(&mut trace, &inputs, 1)?;
+            self.forward_pass(&mut trace, end);
             let rows = self.set_targets(&mut trace, &targets, loss)?;
-            self.loss_pass(&mut trace, loss, End::of(loss), rows);
-            losses.extend(trace.terms.rows().into_iter().map(|terms| terms.sum().as_f64()));
+            let (y, [targets, terms, d_y]) = trace.at_loss(end);
+            loss.evaluate(y, targets, terms, d_y);
+            let mut totals = totals.slice_mut(s![..rows]);
+            sum_rows(&terms.t(), &mut totals, Store::Replace);
+            losses.extend(totals.iter().map(|total| total.as_f64()));
         }
         Ok(losses.into())
     }
@@ -83,7 +85,22 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         self.activations()[self.depth() - 1].built_in()
     }
 
-    pub(crate) fn set_targets(
+    /// `derivatives` is as for [`Trace::prepare`].
+    #[inline]
+    pub(crate) fn set_inputs(
+        &self,
+        trace: &mut Trace<F>,
+        inputs: &ArrayRef2<F>,
+        derivatives: usize,
+    ) -> Result<()> {
+        Error::require_count("inputs", self.inputs(), inputs.ncols())?;
+        let order = tiling::order::<F>(self.widths(), inputs.nrows());
+        trace.prepare(self.widths(), order, derivatives);
+        copy(inputs, trace.values[0].reshape(inputs.nrows(), inputs.ncols(), order));
+        Ok(())
+    }
+
+    fn set_targets(
         &self,
         trace: &mut Trace<F>,
         targets: &ArrayRef2<F>,

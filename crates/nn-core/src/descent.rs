@@ -2,6 +2,7 @@
 
 use nn_kernels::{Buffer, Float};
 
+use crate::allocation::zeros;
 use crate::{Error, Gradient, Memory, Network, Optimizer, Result, UpdateRule};
 
 /// Steps one network's parameters down their gradient. The [crate's front page](crate) shows it
@@ -49,9 +50,7 @@ impl<F: Float> OwnedMemory<F> {
     pub fn new(rule: &dyn UpdateRule<F>, learning_rate: f64, parameters: usize) -> Result<Self> {
         rule.check()?;
         Error::require_positive("learning rate", learning_rate)?;
-        // Each block starts on a cache line.
-        let moments =
-            Buffer::zeros(rule.moments() * parameters.next_multiple_of(Buffer::<F>::LINE));
+        let moments = zero_moments(rule, parameters)?;
         Ok(Self { parameters, steps: 0, shared: [0.0; 2], moments })
     }
 
@@ -60,4 +59,13 @@ impl<F: Float> OwnedMemory<F> {
         self.steps += 1;
         Memory { step: self.steps, shared: &mut self.shared, moments: &mut self.moments }
     }
+}
+
+/// Room for [`Memory::moments`], in blocks that each start on a cache line.
+pub(crate) fn zero_moments<F: Float>(
+    rule: &dyn UpdateRule<F>,
+    parameters: usize,
+) -> Result<Buffer<F>> {
+    let block = parameters.next_multiple_of(Buffer::<F>::LINE);
+    zeros("the optimizer's moments", rule.moments().saturating_mul(block))
 }

@@ -1,5 +1,8 @@
 //! Which of a layer's inputs are dropped.
 //!
+//! A layer reads `M * X` in place of `X`, for a random mask `M`, and so hands back `M * dX`. The
+//! [`Trace`](crate::Trace) applies both as it lends the matrices out.
+//!
 //! A mask is a function of the seed, the step, the layer, the row's place in its batch and the
 //! unit. So nothing is stored, and neither threads nor a resumed run can change it.
 //!

@@ -5,6 +5,8 @@ use std::fmt;
 use ndarray::ArrayRef2;
 use nn_kernels::Float;
 
+use crate::vectors::all_finite;
+
 /// A result whose error is [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -34,7 +36,7 @@ pub enum Error {
     NoRows,
     /// The data holds a NaN or an infinity.
     NotFinite {
-        /// `"inputs"` or `"targets"`.
+        /// Such as `"inputs"` or `"targets"`.
         matrix: &'static str,
         /// Counted from 0.
         row: usize,
@@ -60,7 +62,14 @@ pub enum Error {
         /// Its value now.
         given: String,
     },
-    /// A training [`Method`](crate::Method) cannot do the job, for the reason given.
+    /// The system refused memory. The network is as it was.
+    OutOfMemory {
+        /// What it was for, in words.
+        what: &'static str,
+        /// The size of the one request that was refused.
+        bytes: usize,
+    },
+    /// A training [`Method`](crate::method::Method) cannot do the job, for the reason given.
     Method(String),
     /// A device other than the CPU is missing, too small or has failed.
     Device(String),
@@ -88,12 +97,20 @@ impl Error {
         Self::require((0.0..1.0).contains(&value), name, value, "at least 0 and below 1")
     }
 
+    /// Passes a finite loss on.
+    #[inline]
+    pub(crate) fn require_no_overflow(loss: f64) -> Result<f64> {
+        if loss.is_finite() { Ok(loss) } else { Err(Self::Overflow) }
+    }
+
+    #[inline]
     pub(crate) fn require_finite<F: Float>(
         matrix: &'static str,
         values: &ArrayRef2<F>,
     ) -> Result<()> {
-        // A scan that cannot stop early is vectorised; the slow search runs only on failure.
-        if !values.fold(true, |finite, value| finite & value.is_finite())
+        // The slow search runs only on failure.
+        let with_gaps = || values.fold(true, |finite, value| finite & value.is_finite());
+        if !values.as_slice_memory_order().map_or_else(with_gaps, all_finite)
             && let Some(((row, column), _)) = values.indexed_iter().find(|(_, x)| !x.is_finite())
         {
             return Err(Self::NotFinite { matrix, row, column });
@@ -137,6 +154,12 @@ impl fmt::Display for Error {
                 "the checkpoint is of another run: its {setting} was {}, and is now {given}; \
                  change that back, or train afresh",
                 saved.escape_debug()
+            ),
+            Self::OutOfMemory { what, bytes } => write!(
+                f,
+                "out of memory: the system refused {} MB more for {what}; use narrower layers, \
+                 or make more memory available",
+                bytes.div_ceil(1_000_000)
             ),
             Self::Method(reason) | Self::Device(reason) => f.write_str(reason),
         }

@@ -33,6 +33,7 @@ pub trait Initialize<F> {
 
 /// The built-in initializers. Biases start at zero, unless wrapped in [`RandomBiases`].
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Initializer {
     /// Uniform within plus or minus this; by name, 1.
     Uniform(f64),

@@ -1,8 +1,9 @@
 //! How the outputs respond to the inputs.
 
-use ndarray::{Array2, Axis, s};
+use ndarray::{Array2, Axis, aview1, s};
 use nn_kernels::Float;
 
+use crate::backprop::End;
 use crate::{ActivationFunction, Error, Network, Result, Trace};
 
 /// The outputs that go backward together. It keeps memory linear in their number.
@@ -24,21 +25,29 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
     pub fn jacobian(&self, inputs: &[F]) -> Result<Array2<F>> {
         // Each output gets a copy of the row, and backpropagates a dA of 1 on itself alone.
         let (copies, mut trace) = (self.outputs().min(OUTPUTS_AT_ONCE), Trace::new());
-        let x = Array2::from_shape_fn((copies, inputs.len()), |(_, column)| inputs[column]);
-        self.forward(&x, &mut trace)?;
-        Error::require_finite("inputs", &x)?;
+        let row = aview1(inputs).insert_axis(Axis(0));
+        let x = row.broadcast((copies, inputs.len())).expect("one row repeats");
+        self.set_inputs(&mut trace, &x, 1)?;
+        Error::require_finite("inputs", &row)?;
+        self.forward_pass(&mut trace, End::Outputs);
 
         let mut jacobian = Array2::zeros((self.outputs(), self.inputs()));
         for (block, mut rows) in jacobian.axis_chunks_iter_mut(Axis(0), copies).enumerate() {
-            let mut d_a = Array2::zeros((copies, self.outputs()));
-            d_a.slice_mut(s![.., block * copies..]).diag_mut().fill(F::one());
+            let d_a = trace.d_outputs.of(self.depth() - 1);
+            let d_a = d_a.reshape(copies, self.outputs(), trace.order);
+            d_a.fill(F::zero());
+            (0..rows.nrows()).for_each(|row| d_a[[row, block * copies + row]] = F::one());
             for index in (0..self.depth()).rev() {
-                let (layer, mut d_z) = (self.layer(index), Array2::zeros(d_a.dim()));
-                layer.backward_to_sums(trace.sums(index), trace.output(index), &d_a, &mut d_z);
-                d_a = Array2::zeros((copies, layer.weights.nrows()));
-                layer.backward_to_input(&d_z, &mut d_a);
+                let (layer, ([_, z, a, d_a], d_z)) =
+                    (self.layer(index), trace.going_backward(index));
+                layer.backward_to_sums(z, a, d_a, d_z);
+                if index == 0 {
+                    layer.backward_to_input(&d_z.slice(s![..rows.nrows(), ..]), &mut rows);
+                } else {
+                    let (d_z, d_x) = trace.handing_back(index);
+                    layer.backward_to_input(d_z, d_x);
+                }
             }
-            d_a.slice(s![..rows.nrows(), ..]).assign_to(&mut rows);
         }
         Ok(jacobian)
     }

@@ -37,11 +37,20 @@
 //! # Ok::<(), nn_core::Error>(())
 //! ```
 //!
-//! # Adding your own parts
+//! # Where to look
 //!
-//! Implement [`ActivationFunction`], [`Initialize`], [`LossFunction`] or [`UpdateRule`].
+//! | To | See |
+//! |---|---|
+//! | Fit a small network to many digits | [`LevenbergMarquardt`], [`Lbfgs`] |
+//! | Learn from rows as they arrive | [`Learner`] |
+//! | Keep a network off the heap, with its shape in its type | [`net!`], [`fixed`] |
+//! | Save a network, or resume a run | The module `file`, under the cargo feature `save`; [`Checkpoint`] |
+//! | Add a part | [`ActivationFunction`], [`Initialize`], [`LossFunction`], [`UpdateRule`] |
+//! | Check its derivative | [`check_activation`], [`check_loss`] |
+//! | Supply rows in another form, or add a way to train | [`Source`], [`method`] |
 
 mod activation;
+mod allocation;
 mod backprop;
 mod by_hand;
 mod descent;
@@ -54,21 +63,22 @@ mod gradient_check;
 mod initializer;
 mod jacobian;
 mod layer;
-mod learner;
 mod loss;
+mod loss_pass;
+pub mod method;
 mod names;
 mod network;
 mod online;
 mod optimizer;
 mod parameters;
 mod predict;
-mod restraint;
+mod regularisation;
 mod second_order;
 mod source;
 mod tiling;
 mod trace;
 mod train;
-mod transfer;
+mod vectors;
 
 pub use activation::{Activation, ActivationFunction};
 pub use descent::Descent;
@@ -76,18 +86,17 @@ pub use error::{Error, Result};
 pub use gradient_check::{GradientCheck, check_activation, check_activation_at, check_loss};
 pub use initializer::{Initialize, Initializer, RandomBiases};
 pub use layer::{Layer, LayerMut};
-pub use learner::Learner;
 pub use loss::{Loss, LossFunction};
+#[doc(hidden)]
+pub use method::{Job, Method, Outcome, Run, Settings, Watch};
 pub use network::Network;
 pub use nn_kernels::{self as kernels, Float};
+pub use online::Learner;
 pub use optimizer::{Memory, Moments, Optimizer, UpdateRule};
 pub use parameters::{Gradient, Parameters};
 pub use predict::Scratch;
 pub use second_order::{Estimate, Lbfgs, LevenbergMarquardt};
 pub use source::{Arrays, Source};
 pub use trace::Trace;
-pub use train::{
-    Checkpoint, Epoch, Goal, History, Job, Method, MiniBatch, Outcome, Run, RunState, Schedule,
-    Settings, Stop, Trainer, Watch,
-};
+pub use train::{Checkpoint, Epoch, Goal, History, MiniBatch, Schedule, Stop, Trainer};
 pub use {ndarray, rand};

@@ -4,7 +4,7 @@ use ndarray::ArrayRef2;
 use nn_kernels::{self as kernels, Float, zip};
 
 use crate::names::names;
-use crate::optimizer::flush;
+use crate::vectors::flush;
 use crate::{Activation, Error, Result};
 
 /// A loss, applied to a whole matrix of outputs at a time.
@@ -183,9 +183,12 @@ impl<F: Float> LossFunction<F> for Loss {
         if !LossFunction::<F>::reads_logits(self) {
             return Ok(());
         }
+        // A scan that cannot stop early is vectorised.
+        let is_share = |t: F| (F::zero() <= t) & (t <= F::one());
+        let all_in_range = targets.fold(true, |all, &t| all & is_share(t));
         for (index, row) in targets.rows().into_iter().enumerate() {
             let found = format_args!("{row} in row {index}");
-            let in_range = row.iter().all(|&t| F::zero() <= t && t <= F::one());
+            let in_range = all_in_range || row.iter().all(|&t| is_share(t));
             Error::require(in_range, "targets", found, format_args!("from 0 to 1 under {self}"))?;
             let whole = *self != Self::CrossEntropy || (row.sum().as_f64() - 1.0).abs() < 1e-3;
             Error::require(whole, "targets", found, "shares that add up to 1 under cross-entropy")?;

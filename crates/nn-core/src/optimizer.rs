@@ -3,6 +3,7 @@
 use nn_kernels::{Float, largest_magnitude, zip_slices};
 
 use crate::names::names;
+use crate::vectors::{add_scaled, flush};
 use crate::{Error, Result};
 
 /// How parameters move, given their gradient. The rule holds settings only; what it remembers
@@ -132,9 +133,9 @@ impl<F: Float> UpdateRule<F> for Optimizer {
         match *self {
             Self::Normalized => {
                 let largest = largest_magnitude(gradient).as_f64();
-                descend(rate / largest.max(Self::NORMALIZED_FLOOR), parameters, gradient);
+                add_scaled(parameters, -rate / largest.max(Self::NORMALIZED_FLOOR), gradient);
             }
-            Self::Sgd => descend(rate, parameters, gradient),
+            Self::Sgd => add_scaled(parameters, -rate, gradient),
             Self::Momentum(momentum) | Self::Nesterov(momentum) => {
                 let [of_g, of_v] = match self {
                     Self::Nesterov(_) => [rate, rate * momentum].map(F::of),
@@ -184,12 +185,6 @@ impl<F: Float> UpdateRule<F> for Optimizer {
     }
 }
 
-/// `p -= rate g`
-fn descend<F: Float>(rate: f64, parameters: &mut [F], gradient: &[F]) {
-    let rate = F::of(rate);
-    zip_slices([parameters], [gradient], move |[p], [g]| [p - rate * g]);
-}
-
 /// Advances `1 - β^t`, by which a running mean that started at zero falls short. It is itself the
 /// running mean of a constant 1.
 #[inline(always)]
@@ -224,11 +219,4 @@ impl AdamStep {
             [p - (of_g * g + of_m * m) / ((correction * v).sqrt() + epsilon), m, v]
         });
     }
-}
-
-/// Zero for a value about to turn subnormal (under 1e-31 in `f32`). A dead unit's moments decay
-/// there, and many processors compute on subnormals a hundred times slower.
-#[inline(always)]
-pub(crate) fn flush<F: Float>(value: F) -> F {
-    if value.abs() < F::min_positive_value() / F::epsilon() { F::zero() } else { value }
 }

@@ -5,6 +5,7 @@ use std::{fmt, mem};
 use ndarray::{ArrayView1, ArrayView2};
 use nn_kernels::{Buffer, Float, as_matrix, as_matrix_mut, zip_slices};
 
+use crate::allocation::zeros;
 use crate::{Error, LayerMut, Result};
 
 /// Weights and biases in one dense block, so that an update is one pass. Layer follows layer,
@@ -27,7 +28,7 @@ impl<F: Float> Parameters<F> {
     pub const LIMIT: usize = 1 << 28;
 
     /// Zeros for layers of these widths, from the inputs to the outputs. Fails if there are
-    /// fewer than two widths, if one is 0, or past [`Self::LIMIT`].
+    /// fewer than two widths, if one is 0, past [`Self::LIMIT`], or for lack of memory.
     pub fn zeros(widths: &[usize]) -> Result<Self> {
         let valid = widths.len() >= 2 && !widths.contains(&0);
         Error::require(valid, "widths", widths, "two or more numbers, each at least 1")?;
@@ -38,7 +39,20 @@ impl<F: Float> Parameters<F> {
         }
         let allowed = format_args!("at most {}", Self::LIMIT);
         Error::require(count <= Self::LIMIT, "number of parameters", count, allowed)?;
-        Ok(Self { widths: widths.to_vec(), starts, values: Buffer::zeros(count) })
+        Ok(Self { widths: widths.to_vec(), starts, values: zeros("the parameters", count)? })
+    }
+
+    /// Zeros of the same widths, or an error that says `what` they were for.
+    pub(crate) fn zeros_like(&self, what: &'static str) -> Result<Self> {
+        let values = zeros(what, self.values.len())?;
+        Ok(Self { widths: self.widths.clone(), starts: self.starts.clone(), values })
+    }
+
+    /// `clone`, likewise.
+    pub(crate) fn try_clone(&self, what: &'static str) -> Result<Self> {
+        let mut copy = self.zeros_like(what)?;
+        copy.values.copy_from_slice(&self.values);
+        Ok(copy)
     }
 
     /// The widths, from the inputs to the outputs.

@@ -1,9 +1,8 @@
 //! Prediction: the forward formulas, keeping nothing for a backward pass.
 
 use std::mem;
-use std::sync::Mutex;
 
-use ndarray::{Array2, ArrayRef2, Axis, Order};
+use ndarray::{Array2, ArrayRef2, ArrayView2, ArrayViewMut2, Axis, Order};
 use nn_kernels::{Float, Tile, as_matrix, copy, team};
 
 use crate::tiling::{self, work_per_row};
@@ -55,18 +54,15 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         let mut scratch: Vec<_> = (0..threads.max(1)).map(|_| Scratch::new()).collect();
 
         let parts = inputs.axis_chunks_iter(Axis(0), task_rows);
-        let parts = Mutex::new(parts.zip(outputs.axis_chunks_iter_mut(Axis(0), task_rows)));
-        let predict_part = |_, scratch: &mut Scratch<F>| {
-            let part = parts.lock().expect("nothing panics under this lock").next();
-            let (inputs, mut outputs) = part.expect("there is a part for each task");
+        let parts = parts.zip(outputs.axis_chunks_iter_mut(Axis(0), task_rows));
+        let predict_part = |part: (ArrayView2<F>, ArrayViewMut2<F>), scratch: &mut Scratch<F>| {
+            let (inputs, mut outputs) = part;
             let tiles = inputs.axis_chunks_iter(Axis(0), tile_rows);
             for (x, mut y) in tiles.zip(outputs.axis_chunks_iter_mut(Axis(0), tile_rows)) {
                 copy(self.predict_tile(&x, order, scratch), &mut y);
             }
         };
-        team::with_threads(threads, || {
-            team::run(rows.div_ceil(task_rows), &mut scratch, predict_part)
-        });
+        team::with_threads(threads, || team::for_each(parts, &mut scratch, predict_part));
         Ok(())
     }
 

@@ -9,6 +9,39 @@ use crate::{Error, Loss, LossFunction, Result};
 
 /// Rows of inputs and targets, fetched a tile at a time. A source may store them in any form,
 /// and encode them as it fills.
+///
+/// ```
+/// use nn_core::{Activation, Network, Source, Trainer, ndarray::ArrayRef2};
+///
+/// /// Each value of a series is the target of the two before it.
+/// struct Windows(Vec<f32>);
+///
+/// impl Source<f32> for Windows {
+///     fn rows(&self) -> usize {
+///         self.0.len() - 2
+///     }
+///
+///     fn inputs(&self) -> usize {
+///         2
+///     }
+///
+///     fn targets(&self) -> usize {
+///         1
+///     }
+///
+///     fn fill(&self, rows: &[usize], inputs: &mut ArrayRef2<f32>, targets: &mut ArrayRef2<f32>) {
+///         for (i, &row) in rows.iter().enumerate() {
+///             (inputs[[i, 0]], inputs[[i, 1]]) = (self.0[row], self.0[row + 1]);
+///             targets[[i, 0]] = self.0[row + 2];
+///         }
+///     }
+/// }
+///
+/// let wave = Windows((0..100).map(|step| (step as f32).sin()).collect());
+/// let mut network = Network::new(&[2, 1], Activation::Identity, Activation::Identity)?;
+/// assert!(Trainer::new().learning_rate(0.05).fit(&mut network, &wave)?.kept().loss < 1e-4);
+/// # Ok::<(), nn_core::Error>(())
+/// ```
 pub trait Source<F>: Sync {
     /// The number of rows.
     fn rows(&self) -> usize;
@@ -100,6 +133,11 @@ impl<'a, F: Float> Arrays<'a, F> {
         }));
         self.weighted(weights)
     }
+}
+
+/// The sum of the rows' weights, which are 1 if the source gives none.
+pub(crate) fn total_weight<F>(source: &dyn Source<F>) -> f64 {
+    source.weights().map_or(source.rows() as f64, |weights| weights.iter().sum())
 }
 
 fn is_weight(weight: f64) -> bool {

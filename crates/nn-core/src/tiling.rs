@@ -89,6 +89,9 @@ pub(crate) fn work_per_row(widths: &[usize]) -> usize {
 pub(crate) fn order<F: Float>(widths: &[usize], rows: usize) -> Order {
     /// With samples on the lanes, each unit's sums over a tile end by adding lanes together.
     const PER_UNIT: usize = 800;
+    if rows <= 4 {
+        return Order::RowMajor;
+    }
     let tiles = (rows as f64 / (2 * PANEL) as f64).max(1.0);
     cheaper_order::<F>(widths, rows, tiles * (PER_UNIT * widths[1..].iter().sum::<usize>()) as f64)
 }

@@ -5,6 +5,8 @@ use std::fmt;
 use ndarray::{Array1, ArrayRef2, Axis, Order};
 use nn_kernels::{Float, Tile};
 
+use crate::Result;
+use crate::allocation::zeros;
 use crate::backprop::End;
 use crate::dropout::Dropout;
 
@@ -35,7 +37,8 @@ pub struct Trace<F: Float> {
     pub(crate) backward_from: Option<End>,
 }
 
-/// A matrix for each layer, or one that all layers use in turn, to stay in cache.
+/// A matrix for each layer, or one that all layers use in turn, to stay in cache: each `dA` and
+/// `dZ` is used up before the next is written.
 #[derive(Debug, Default)]
 pub(crate) struct PerLayer<F: Float>(Vec<Tile<F>>);
 
@@ -81,7 +84,7 @@ impl<F: Float> Trace<F> {
     }
 
     /// Makes room for `rows` rows now, rather than in the first pass.
-    pub(crate) fn reserve(&mut self, widths: &[usize], rows: usize) {
+    pub(crate) fn reserve(&mut self, widths: &[usize], rows: usize) -> Result<()> {
         let (outputs, widest) = (widths[widths.len() - 1], widths[1..].iter().max());
         if self.dropout.is_some() {
             self.masked.resize_with(widths.len() - 1, Tile::default);
@@ -94,8 +97,51 @@ impl<F: Float> Trace<F> {
             .chain(derivatives.zip(widest.into_iter().cycle()))
             .chain([(&mut self.targets, &outputs), (&mut self.terms, &outputs)]);
         for (tile, &width) in tiles {
-            tile.reshape(rows, width, self.order);
+            *tile = zeros("the layers' values", rows * width)?.into();
         }
+        Ok(())
+    }
+
+    /// A layer's `X`, and room for its `Z` and `A`.
+    #[inline(always)]
+    pub(crate) fn going_forward(
+        &mut self,
+        layer: usize,
+        width: usize,
+    ) -> (&ArrayRef2<F>, &mut ArrayRef2<F>, &mut ArrayRef2<F>) {
+        let (order, (earlier, later)) = (self.order, self.values.split_at_mut(layer + 1));
+        let x = match &self.dropout {
+            None => &earlier[layer],
+            Some(dropout) => dropout.forward(layer, &earlier[layer], &mut self.masked, order),
+        };
+        let [z, a] = [&mut self.sums[layer], &mut later[0]];
+        (x, z.reshape(x.nrows(), width, order), a.reshape(x.nrows(), width, order))
+    }
+
+    /// A layer's `X`, `Z`, `A` and `dA`, and its `dZ` to write to. Call it once in a pass.
+    #[inline(always)]
+    pub(crate) fn going_backward(
+        &mut self,
+        layer: usize,
+    ) -> ([&ArrayRef2<F>; 4], &mut ArrayRef2<F>) {
+        let (z, d_a, mut x) = (&self.sums[layer], self.d_outputs.of(layer), &self.values[layer]);
+        if let Some(dropout) = &self.dropout {
+            if layer + 1 < self.sums.len() {
+                dropout.backward(layer + 1, d_a);
+            }
+            if dropout.masks(layer) {
+                x = &self.masked[layer];
+            }
+        }
+        let d_z = self.d_sums.of(layer).reshape(z.nrows(), z.ncols(), self.order);
+        ([x, z, &self.values[layer + 1], d_a], d_z)
+    }
+
+    /// A layer's `dZ`, and room for its `dX`.
+    #[inline(always)]
+    pub(crate) fn handing_back(&mut self, layer: usize) -> (&ArrayRef2<F>, &mut ArrayRef2<F>) {
+        let (rows, inputs) = self.values[layer].dim();
+        (self.d_sums.of(layer), self.d_outputs.of(layer - 1).reshape(rows, inputs, self.order))
     }
 
     /// `X`, the network's input.

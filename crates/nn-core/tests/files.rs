@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::io::{ErrorKind, Write};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -205,4 +206,37 @@ fn networks_of_any_shape_and_any_finite_bits_come_back() {
     }
     check(|rng| f32::from_bits(rng.random()));
     check(|rng| f64::from_bits(rng.random()));
+}
+
+#[test]
+fn a_failed_write_leaves_the_folder_as_it_was() {
+    let folder = tempfile::tempdir().unwrap();
+    // The longest name that file systems allow.
+    let path = folder.path().join("n".repeat(255));
+    file::replace(&path, |file| file.write_all(b"old")).unwrap();
+    file::check_writable(&path).unwrap();
+    let full = |file: &mut dyn Write| file.write_all(b"ne").and(Err(ErrorKind::StorageFull.into()));
+    assert_eq!(file::replace(&path, full).unwrap_err().kind(), ErrorKind::StorageFull);
+    assert_eq!(fs::read(&path).unwrap(), b"old");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    assert!(file::check_writable(&folder.path().join("n".repeat(256))).is_err());
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_permissions_outlast_a_replacement() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let (folder, path) = place();
+    let (link, usual) = (folder.path().join("link"), folder.path().join("usual"));
+    let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+    symlink("saved.nn", &link).unwrap();
+    fs::write(&usual, "").unwrap();
+    network::<f32>().save(&link).unwrap();
+    assert_eq!(mode(&path), mode(&usual));
+
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+    network::<f64>().save(&link).unwrap();
+    assert!(link.is_symlink() && Network::<f64>::load(&path).is_ok());
+    assert_eq!(mode(&path), 0o640);
 }

@@ -7,10 +7,12 @@ use ndarray::ArrayRef2;
 
 use crate::float::{Element, Float, kernels};
 use crate::strided::{Strided, check_shape};
-use crate::vector::{Isa, MAX_LANES, Vector, compiled_for, lanes, prefetch, store, zeros};
+use crate::vector::{Isa, MAX_LANES, Vector, compiled_for, lanes, load, prefetch, store, zeros};
 
 /// How many rows ahead to ask for memory, as the processor cannot guess the next pick.
 const AHEAD: usize = 16;
+/// Of long rows, only about this much is asked for: more would crowd out what is being copied.
+const BYTES_AHEAD: usize = 6 << 10;
 
 /// `to = from`, vectorised even when one is row-major and the other column-major.
 #[inline(always)]
@@ -18,7 +20,7 @@ const AHEAD: usize = 16;
 pub fn copy<F: Float>(from: &ArrayRef2<F>, to: &mut ArrayRef2<F>) {
     check_shape("the copy", to.dim(), from.dim());
     let job = Transfer::whole(Strided::reading(from), Strided::writing(to), from.dim());
-    // SAFETY: both have this shape, and the current level is available.
+    // SAFETY: both have this shape, and `to` is borrowed exclusively.
     unsafe { job.run() }
 }
 
@@ -32,7 +34,7 @@ pub fn gather_rows<F: Float>(from: &ArrayRef2<F>, rows: &[usize], to: &mut Array
         pick_limit: from.nrows(),
         ..Transfer::whole(Strided::reading(from), Strided::writing(to), to.dim())
     };
-    // SAFETY: `to` has this shape, picks are checked as they are used, and the level is available.
+    // SAFETY: `to` has this shape and is borrowed exclusively; picks are checked as they are used.
     unsafe { job.run() }
 }
 
@@ -53,6 +55,8 @@ impl<F: Float> Transfer<F> {
         Self { from, to, rows, columns, picks: ptr::null(), pick_limit: 0 }
     }
 
+    /// # Safety
+    /// The job must describe valid matrices that do not overlap.
     #[inline(always)]
     unsafe fn run(self) {
         // SAFETY: the caller vouches for the job, and the current level is available.
@@ -116,15 +120,20 @@ pub(crate) unsafe fn transfer<S: Isa, F: Element>(job: &Transfer<F>) {
 #[inline(always)]
 unsafe fn row_by_row<S: Isa, F: Element>(simd: S, job: Transfer<F>) {
     let lanes = lanes::<S, F>();
+    let (whole, bytes) = (job.columns - job.columns % lanes, job.columns * size_of::<F>());
+    let ahead = if bytes * AHEAD <= BYTES_AHEAD { AHEAD } else { BYTES_AHEAD.div_ceil(bytes) };
     for row in 0..job.rows {
         // SAFETY: the vectors cover the row and no more.
         unsafe {
             let (from, to) = (job.source_row(row), job.to.at(row, 0));
-            let later = job.source_row((row + AHEAD).min(job.rows - 1));
-            for at in (0..job.columns).step_by(lanes) {
-                let count = lanes.min(job.columns - at);
+            let later = job.source_row((row + ahead).min(job.rows - 1));
+            for at in (0..whole).step_by(lanes) {
                 prefetch(later.add(at));
-                store::<S, F>(simd.load_first(from.add(at), count), to.add(at), count);
+                store::<S, F>(load(simd, from.add(at)), to.add(at), lanes);
+            }
+            if let count @ 1.. = job.columns - whole {
+                prefetch(later.add(job.columns - 1));
+                store::<S, F>(simd.load_first(from.add(whole), count), to.add(whole), count);
             }
         }
     }

@@ -22,7 +22,7 @@ pub trait Float: NdFloat + Default + Sum + Compiled {
 }
 
 /// Seals [`Float`].
-pub trait Compiled: Sized + 'static {
+pub trait Compiled: bytemuck::Zeroable + 'static {
     /// A vector's worth.
     const ONES: &[Self; MAX_LANES];
 
@@ -48,7 +48,7 @@ pub struct Kernels<F> {
     pub(crate) largest: unsafe fn(&[F]) -> F,
 }
 
-const fn compiled_for<S: Isa, F: Element>() -> Kernels<F> {
+const fn entry_points<S: Isa, F: Element>() -> Kernels<F> {
     Kernels {
         lanes: lanes::<S, F>(),
         panel: S::PANEL * lanes::<S, F>(),
@@ -83,7 +83,7 @@ pub(crate) trait Element: Float + SimdFloatElement {
 
 macro_rules! float {
     ($float:ident, $tables:ident) => {
-static $tables: [Kernels<$float>; LEVELS] = per_level!(S => compiled_for::<S, $float>());
+static $tables: [Kernels<$float>; LEVELS] = per_level!(S => entry_points::<S, $float>());
 
         impl Compiled for $float {
             const ONES: &[Self; MAX_LANES] = &[1.0; MAX_LANES];

@@ -10,13 +10,33 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Level(u8);
 
-// A level is an index into `NAMES`, narrowest first. One exists only if `widest` vouched for it.
-#[cfg(target_arch = "x86_64")]
-const NAMES: &[&str] = &["sse2", "avx2", "avx512"];
-#[cfg(target_arch = "aarch64")]
-const NAMES: &[&str] = &["neon"];
-#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-const NAMES: &[&str] = &["portable"];
+/// Declares an architecture's levels, narrowest first, each as its name and its token type.
+macro_rules! levels {
+    ($($name:literal $token:ident),*) => {
+        /// A level is an index into these. One exists only if `widest` vouched for it.
+        const NAMES: &[&str] = &[$($name),*];
+
+        /// An array of `$item`, once for each level, with `$isa` naming its token type.
+        macro_rules! per_level {
+            ($isa:ident => $item:expr) => {
+                [$({
+                    type $isa = fearless_simd::$token;
+                    $item
+                }),*]
+            };
+        }
+        pub(crate) use per_level;
+    };
+}
+#[cfg(all(target_arch = "x86_64", not(feature = "only-portable")))]
+levels!("sse2" Sse2, "avx2" Avx2, "avx512" Avx512);
+#[cfg(all(target_arch = "aarch64", not(feature = "only-portable")))]
+levels!("neon" Neon);
+#[cfg(any(feature = "only-portable", not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
+levels!("portable" Fallback);
+
+/// How many items `per_level!` makes.
+pub(crate) const LEVELS: usize = NAMES.len();
 
 const UNDETECTED: u8 = u8::MAX;
 static CURRENT: AtomicU8 = AtomicU8::new(UNDETECTED);
@@ -60,11 +80,12 @@ impl Level {
 
     fn widest() -> Self {
         #[cfg(target_arch = "x86_64")]
-        {
-            let detected = fearless_simd::Level::new();
-            Self(u8::from(detected.as_avx2().is_some()) + u8::from(detected.as_avx512().is_some()))
+        if !cfg!(feature = "only-portable") {
+            let found = fearless_simd::Level::new();
+            return Self(
+                u8::from(found.as_avx2().is_some()) + u8::from(found.as_avx512().is_some()),
+            );
         }
-        #[cfg(not(target_arch = "x86_64"))]
         Self(0)
     }
 }
@@ -74,26 +95,3 @@ impl fmt::Debug for Level {
         f.write_str(self.name())
     }
 }
-
-/// An array of `$item`, once per level in the order of `NAMES`, with `$isa` naming its token type.
-macro_rules! per_level {
-    ($isa:ident => $item:expr) => {{
-        #[cfg(target_arch = "x86_64")]
-        let items = $crate::level::per_level!(@ $isa, $item, Sse2, Avx2, Avx512);
-        #[cfg(target_arch = "aarch64")]
-        let items = $crate::level::per_level!(@ $isa, $item, Neon);
-        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-        let items = $crate::level::per_level!(@ $isa, $item, Fallback);
-        items
-    }};
-    (@ $isa:ident, $item:expr, $($token:ident),*) => {
-        [$({
-            type $isa = fearless_simd::$token;
-            $item
-        }),*]
-    };
-}
-pub(crate) use per_level;
-
-/// How many items `per_level!` makes.
-pub(crate) const LEVELS: usize = NAMES.len();

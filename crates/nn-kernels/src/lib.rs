@@ -18,6 +18,7 @@
 #![allow(unsafe_code, reason = "this crate holds all of nn's unsafe CPU code")]
 #![allow(clippy::needless_range_loop, reason = "constant index ranges unroll into registers")]
 
+mod buffer;
 mod copy;
 mod float;
 mod functions;
@@ -34,6 +35,7 @@ mod tile;
 mod vector;
 mod zip;
 
+pub use buffer::Buffer;
 pub use copy::{copy, gather_rows};
 pub use float::Float;
 pub use functions::{exp, exp_m1, sigmoid, softplus, tanh};
@@ -42,5 +44,5 @@ pub use magnitude::largest_magnitude;
 pub use mask::Mask;
 pub use product::{Store, affine, matmul, sum_rows};
 pub use softmax::{center_rows, log_softmax, softmax};
-pub use tile::{Buffer, Tile, as_matrix, as_matrix_mut};
+pub use tile::{Tile, as_matrix, as_matrix_mut};
 pub use zip::{zip, zip_slices};

@@ -8,7 +8,7 @@ use ndarray::ArrayRef2;
 use crate::Float;
 use crate::level::{Level, per_level};
 use crate::strided::{Strided, check_shape};
-use crate::vector::{Isa, MAX_LANES};
+use crate::vector::{Isa, MAX_LANES, compiled_for};
 
 /// A matrix whose elements are 0 with probability `rate`, and otherwise `1 / (1 - rate)`. Each
 /// depends on the key, its row and its column alone: not on the layout, float type or level.
@@ -118,12 +118,7 @@ impl<F: Float> Pass<F> {
     /// As for [`Mask::run`], and the processor must have `S`.
     unsafe fn on<S: Isa>(&self) {
         // SAFETY: passed on from the caller.
-        unsafe {
-            S::assume().vectorize(
-                #[inline(always)]
-                move || self.apply(),
-            );
-        }
+        unsafe { compiled_for!(S, _simd => self.apply()) }
     }
 
     /// Whole blocks are copied in and out, so that the compiler vectorises them without checking

@@ -94,7 +94,8 @@ impl<S: Isa, F: Element, const N: usize> Pack<S, F, N> {
 }
 
 /// Whether `min` and `max` give NaN when their second operand is, as x86's and Arm's do.
-const KEEPS_SECOND_NAN: bool = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
+const KEEPS_SECOND_NAN: bool =
+    cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) && !cfg!(feature = "only-portable");
 
 macro_rules! operators {
     ($($operator:ident $name:ident $symbol:tt,)*) => {$(

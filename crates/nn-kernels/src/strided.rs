@@ -12,7 +12,7 @@ pub(crate) struct Strided<F> {
 }
 
 // SAFETY: this is only an address; each use that shares one gives threads disjoint parts to write.
-unsafe impl<F: Sync> Sync for Strided<F> {}
+unsafe impl<F: Send + Sync> Sync for Strided<F> {}
 
 impl<F: Copy> Strided<F> {
     #[inline(always)]

@@ -64,6 +64,20 @@ pub fn run<S: Send>(tasks: usize, scratch: &mut [S], task: impl Fn(usize, &mut S
     share(tasks, scratch.len(), &|index, thread| task(index, unsafe { &mut *slots.0.add(thread) }));
 }
 
+/// [`run`] with a task for each of `parts`, such as blocks of a matrix to write to. They are begun
+/// in order, each by whichever thread is free.
+pub fn for_each<P, S: Send>(
+    parts: impl ExactSizeIterator<Item = P> + Send,
+    scratch: &mut [S],
+    task: impl Fn(P, &mut S) + Sync,
+) {
+    let (count, parts) = (parts.len(), Mutex::new(parts));
+    run(count, scratch, |_, scratch| {
+        let part = parts.lock().unwrap_or_else(PoisonError::into_inner).next();
+        task(part.expect("there is a part for each task"), scratch);
+    });
+}
+
 /// Cuts `0..len` at multiples of `grain` into a range for each thread, and calls
 /// `task(start, len)` on each.
 pub(crate) fn split(len: usize, grain: usize, task: &(dyn Fn(usize, usize) + Sync)) {

@@ -196,7 +196,7 @@ impl Isa for fearless_simd::Neon {
     }
 }
 
-#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+#[cfg(any(feature = "only-portable", not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
 impl Isa for fearless_simd::Fallback {
     const PANEL: usize = 2;
 

@@ -11,7 +11,7 @@ use ndarray::ArrayRef2;
 
 use crate::level::{Level, per_level};
 use crate::strided::{Strided, check_shape, is_flat, same_layout};
-use crate::vector::{Isa, MAX_LANES};
+use crate::vector::{Isa, MAX_LANES, compiled_for};
 use crate::{Float, team};
 
 /// The fewest values for which a second thread pays.
@@ -102,8 +102,8 @@ struct Pass<F, Formula, const OUT: usize, const IN: usize> {
     formula: Formula,
 }
 
-// SAFETY: threads are given disjoint ranges.
-unsafe impl<F, G: Sync, const OUT: usize, const IN: usize> Sync for Pass<F, G, OUT, IN> {}
+// SAFETY: threads are given disjoint ranges, and floats may be sent to them.
+unsafe impl<F: Float, G: Sync, const OUT: usize, const IN: usize> Sync for Pass<F, G, OUT, IN> {}
 
 impl<F: Float, Formula, const OUT: usize, const IN: usize> Pass<F, Formula, OUT, IN>
 where
@@ -135,12 +135,7 @@ where
 
     unsafe fn on<S: Isa>(&self, start: usize, len: usize) {
         // SAFETY: the caller vouches for the level and the range.
-        unsafe {
-            S::assume().vectorize(
-                #[inline(always)]
-                move || self.apply_in_blocks(start, len),
-            );
-        }
+        unsafe { compiled_for!(S, _simd => self.apply_in_blocks(start, len)) }
     }
 
     /// Working on copies of whole blocks spares the compiler its checks for overlap, and the next

@@ -3,9 +3,10 @@
 use nn_kernels::Float;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Reader, Writer};
+use super::{Error, Reader, Writer, layout};
+use crate::method::RunState;
 use crate::train::checkpoint::{Fact, Record};
-use crate::{Checkpoint, Epoch, RunState};
+use crate::{Checkpoint, Epoch};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct CheckpointEntry {
@@ -76,6 +77,9 @@ impl Reader {
     }
 
     fn list<F: Float>(&self, name: &str, part: &str, len: usize) -> Result<Vec<F>, Error> {
-        Ok(self.tensor(&format!("{name}.{part}"), &[len])?.collect())
+        let bytes = self.tensor::<F>(&format!("{name}.{part}"), &[len])?;
+        let mut values = vec![F::zero(); len];
+        layout::decode(bytes, &mut values);
+        Ok(values)
     }
 }

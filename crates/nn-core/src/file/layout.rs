@@ -67,9 +67,14 @@ pub fn encode<F: Float>(values: &[F]) -> Vec<u8> {
     }
 }
 
-pub fn decode<F: Float>(bytes: &[u8]) -> impl Iterator<Item = F> {
-    bytes.chunks_exact(size_of::<F>()).map(|bytes| match bytes.try_into() {
-        Ok(single) => F::of(f32::from_le_bytes(single).into()),
-        Err(_) => F::of(f64::from_le_bytes(bytes.try_into().expect("a float has 4 or 8 bytes"))),
-    })
+pub fn decode<F: Float>(bytes: &[u8], values: &mut [F]) {
+    let values = values.iter_mut();
+    match dtype::<F>() {
+        Dtype::F32 => values.zip(bytes.as_chunks().0).for_each(|(value, &bytes)| {
+            *value = F::of(f32::from_le_bytes(bytes).into());
+        }),
+        _ => values.zip(bytes.as_chunks().0).for_each(|(value, &bytes)| {
+            *value = F::of(f64::from_le_bytes(bytes));
+        }),
+    }
 }

@@ -13,6 +13,7 @@ use serde::Deserialize;
 
 use super::Error;
 use super::layout::{self, Contents, Envelope, KEY, NetworkEntry, VERSION};
+use crate::vectors::all_finite;
 use crate::{Network, Parameters};
 
 /// What follows the eight bytes that give the header's length, up to the kind.
@@ -35,16 +36,23 @@ pub struct Reader {
     kind: String,
     pub(super) contents: Contents,
     tensors: BTreeMap<String, TensorInfo>,
-    /// What follows the header.
+    /// The whole file, and where its tensors begin.
     data: Vec<u8>,
+    start: usize,
 }
 
 impl Reader {
     /// Reads the file at `path`, which must be of this kind.
     pub fn open(path: impl AsRef<Path>, kind: &str) -> Result<Self, Error> {
         let (contents, tensors, data) = Default::default();
-        let mut this =
-            Self { path: path.as_ref().into(), kind: kind.into(), contents, tensors, data };
+        let mut this = Self {
+            path: path.as_ref().into(),
+            kind: kind.into(),
+            contents,
+            tensors,
+            data,
+            start: 0,
+        };
         this.data = read(&this.path)
             .map_err(|error| this.refusal(format_args!("cannot read the {kind}: {error}")))?;
         let (length, header) = SafeTensors::read_metadata(&this.data).map_err(|error| {
@@ -60,7 +68,7 @@ impl Reader {
         })?;
         let envelope = this.envelope(text)?;
 
-        this.data.drain(..8 + length);
+        this.start = 8 + length;
         this.tensors = header.tensors().into_iter().map(|(name, at)| (name, at.clone())).collect();
         let tensors = this.tensors.values().map(|tensor| this.bytes(tensor));
         if layout::checksum(envelope.contents, tensors) != envelope.checksum {
@@ -141,25 +149,29 @@ impl Reader {
         name: &str,
         widths: &[usize],
     ) -> Result<Parameters<F>, Error> {
-        let tensors = layout::tensors(name, widths).map(|(name, shape)| self.tensor(&name, &shape));
+        let tensors =
+            layout::tensors(name, widths).map(|(name, shape)| self.tensor::<F>(&name, &shape));
         let tensors = tensors.collect::<Result<Vec<_>, _>>()?;
-        let mut parameters = Parameters::<F>::zeros(widths).map_err(|error| self.damaged(error))?;
-        let values = tensors.into_iter().flatten();
-        parameters.values_mut().iter_mut().zip(values).for_each(|(to, value)| *to = value);
-        if !parameters.values().iter().all(|value| value.is_finite()) {
+        let mut parameters = Parameters::<F>::zeros(widths).map_err(|error| match error {
+            crate::Error::OutOfMemory { .. } => self.refusal(error),
+            _ => self.damaged(error),
+        })?;
+        let mut rest = parameters.values_mut();
+        for bytes in tensors {
+            let values = rest.split_off_mut(..bytes.len() / size_of::<F>());
+            layout::decode(bytes, values.expect("the shapes follow from the widths"));
+        }
+        if !all_finite(parameters.values()) {
             return Err(self.damaged(format_args!("a parameter of {name} is not finite")));
         }
         Ok(parameters)
     }
 
-    pub(super) fn tensor<F: Float>(
-        &self,
-        name: &str,
-        shape: &[usize],
-    ) -> Result<impl Iterator<Item = F> + use<'_, F>, Error> {
+    /// The bytes of a tensor that has this shape, and holds `F`.
+    pub(super) fn tensor<F: Float>(&self, name: &str, shape: &[usize]) -> Result<&[u8], Error> {
         let wanted = layout::dtype::<F>();
         match self.tensors.get(name).filter(|tensor| tensor.shape == shape) {
-            Some(tensor) if tensor.dtype == wanted => Ok(layout::decode(self.bytes(tensor))),
+            Some(tensor) if tensor.dtype == wanted => Ok(self.bytes(tensor)),
             Some(TensorInfo { dtype: found @ (Dtype::F32 | Dtype::F64), .. }) => {
                 let [found, wanted] = [*found, wanted].map(|dtype| dtype.bitsize());
                 Err(self.refusal(format_args!(
@@ -174,7 +186,7 @@ impl Reader {
 
     /// safetensors has checked that the offsets lie within the file.
     fn bytes(&self, tensor: &TensorInfo) -> &[u8] {
-        &self.data[tensor.data_offsets.0..tensor.data_offsets.1]
+        &self.data[self.start..][tensor.data_offsets.0..tensor.data_offsets.1]
     }
 }
 

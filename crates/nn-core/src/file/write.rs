@@ -11,6 +11,7 @@ use serde_json::value::to_raw_value;
 
 use super::layout::{self, Contents, Envelope, KEY, NetworkEntry, VERSION};
 use super::{Error, replace};
+use crate::vectors::all_finite;
 use crate::{Network, Parameters};
 
 /// Gathers networks and checkpoints, each under a name of its own, into one file.
@@ -57,7 +58,7 @@ impl Writer {
 
     pub(super) fn add_parameters<F: Float>(&mut self, name: &str, parameters: &Parameters<F>) {
         let mut rest = parameters.values();
-        if !rest.iter().all(|value| value.is_finite()) {
+        if !all_finite(rest) {
             self.problem.get_or_insert_with(|| format!("a parameter of {name} is not finite"));
         }
         for (name, shape) in layout::tensors(name, parameters.widths()) {

@@ -196,12 +196,8 @@ where
             let (mut t, mut terms) = (Row::<F, OUTPUTS>::default(), Row::<F, OUTPUTS>::default());
             let mut d_y = as_matrix_mut(d_y, 1, OUTPUTS);
             let given = as_matrix(targets, 1, OUTPUTS);
-            let total = evaluate_given(
-                loss,
-                &y,
-                &given,
-                [&mut t.view_mut(), &mut terms.view_mut(), &mut d_y],
-            )?;
+            evaluate_given(loss, &y, &given, [&mut t.view_mut(), &mut terms.view_mut(), &mut d_y])?;
+            let total = Error::require_no_overflow(terms.0.iter().map(|term| term.as_f64()).sum())?;
             Ok((total, from_fn(|at| targets[at].into().map_or(F::zero(), |t| a[at] - t))))
         })?;
         self.last_error = error;

@@ -5,40 +5,16 @@
 //! own threads, give the same bits at any thread count, and add nothing to the build.
 
 use std::ops::Range;
-use std::sync::Mutex;
 
 use ndarray::{ArrayRef2, ArrayView2, ArrayViewMut2, Axis, Order, s};
-use nn_kernels::{Buffer, Float, Store, Tile, as_matrix, as_matrix_mut, matmul, team, zip_slices};
+use nn_kernels::{Buffer, Store, Tile, as_matrix, as_matrix_mut, matmul, team, zip_slices};
+
+use crate::Result;
+use crate::allocation::zeros;
+use crate::vectors::{add_scaled, dot};
 
 /// The rows or columns taken at a time: as many as the widest product kernel holds in registers.
 const BLOCK: usize = 32;
-
-/// `Σ a b`, for slices that are not empty.
-pub(super) fn dot<F: Float>(a: &[F], b: &[F]) -> f64 {
-    let mut sum = [F::zero()];
-    let (a, b) = (as_matrix(a, 1, a.len()), as_matrix(b, 1, b.len()));
-    matmul(&a, &b.t(), &mut as_matrix_mut(&mut sum, 1, 1), Store::Replace);
-    sum[0].as_f64()
-}
-
-/// `y += factor x`
-pub(super) fn add_scaled<F: Float>(y: &mut [F], factor: f64, x: &[F]) {
-    let factor = F::of(factor);
-    zip_slices([y], [x], move |[y], [x]| [y + factor * x]);
-}
-
-/// Shares `parts` among the team, in order. Each thread has one element of `scratch`.
-pub(super) fn share<P, S: Send>(
-    parts: impl ExactSizeIterator<Item = P> + Send,
-    scratch: &mut [S],
-    task: impl Fn(P, &mut S) + Sync,
-) {
-    let (count, parts) = (parts.len(), Mutex::new(parts));
-    team::run(count, scratch, |_, scratch| {
-        let part = parts.lock().expect("nothing panics under this lock").next();
-        task(part.expect("there is a part for each task"), scratch);
-    });
-}
 
 /// A row-major matrix whose rows each start on a cache line.
 pub(super) struct Matrix {
@@ -48,10 +24,11 @@ pub(super) struct Matrix {
 }
 
 impl Matrix {
-    pub fn zeros(rows: usize, columns: usize) -> Self {
+    pub fn zeros(rows: usize, columns: usize) -> Result<Self> {
         // An odd number of lines apart, the rows spread over all the sets of the cache.
         let stride = (columns.div_ceil(Buffer::<f64>::LINE) | 1) * Buffer::<f64>::LINE;
-        Self { values: Buffer::zeros(rows * stride), shape: (rows, columns), stride }
+        let values = zeros("Levenberg-Marquardt's matrices", rows * stride)?;
+        Ok(Self { values, shape: (rows, columns), stride })
     }
 
     pub fn view(&self) -> ArrayView2<'_, f64> {
@@ -76,7 +53,7 @@ impl Matrix {
         let mut all = self.view_mut();
         // The tallest strips go first, so that the threads finish together.
         let strips = all.axis_chunks_iter_mut(Axis(1), BLOCK).enumerate().rev();
-        share(strips, &mut vec![(); team::threads()], |(index, mut strip), ()| {
+        team::for_each(strips, &mut vec![(); team::threads()], |(index, mut strip), ()| {
             let (first, end) = (index * BLOCK, index * BLOCK + strip.ncols());
             let (left, right) = (j.slice(s![.., ..end]), j.slice(s![.., first..end]));
             matmul(&left.t(), &right, &mut strip.slice_mut(s![..end, ..]), store);
@@ -96,8 +73,8 @@ fn add_earlier_rows(u: &mut ArrayRef2<f64>, from: usize, rows: Range<usize>, fir
 pub(super) struct Cholesky(Matrix);
 
 impl Cholesky {
-    pub fn new(size: usize) -> Self {
-        Self(Matrix::zeros(size, size))
+    pub fn new(size: usize) -> Result<Self> {
+        Matrix::zeros(size, size).map(Self)
     }
 
     /// Factors `A = H + diag(shifts)`, from the upper triangle of `H`, which may be larger.
@@ -151,29 +128,33 @@ impl Cholesky {
     /// The diagonal of `A⁻¹`: the squared length of each column of `Y`, where `Uᵀ Y = I`.
     pub fn inverse_diagonal(&self, diagonal: &mut [f64]) {
         let mut scratch = Vec::from_iter((0..team::threads()).map(|_| Tile::default()));
-        share(diagonal.chunks_mut(BLOCK).enumerate(), &mut scratch, |(index, lengths), tile| {
-            // These columns of `Y` are zero above their own rows.
-            let u = self.0.view().slice_move(s![index * BLOCK.., index * BLOCK..]);
-            let y = tile.reshape(u.nrows(), lengths.len(), Order::RowMajor);
-            y.fill(0.0);
-            y.diag_mut().fill(-1.0);
-            lengths.fill(0.0);
-            for i in 0..u.nrows() {
-                let first = i - i % BLOCK;
-                let (from, end) = if i == first { (0, i + BLOCK) } else { (first, i + 1) };
-                let end = end.min(u.nrows());
-                let (earlier, mut rows) =
-                    y.slice_mut(s![from..end, ..]).split_at(Axis(0), i - from);
-                if i > 0 {
-                    matmul(&u.slice(s![from..i, i..end]).t(), &earlier, &mut rows, Store::Add);
+        team::for_each(
+            diagonal.chunks_mut(BLOCK).enumerate(),
+            &mut scratch,
+            |(index, lengths), tile| {
+                // These columns of `Y` are zero above their own rows.
+                let u = self.0.view().slice_move(s![index * BLOCK.., index * BLOCK..]);
+                let y = tile.reshape(u.nrows(), lengths.len(), Order::RowMajor);
+                y.fill(0.0);
+                y.diag_mut().fill(-1.0);
+                lengths.fill(0.0);
+                for i in 0..u.nrows() {
+                    let first = i - i % BLOCK;
+                    let (from, end) = if i == first { (0, i + BLOCK) } else { (first, i + 1) };
+                    let end = end.min(u.nrows());
+                    let (earlier, mut rows) =
+                        y.slice_mut(s![from..end, ..]).split_at(Axis(0), i - from);
+                    if i > 0 {
+                        matmul(&u.slice(s![from..i, i..end]).t(), &earlier, &mut rows, Store::Add);
+                    }
+                    let row = &mut rows.into_slice().expect("a tile has no gaps")[..lengths.len()];
+                    let scale = -1.0 / u[[i, i]];
+                    zip_slices([row, lengths], [], move |[y, sum], []| {
+                        [scale * y, sum + (scale * y) * (scale * y)]
+                    });
                 }
-                let row = &mut rows.into_slice().expect("a tile has no gaps")[..lengths.len()];
-                let scale = -1.0 / u[[i, i]];
-                zip_slices([row, lengths], [], move |[y, sum], []| {
-                    [scale * y, sum + (scale * y) * (scale * y)]
-                });
-            }
-        });
+            },
+        );
     }
 }
 
@@ -193,7 +174,8 @@ mod tests {
             });
             let shifts = Array1::linspace(0.1, 2.0, size);
             let a = j.t().dot(&j) + Array2::from_diag(&shifts);
-            let (mut gram, mut factor) = (Matrix::zeros(size, size), Cholesky::new(size));
+            let (mut gram, mut factor) =
+                (Matrix::zeros(size, size).unwrap(), Cholesky::new(size).unwrap());
             gram.gram(&j.slice(s![..4, ..]), Store::Replace);
             gram.gram(&j.slice(s![4.., ..]), Store::Add);
             assert!(!factor.factor(&gram, &vec![-1e4; size]));

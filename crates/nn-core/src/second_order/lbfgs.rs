@@ -1,19 +1,20 @@
 //! L-BFGS: a quasi-Newton method that remembers its last few steps.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Instant;
 
 use nn_kernels::{Buffer, Float, team, zip_slices};
 
-use super::algebra::{add_scaled, dot};
 use super::line_search::{self, Probe};
+use super::pairs::Pairs;
 use super::{check_penalty, weight_ranges};
+use crate::allocation::zeros;
+use crate::method::{Job, Method, Outcome, Run, RunState, Watch};
+use crate::source::total_weight;
 use crate::train::engine::Engine;
 use crate::train::governor::{Governor, Sharing};
-use crate::{
-    ActivationFunction, Error, Job, Method, Network, Outcome, Result, Run, RunState, Watch,
-};
+use crate::vectors::{add_scaled, dot};
+use crate::{ActivationFunction, Error, Network, Result};
 
 const NAME: &str = "L-BFGS";
 
@@ -77,22 +78,23 @@ impl<F: Float, A: ActivationFunction<F>> Method<F, A> for Lbfgs {
         job.refuse_descent_settings(NAME)?;
         check_penalty(self.penalty)?;
         Error::require((1..=1000).contains(&self.memory), "memory", self.memory, "1 to 1,000")?;
-        let zeros = || Buffer::zeros(network.parameters().values().len());
-        let pair = |_| Pair { step: zeros(), change: zeros(), curvature: 0.0, share: 0.0 };
-        let mut objective = Objective::new(network, job, self.penalty);
+        let count = network.parameters().values().len();
+        let (pairs, vector) = (Pairs::new(self.memory, count)?, || zeros("a gradient", count));
+        let (mut objective, mut gradient) =
+            (Objective::new(network, job, self.penalty)?, vector()?);
         let value = objective.evaluate(network);
         if !(value + dot(&objective.gradient, &objective.gradient)).is_finite() {
             return Err(Error::Overflow);
         }
+        gradient.copy_from_slice(&objective.gradient);
         Ok(Box::new(Iterations {
             value,
             loss: objective.loss,
-            gradient: objective.gradient.clone(),
+            gradient,
             objective,
-            start: zeros(),
-            direction: zeros(),
-            pairs: (0..self.memory).map(pair).collect(),
-            remembered: 0,
+            start: vector()?,
+            direction: vector()?,
+            pairs,
         }))
     }
 }
@@ -116,20 +118,19 @@ impl<'j, F: Float> Objective<'j, F> {
         network: &Network<F, A>,
         job: Job<'j, F>,
         penalty: f64,
-    ) -> Self {
+    ) -> Result<Self> {
         let rows = job.source.rows();
-        let engine = Engine::new(network, job.source, job.loss, rows);
-        let total_weight = job.source.weights().map_or(rows as f64, |all| all.iter().sum());
-        Self {
+        let engine = Engine::new(network, job.source, job.loss, rows, None)?;
+        Ok(Self {
             governor: Governor::new(engine.ways_to_share()),
             engine,
             rows: Vec::from_iter(0..rows),
-            scale: if job.loss.averages_rows() { 1.0 } else { 1.0 / total_weight },
+            scale: if job.loss.averages_rows() { 1.0 } else { 1.0 / total_weight(job.source) },
             penalty,
             weights: weight_ranges(network.widths()).filter(|_| penalty > 0.0).collect(),
             loss: 0.0,
-            gradient: Buffer::zeros(network.parameters().values().len()),
-        }
+            gradient: zeros("a gradient", network.parameters().values().len())?,
+        })
     }
 
     fn evaluate<A: ActivationFunction<F>>(&mut self, network: &Network<F, A>) -> f64 {
@@ -152,16 +153,6 @@ impl<'j, F: Float> Objective<'j, F> {
     }
 }
 
-/// A step `s`, and the change `y` that it made in the gradient.
-struct Pair<F> {
-    step: Buffer<F>,
-    change: Buffer<F>,
-    /// `sᵀ y`
-    curvature: f64,
-    /// Carries `α` from the first loop to the second.
-    share: f64,
-}
-
 struct Iterations<'j, F: Float> {
     objective: Objective<'j, F>,
     /// These three hold where the network stands.
@@ -170,9 +161,7 @@ struct Iterations<'j, F: Float> {
     gradient: Buffer<F>,
     start: Buffer<F>,
     direction: Buffer<F>,
-    /// The newest first. Those past `remembered` are spare.
-    pairs: VecDeque<Pair<F>>,
-    remembered: usize,
+    pairs: Pairs<F>,
 }
 
 impl<F: Float, A: ActivationFunction<F>> Run<F, A> for Iterations<'_, F> {
@@ -181,43 +170,34 @@ impl<F: Float, A: ActivationFunction<F>> Run<F, A> for Iterations<'_, F> {
         watch.advance(self.objective.rows.len());
         while !self.descend(network) {
             network.parameters_mut().values_mut().copy_from_slice(&self.start);
-            if self.remembered == 0 {
+            if self.pairs.is_empty() {
                 return Ok(Outcome::Converged(self.loss));
             }
             // The memory may mislead, so the plain gradient has the last word.
-            self.remembered = 0;
+            self.pairs.clear();
         }
-        self.remember(network.parameters().values());
+        let step = [network.parameters().values(), &self.start];
+        self.pairs.remember(step, [&self.objective.gradient, &self.gradient]);
         self.gradient.copy_from_slice(&self.objective.gradient);
         self.loss = self.objective.loss;
         Ok(Outcome::Finished(self.loss))
     }
 
     fn state(&self) -> Option<RunState<F>> {
-        let pairs = self.pairs.iter().take(self.remembered);
         Some(RunState {
-            counts: vec![self.pairs.len() as u64],
+            counts: vec![self.pairs.capacity() as u64],
             numbers: vec![self.objective.penalty],
-            values: pairs.flat_map(|pair| pair.step.iter().chain(&*pair.change)).copied().collect(),
+            values: self.pairs.to_vec(),
         })
     }
 
     fn restore(&mut self, state: &RunState<F>) -> Result<()> {
-        let saved = state.values.chunks_exact(2 * self.start.len());
-        let fits = saved.len() <= self.pairs.len() && saved.remainder().is_empty();
-        if !fits
-            || state.counts != [self.pairs.len() as u64]
+        if state.counts != [self.pairs.capacity() as u64]
             || state.numbers != [self.objective.penalty]
+            || !self.pairs.restore(&state.values)
         {
             let reason = format!("the checkpoint is not of {NAME} with this memory and penalty");
             return Err(Error::Method(reason));
-        }
-        self.remembered = saved.len();
-        for (pair, values) in self.pairs.iter_mut().zip(saved) {
-            let (step, change) = values.split_at(self.start.len());
-            pair.step.copy_from_slice(step);
-            pair.change.copy_from_slice(change);
-            pair.curvature = dot(&pair.step, &pair.change);
         }
         Ok(())
     }
@@ -226,14 +206,14 @@ impl<F: Float, A: ActivationFunction<F>> Run<F, A> for Iterations<'_, F> {
 impl<F: Float> Iterations<'_, F> {
     /// Searches along the next direction, and returns whether the network is now lower.
     fn descend<A: ActivationFunction<F>>(&mut self, network: &mut Network<F, A>) -> bool {
-        self.choose_direction();
+        self.pairs.choose_direction(&self.gradient, &mut self.direction);
         let Self { objective, start, direction, .. } = self;
         let slope = dot(&self.gradient, direction);
         if !(slope < 0.0 && slope.is_finite()) {
             return false;
         }
         // With no curvature to go by, the first trial moves a distance of 1.
-        let first = if self.remembered == 0 { 1.0 / (-slope).sqrt() } else { 1.0 };
+        let first = if self.pairs.is_empty() { 1.0 / (-slope).sqrt() } else { 1.0 };
         let found = line_search::search(Probe { at: 0.0, value: self.value, slope }, first, |at| {
             let parameters = network.parameters_mut().values_mut();
             parameters.copy_from_slice(start);
@@ -242,39 +222,5 @@ impl<F: Float> Iterations<'_, F> {
             Probe { at, value, slope: dot(&objective.gradient, direction) }
         });
         found.map(|found| self.value = found.value).is_some()
-    }
-
-    /// `d = -H g`, where `H` is the inverse Hessian that the pairs imply: the two-loop recursion.
-    fn choose_direction(&mut self) {
-        let Self { direction, gradient, pairs, remembered, .. } = self;
-        zip_slices([&mut **direction], [gradient], |_, [g]| [-g]);
-        for pair in pairs.range_mut(..*remembered) {
-            pair.share = dot(&pair.step, direction) / pair.curvature;
-            add_scaled(direction, -pair.share, &pair.change);
-        }
-        if let Some(newest) = pairs.range(..*remembered).next() {
-            let scale = F::of(newest.curvature / dot(&newest.change, &newest.change));
-            zip_slices([&mut **direction], [], move |[d], []| [scale * d]);
-        }
-        for pair in pairs.range(..*remembered).rev() {
-            let share = pair.share - dot(&pair.change, direction) / pair.curvature;
-            add_scaled(direction, share, &pair.step);
-        }
-    }
-
-    /// Replaces the oldest pair with the step to `parameters`, if the objective curved upward.
-    fn remember(&mut self, parameters: &[F]) {
-        let mut pair = self.pairs.pop_back().expect("the memory is at least 1");
-        let difference = |_: [F; 1], [new, old]: [F; 2]| [new - old];
-        zip_slices([&mut *pair.step], [parameters, &self.start], difference);
-        zip_slices([&mut *pair.change], [&self.objective.gradient, &self.gradient], difference);
-        pair.curvature = dot(&pair.step, &pair.change);
-        self.remembered = self.remembered.min(self.pairs.len());
-        if pair.curvature > 0.0 {
-            self.pairs.push_front(pair);
-            self.remembered += 1;
-        } else {
-            self.pairs.push_back(pair);
-        }
     }
 }

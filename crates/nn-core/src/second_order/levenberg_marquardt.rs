@@ -9,9 +9,8 @@ use super::check_penalty;
 use super::prior::{Estimate, Pace, Prior};
 use super::residuals::Residuals;
 use super::step::{Model, Point};
-use crate::{
-    ActivationFunction, Error, Job, Loss, Method, Network, Outcome, Result, Run, RunState, Watch,
-};
+use crate::method::{Job, Method, Outcome, Run, RunState, Watch};
+use crate::{ActivationFunction, Error, Loss, Network, Result};
 
 const NAME: &str = "Levenberg-Marquardt";
 /// The most that the damping falls in an iteration.
@@ -136,13 +135,13 @@ impl<F: Float, A: ActivationFunction<F>> Method<F, A> for LevenbergMarquardt<'_>
             Some(penalty) => Prior::fixed(widths, count, penalty * terms_per_loss),
             None => Prior::automatic(widths, count),
         };
-        let mut residuals = Residuals::new(network, job.source);
+        let mut residuals = Residuals::new(network, job.source)?;
         let (_, squares) = residuals.pull_back(network, network.parameters());
         Ok(Box::new(Iterations {
             settings: *self,
             residuals,
-            normal: Matrix::zeros(count + 1, count + 1),
-            factor: Cholesky::new(count),
+            normal: Matrix::zeros(count + 1, count + 1)?,
+            factor: Cholesky::new(count)?,
             prior,
             terms_per_loss,
             squares,

@@ -4,6 +4,7 @@ mod algebra;
 mod lbfgs;
 mod levenberg_marquardt;
 mod line_search;
+mod pairs;
 mod prior;
 mod residuals;
 mod step;

@@ -7,8 +7,9 @@
 
 use std::ops::Range;
 
-use super::algebra::{Cholesky, dot};
+use super::algebra::Cholesky;
 use super::weight_ranges;
+use crate::vectors::dot;
 
 /// The evidence is computed as if the network were linear in its parameters. It is not: it can
 /// turn its units towards the noise, so it overfits at the `λ` that the evidence asks for.

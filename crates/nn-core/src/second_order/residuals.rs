@@ -4,20 +4,29 @@
 //! `J` is their derivative by the parameters: a row for each residual.
 
 use std::ops::{ControlFlow, Range};
+use std::slice;
 
-use ndarray::{ArrayRef2, Axis, Order, Slice, s};
+use ndarray::{ArrayRef2, Axis, Order, s};
 use nn_kernels::{Float, Store, team, zip};
 
-use super::algebra::{Matrix, add_scaled, share};
-use crate::backprop::{End, RowWeights};
+use super::algebra::Matrix;
+use crate::backprop::End;
+use crate::method::Watch;
+use crate::source::total_weight;
 use crate::tiling;
-use crate::{ActivationFunction, Gradient, Network, Parameters, Source, Trace, Watch};
+use crate::vectors::add_scaled;
+use crate::{ActivationFunction, Gradient, Network, Parameters, Result, Source, Trace};
 
 /// The rows of `J` that exist at a time, and those that a thread takes at a time.
 const JACOBIAN_ROWS: (usize, usize) = (256, 32);
 const TILE_ROWS: usize = 128;
 /// Rows are summed in this many chunks at most, whatever the number of threads.
 const MOST_CHUNKS: usize = 32;
+/// Likewise for lots, each of which needs enough residuals to pay for adding up its own `Jᵀ J`.
+const MOST_LOTS: usize = 16;
+const FEWEST_RESIDUALS_IN_A_LOT: usize = 2048;
+/// With more parameters, a block of `J` is work enough to share.
+const MOST_PARAMETERS_FOR_LOTS: usize = 512;
 
 pub(super) struct Residuals<'a, F: Float> {
     rows: Rows<'a, F>,
@@ -27,6 +36,15 @@ pub(super) struct Residuals<'a, F: Float> {
     chunks: Vec<(Gradient<F>, f64)>,
     /// Some rows of `[J r]`.
     jacobian: Matrix,
+    /// None, unless the residuals are many and the parameters few.
+    lots: Vec<Lot>,
+}
+
+/// A range of rows that one thread linearises alone, so that no `J` passes between cores.
+struct Lot {
+    jacobian: Matrix,
+    normal: Matrix,
+    flow: ControlFlow<()>,
 }
 
 #[derive(Clone, Copy)]
@@ -48,7 +66,7 @@ struct Desk<F: Float> {
 }
 
 impl<'a, F: Float> Residuals<'a, F> {
-    pub fn new<A>(network: &Network<F, A>, source: &'a dyn Source<F>) -> Self {
+    pub fn new<A>(network: &Network<F, A>, source: &'a dyn Source<F>) -> Result<Self> {
         let desk = |_| Desk {
             trace: Trace::new(),
             rows: Vec::new(),
@@ -56,17 +74,28 @@ impl<'a, F: Float> Residuals<'a, F> {
             gradient: network.zero_gradient(),
         };
         let chunks = source.rows().div_ceil(TILE_ROWS).min(MOST_CHUNKS);
-        let (mean_weight, counted) = source.weights().map_or((1.0, source.rows()), |all| {
-            let counted = all.iter().filter(|&&weight| weight > 0.0).count();
-            (all.iter().sum::<f64>() / all.len() as f64, counted)
-        });
+        let mean_weight = total_weight(source) / source.rows() as f64;
+        let with_weight = |all: &[f64]| all.iter().filter(|&&weight| weight > 0.0).count();
+        let counted = source.weights().map_or(source.rows(), with_weight);
         let block_rows = JACOBIAN_ROWS.0.min(source.rows());
-        Self {
+        let columns = network.parameters().values().len() + 1;
+        let lots = source.rows() * network.outputs() / FEWEST_RESIDUALS_IN_A_LOT;
+        let lots = match lots.min(source.rows() / block_rows) {
+            lots @ 2.. if columns <= MOST_PARAMETERS_FOR_LOTS => 1 << lots.min(MOST_LOTS).ilog2(),
+            _ => 0,
+        };
+        let lot = |_| {
+            let (jacobian, normal) =
+                (Matrix::zeros(block_rows, columns)?, Matrix::zeros(columns, columns)?);
+            Ok(Lot { jacobian, normal, flow: ControlFlow::Continue(()) })
+        };
+        Ok(Self {
+            lots: (0..lots).map(lot).collect::<Result<_>>()?,
             rows: Rows { source, mean_weight, counted },
             desks: (0..team::threads()).map(desk).collect(),
             chunks: vec![(network.zero_gradient(), 0.0); chunks],
-            jacobian: Matrix::zeros(block_rows, network.parameters().values().len() + 1),
-        }
+            jacobian: Matrix::zeros(block_rows, columns)?,
+        })
     }
 
     /// How many residuals have weight.
@@ -86,28 +115,24 @@ impl<'a, F: Float> Residuals<'a, F> {
         normal: &mut Matrix,
         watch: &Watch<'_>,
     ) -> ControlFlow<()> {
-        let (Self { rows: all, desks, jacobian, .. }, mut store) = (self, Store::Replace);
-        for block in pieces(0..all.source.rows(), JACOBIAN_ROWS.0) {
-            for output in 0..network.outputs() {
-                if watch.stop().is_some() {
-                    return ControlFlow::Break(());
-                }
-                let mut j = jacobian.view_mut().slice_move(s![..block.len(), ..]);
-                let tiles = j.axis_chunks_iter_mut(Axis(0), JACOBIAN_ROWS.1);
-                let tiles = tiles.zip(pieces(block.clone(), JACOBIAN_ROWS.1));
-                share(tiles, desks, |(mut j, rows), desk| {
-                    let fetched = desk.fetch(network, *all, rows, Order::RowMajor);
-                    j.slice_mut(s![fetched.., ..]).fill(0.0);
-                    if fetched > 0 {
-                        desk.differentiate(network, output, &mut j.slice_mut(s![..fetched, ..]));
-                    }
-                });
-                normal.gram(&j, store);
-                store = Store::Add;
-            }
-            watch.advance(block.len());
+        let Self { rows: all, desks, jacobian, lots, .. } = self;
+        let rows = all.source.rows();
+        if lots.is_empty() {
+            return all.linearize(network, 0..rows, desks, jacobian, normal, watch);
         }
-        ControlFlow::Continue(())
+        let count = lots.len();
+        team::for_each(lots.iter_mut().enumerate(), desks, |(index, lot), desk| {
+            let (rows, desk) =
+                (rows * index / count..rows * (index + 1) / count, slice::from_mut(desk));
+            lot.flow =
+                all.linearize(network, rows, desk, &mut lot.jacobian, &mut lot.normal, watch);
+        });
+        let mut total = normal.view_mut();
+        total.fill(0.0);
+        lots.iter().try_for_each(|lot| {
+            total += &lot.normal.view();
+            lot.flow
+        })
     }
 
     /// `Jᵀ r` and `rᵀ r`, with the `r` of the `moved` parameters but the `J` of the network's own.
@@ -124,7 +149,7 @@ impl<'a, F: Float> Residuals<'a, F> {
         let chunks = &mut chunks[..source.rows().div_ceil(chunk_rows)];
         let order = tiling::order::<F>(network.widths(), TILE_ROWS.min(source.rows()));
         let parts = chunks.iter_mut().zip(pieces(0..source.rows(), chunk_rows));
-        share(parts, desks, |((gradient, squares), rows), desk| {
+        team::for_each(parts, desks, |((gradient, squares), rows), desk| {
             gradient.clear();
             *squares = 0.0;
             for rows in pieces(rows, TILE_ROWS) {
@@ -138,6 +163,46 @@ impl<'a, F: Float> Residuals<'a, F> {
         let pulled = total.values().iter().map(|value| value.as_f64()).collect();
         (pulled, chunks.iter().map(|(_, squares)| squares).sum())
     }
+}
+
+impl<F: Float> Rows<'_, F> {
+    /// [`Residuals::linearize`] for some of the rows, a block of `J` at a time.
+    fn linearize<A: ActivationFunction<F>>(
+        self,
+        network: &Network<F, A>,
+        rows: Range<usize>,
+        desks: &mut [Desk<F>],
+        jacobian: &mut Matrix,
+        normal: &mut Matrix,
+        watch: &Watch<'_>,
+    ) -> ControlFlow<()> {
+        let mut store = Store::Replace;
+        for block in pieces(rows, JACOBIAN_ROWS.0) {
+            for output in 0..network.outputs() {
+                if watch.stop().is_some() {
+                    return ControlFlow::Break(());
+                }
+                let mut j = jacobian.view_mut().slice_move(s![..block.len(), ..]);
+                let tiles = j.axis_chunks_iter_mut(Axis(0), JACOBIAN_ROWS.1);
+                let tiles = tiles.zip(pieces(block.clone(), JACOBIAN_ROWS.1));
+                team::for_each(tiles, desks, |(mut j, rows), desk| {
+                    let fetched = desk.fetch(network, self, rows, Order::RowMajor);
+                    j.slice_mut(s![fetched.., ..]).fill(0.0);
+                    if fetched > 0 {
+                        desk.differentiate(network, output, &mut j.slice_mut(s![..fetched, ..]));
+                    }
+                });
+                normal.gram(&j, store);
+                store = Store::Add;
+            }
+            watch.advance(block.len());
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+fn rows_of<F>(tile: &ArrayRef2<F>) -> slice::Chunks<'_, F> {
+    tile.as_slice().expect("the tile is row-major").chunks(tile.ncols())
 }
 
 fn pieces(rows: Range<usize>, len: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
@@ -183,21 +248,25 @@ impl<F: Float> Desk<F> {
         let d_y = trace.d_outputs.of(last).reshape(j.nrows(), network.outputs(), trace.order);
         d_y.fill(F::zero());
         d_y.column_mut(output).fill(F::one());
-        let all = RowWeights { rows: j.nrows(), weight: 1.0 };
-        network.backward_pass(trace, End::Outputs, all, gradient, Store::Replace);
+        network.backward_pass(trace, End::Outputs, gradient, Store::Replace);
 
-        for (row, mut j) in j.rows_mut().into_iter().enumerate() {
-            for index in 0..=last {
-                let this = Slice::from(row..=row);
-                let x = trace.values[index].slice_axis(Axis(0), this);
-                let d_z = trace.d_sums.of(index).slice_axis(Axis(0), this);
-                let into = &mut gradient.layer_mut(index);
-                network.layer(index).backward_to_parameters(&x, &d_z, into, Store::Replace);
+        // For one row, `dW = Xᵀ dZ` and `db = dZ` have no sums, and are too small for a kernel.
+        let mut start = 0;
+        for (index, pair) in network.widths().windows(2).enumerate() {
+            let (x, d_z) = (rows_of(&trace.values[index]), rows_of(trace.d_sums.of(index)));
+            for (((mut j, x), d_z), weight) in
+                j.rows_mut().into_iter().zip(x).zip(d_z).zip(&*weights)
+            {
+                let (j, root) = (j.as_slice_mut().expect("a row is contiguous"), weight.sqrt());
+                for (j, &x) in j[start..].chunks_mut(pair[1]).zip(x.iter().chain([&F::one()])) {
+                    j.iter_mut().zip(d_z).for_each(|(j, &d_z)| *j = root * (x * d_z).as_f64());
+                }
             }
-            let (root, at) = (weights[row].sqrt(), [row, output]);
-            let j = j.as_slice_mut().expect("a row is contiguous");
-            j.iter_mut().zip(gradient.values()).for_each(|(j, slope)| *j = root * slope.as_f64());
-            j[j.len() - 1] = root * (trace.output(last)[at] - trace.targets[at]).as_f64();
+            start += (pair[0] + 1) * pair[1];
+        }
+        for (row, weight) in weights.iter().enumerate() {
+            let error = trace.output(last)[[row, output]] - trace.targets[[row, output]];
+            j[[row, start]] = weight.sqrt() * error.as_f64();
         }
     }
 
@@ -220,8 +289,7 @@ impl<F: Float> Desk<F> {
             }
         }
         network.forward_pass(trace, End::Outputs);
-        let all = RowWeights { rows: weights.len(), weight: 1.0 };
-        network.backward_pass(trace, End::Outputs, all, gradient, Store::Add);
+        network.backward_pass(trace, End::Outputs, gradient, Store::Add);
         squares
     }
 }
@@ -236,16 +304,20 @@ mod tests {
 
     #[test]
     fn both_passes_agree_with_a_jacobian_by_finite_differences() {
-        const ROWS: usize = 301;
-        let x = Array2::from_shape_fn((ROWS, 2), |(i, j)| ((i * i + j) as f64).sin());
-        let t = Array2::from_shape_fn((ROWS, 3), |(i, j)| ((i * j) as f64).cos());
+        check(301, Activation::ALL, 0);
+        check(1401, &[Activation::Tanh], 2);
+    }
+
+    fn check(rows: usize, activations: &[Activation], lots: usize) {
+        let x = Array2::from_shape_fn((rows, 2), |(i, j)| ((i * i + j) as f64).sin());
+        let t = Array2::from_shape_fn((rows, 3), |(i, j)| ((i * j) as f64).cos());
         // Whole tiles have no weight.
         let weights =
-            Array2::from_shape_fn((ROWS, 1), |(i, _)| (i % 4 * usize::from(i > 130)) as f64);
+            Array2::from_shape_fn((rows, 1), |(i, _)| (i % 4 * usize::from(i > 130)) as f64);
         let source = Arrays::new(&x, &t).unwrap().weighted(weights.as_slice().unwrap()).unwrap();
         let roots = (&weights / weights.mean().unwrap()).sqrt();
 
-        for &activation in Activation::ALL {
+        for &activation in activations {
             let mut network = Network::new(&[2, 5, 4, 3], activation, activation).unwrap();
             network.initialize(&RandomBiases(Initializer::XavierUniform), 1);
             let count = network.parameters().values().len();
@@ -262,12 +334,14 @@ mod tests {
                 let slopes = (r(&shifted(index, 1e-7)) - r(&shifted(index, -1e-7))) / 2e-7;
                 j.push_column(slopes.view()).unwrap();
             }
-            let (mut residuals, moved) = (Residuals::new(&network, &source), shifted(3, 0.5));
+            let (mut residuals, moved) =
+                (Residuals::new(&network, &source).unwrap(), shifted(3, 0.5));
+            assert_eq!(residuals.lots.len(), lots);
             let (pulled, squares) = residuals.pull_back(&network, moved.parameters());
             assert_abs_diff_eq!(aview1(&pulled), j.t().dot(&r(&moved)), epsilon = 1e-5);
             assert_abs_diff_eq!(squares, r(&moved).pow2().sum(), epsilon = 1e-9);
 
-            let mut normal = Matrix::zeros(count + 1, count + 1);
+            let mut normal = Matrix::zeros(count + 1, count + 1).unwrap();
             assert!(residuals.linearize(&network, &mut normal, &Watch::default()).is_continue());
             j.push_column(r(&network).view()).unwrap();
             for (i, expected) in j.t().dot(&j).rows().into_iter().enumerate() {

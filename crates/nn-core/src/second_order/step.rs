@@ -2,9 +2,10 @@
 
 use nn_kernels::Float;
 
-use super::algebra::{Cholesky, add_scaled, dot};
+use super::algebra::Cholesky;
 use super::prior::Prior;
 use super::residuals::Residuals;
+use crate::vectors::{add_scaled, dot};
 use crate::{ActivationFunction, Network};
 
 const MOST_CORRECTIONS: usize = 12;

@@ -3,7 +3,8 @@
 use nn_kernels::Float;
 
 use super::history::Epoch;
-use crate::{Error, Parameters, Result, RunState};
+use crate::method::RunState;
+use crate::{Error, Parameters, Result};
 
 /// All that a run needs to go on exactly as if it had never stopped.
 ///
@@ -78,10 +79,16 @@ pub(crate) struct Record<F: Float> {
     pub is_mid_epoch: bool,
 }
 
+const BEST: &str = "a copy of the best parameters";
+
 impl<F: Float> Record<F> {
-    pub fn new(start: &Parameters<F>) -> Self {
-        let (epochs, best) = (Vec::new(), start.clone());
-        Self { epochs, best, best_epoch: 0, has_converged: false, is_mid_epoch: false }
+    pub fn new(start: &Parameters<F>) -> Result<Self> {
+        let (epochs, best) = (Vec::new(), start.try_clone(BEST)?);
+        Ok(Self { epochs, best, best_epoch: 0, has_converged: false, is_mid_epoch: false })
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(Self { epochs: self.epochs.clone(), best: self.best.try_clone(BEST)?, ..*self })
     }
 
     /// Adds `epoch`, and keeps `parameters` if it is the best yet.

@@ -7,8 +7,9 @@ use nn_kernels::Float;
 
 use super::checkpoint::{Checkpoint, Fact};
 use super::trainer::Plan;
-use crate::source::check_weights;
-use crate::{Activation, ActivationFunction, Error, Goal, Job, Network, Result, Schedule, Source};
+use crate::method::Job;
+use crate::source::{check_weights, total_weight};
+use crate::{Activation, ActivationFunction, Error, Goal, Network, Result, Schedule, Source};
 
 impl<F: Float, A: ActivationFunction<F>> Plan<'_, F, A> {
     pub fn check(&self, network: &Network<F, A>, job: &Job<'_, F>) -> Result<()> {
@@ -64,7 +65,7 @@ impl<F: Float, A: ActivationFunction<F>> Plan<'_, F, A> {
         fn or_none(value: Option<impl Display>) -> String {
             value.map_or("none".into(), |value| value.to_string())
         }
-        let total_weight = |source: &dyn Source<F>| source.weights().map(|w| w.iter().sum::<f64>());
+        let weight = |source: &dyn Source<F>| source.weights().map(|_| total_weight(source));
         let activations =
             Vec::from_iter(network.activations().iter().map(|f| or_own(f.built_in())));
         let settings = job.settings;
@@ -79,9 +80,9 @@ impl<F: Float, A: ActivationFunction<F>> Plan<'_, F, A> {
             ("widths", format!("{:?}", network.widths())),
             ("activations", activations.join(", ")),
             ("number of rows", job.source.rows().to_string()),
-            ("total row weight", or_none(total_weight(job.source))),
+            ("total row weight", or_none(weight(job.source))),
             ("number of validation rows", or_none(self.validation.map(Source::rows))),
-            ("total validation weight", or_none(self.validation.and_then(total_weight))),
+            ("total validation weight", or_none(self.validation.and_then(weight))),
             ("digest of sampled rows", digest(job.source)),
             ("digest of sampled validation rows", or_none(self.validation.map(digest))),
             ("loss", or_own(job.loss.built_in())),

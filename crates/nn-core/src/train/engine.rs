@@ -4,19 +4,20 @@ use std::mem;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
-use ndarray::{Axis, Zip};
 use nn_kernels::{Float, Store, Tile, team, zip_slices};
 
 use super::governor::Sharing;
-use crate::backprop::{End, RowWeights};
+use crate::allocation::zeros;
+use crate::backprop::End;
 use crate::dropout::Dropout;
+use crate::source::total_weight;
 use crate::tiling::Tiling;
-use crate::{Activation, ActivationFunction, Gradient, LossFunction, Network, Source, Trace};
+use crate::{ActivationFunction, Gradient, LossFunction, Network, Result, Source, Trace};
 
 /// The most values of a source that are kept in tiles, rather than fetched for every pass.
 const MOST_VALUES_KEPT: usize = 1 << 23;
 
-/// The scratch space for passes over one source. After the first, nothing here allocates.
+/// The scratch space for passes over one source. No pass allocates.
 pub(crate) struct Engine<'a, F: Float> {
     feed: Feed<'a, F>,
     /// One for each thread.
@@ -33,8 +34,6 @@ struct Feed<'a, F> {
     loss: &'a dyn LossFunction<F>,
     end: End,
     tiling: Tiling,
-    /// Whether every pass takes the same rows, and they are few enough to keep.
-    keeps_tiles: bool,
     /// The rows' weights count relative to their mean, which is 1 if there are none.
     weights: Option<&'a [f64]>,
     mean_weight: f64,
@@ -51,7 +50,8 @@ struct Desk<F: Float> {
 
 #[repr(align(128))]
 struct Chunk<F: Float> {
-    /// The inputs and targets of each tile, if they are kept.
+    /// The inputs and targets of each tile, if every pass takes the same rows and they are few
+    /// enough to keep. They are empty until the first pass.
     tiles: Vec<[Tile<F>; 2]>,
     gradient: Gradient<F>,
     /// The sum of the rows' losses.
@@ -70,59 +70,42 @@ enum Pass {
 
 impl<'a, F: Float> Engine<'a, F> {
     /// For batches of up to `batch` rows, on the current team. If that is all the rows, they
-    /// must come in the same order every time.
+    /// must come in the same order every time. With `dropout`, every pass drops units.
     pub fn new<A: ActivationFunction<F>>(
         network: &Network<F, A>,
         source: &'a dyn Source<F>,
         loss: &'a dyn LossFunction<F>,
         batch: usize,
-    ) -> Self {
-        Self::with_dropout(network, source, loss, batch, None)
-    }
-
-    /// Likewise, where every pass drops units.
-    pub fn with_dropout<A: ActivationFunction<F>>(
-        network: &Network<F, A>,
-        source: &'a dyn Source<F>,
-        loss: &'a dyn LossFunction<F>,
-        batch: usize,
         dropout: Option<Dropout>,
-    ) -> Self {
+    ) -> Result<Self> {
         let (weights, averages_rows) = (source.weights(), loss.averages_rows());
-        let mean_weight = weights.map_or(1.0, |all| all.iter().sum::<f64>() / all.len() as f64);
+        let mean_weight = total_weight(source) / source.rows() as f64;
         let tiling = Tiling::new::<F>(network.widths(), batch);
         let values = batch.saturating_mul(network.inputs() + network.outputs());
         let keeps_tiles = batch == source.rows() && values <= MOST_VALUES_KEPT;
-        let is_identity = network.output_activation() == Some(Activation::Identity);
-        let end = if is_identity { End::Sums } else { End::of(loss) };
+        let end = network.end_under(loss);
         let desk = |_| {
             let mut trace = Trace::new();
             (trace.dropout, trace.row_weights) = (dropout, weights.map(|_| Tile::default()));
             trace.prepare(network.widths(), tiling.order, 1);
-            trace.reserve(network.widths(), tiling.tile_rows);
-            Desk { trace, padded_rows: Vec::with_capacity(tiling.tile_rows) }
+            trace.reserve(network.widths(), tiling.tile_rows)?;
+            Ok(Desk { trace, padded_rows: Vec::with_capacity(tiling.tile_rows) })
         };
+        let room = |width| zeros("a copy of the rows", tiling.tile_rows * width).map(Tile::from);
+        let tile = |_| Ok([room(network.inputs())?, room(network.outputs())?]);
         let chunk = |_| {
-            let gradient = network.zero_gradient();
-            Mutex::new(Chunk { tiles: Vec::new(), gradient, loss: 0.0, largest_error: 0.0 })
+            let kept = if keeps_tiles { tiling.chunk_rows.div_ceil(tiling.tile_rows) } else { 0 };
+            let tiles = (0..kept).map(tile).collect::<Result<_>>()?;
+            let gradient = network.parameters().zeros_like("a gradient")?;
+            Ok(Mutex::new(Chunk { tiles, gradient, loss: 0.0, largest_error: 0.0 }))
         };
         let chunks = batch.div_ceil(tiling.chunk_rows);
-        Self {
-            feed: Feed {
-                source,
-                loss,
-                end,
-                tiling,
-                keeps_tiles,
-                weights,
-                mean_weight,
-                averages_rows,
-                dropout,
-            },
-            desks: (0..team::threads().min(chunks)).map(desk).collect(),
-            chunks: (0..chunks).map(chunk).collect(),
+        Ok(Self {
+            feed: Feed { source, loss, end, tiling, weights, mean_weight, averages_rows, dropout },
+            desks: (0..team::threads().min(chunks)).map(desk).collect::<Result<_>>()?,
+            chunks: (0..chunks).map(chunk).collect::<Result<_>>()?,
             half_done: (0..chunks).map(|_| AtomicBool::new(false)).collect(),
-        }
+        })
     }
 
     /// The ways to share a step that could be the fastest, the likeliest first.
@@ -253,19 +236,6 @@ fn exclusive<T>(mutex: &mut Mutex<T>) -> &mut T {
     mutex.get_mut().expect("no task has panicked")
 }
 
-#[inline(never)]
-fn largest_error<F: Float>(trace: &Trace<F>) -> f64 {
-    let pairs = Zip::from(trace.output(trace.sums.len() - 1)).and(&*trace.targets);
-    let larger = |largest: f64, &y: &F, &t: &F| largest.max((y - t).abs().as_f64());
-    let Some(weights) = &trace.row_weights else { return pairs.fold(0.0, larger) };
-    pairs.and(&**weights).fold(
-        0.0,
-        |largest, y, t, weight| {
-            if weight.is_zero() { largest } else { larger(largest, y, t) }
-        },
-    )
-}
-
 impl<F: Float> Desk<F> {
     /// Takes a chunk's rows, which start at `place` in their batch, through the network a tile at
     /// a time.
@@ -279,9 +249,12 @@ impl<F: Float> Desk<F> {
     ) {
         (chunk.loss, chunk.largest_error) = (0.0, 0.0);
         for (index, rows) in rows.chunks(feed.tiling.tile_rows).enumerate() {
-            match chunk.tiles.get_mut(index) {
-                Some(kept) => self.swap_rows(kept),
-                None => self.fetch(network, feed, rows),
+            let mut kept = chunk.tiles.get_mut(index);
+            if let Some(kept) = &mut kept {
+                self.swap_rows(kept);
+            }
+            if kept.is_none() || self.trace.targets.is_empty() {
+                self.fetch(network, feed, rows);
             }
             if feed.weights.is_some() || feed.dropout.is_some() {
                 self.weigh_and_mask(feed, place + index * feed.tiling.tile_rows, rows);
@@ -291,23 +264,20 @@ impl<F: Float> Desk<F> {
                 trace,
                 if pass == Pass::LargestError { End::Outputs } else { feed.end },
             );
-            chunk.loss += network.loss_pass(trace, feed.loss, feed.end, rows.len());
+            chunk.loss += trace.loss_pass(feed.loss, feed.end, rows.len());
             match pass {
                 Pass::Gradient(weight) => {
-                    let weights = RowWeights { rows: rows.len(), weight };
+                    trace.weigh_rows(feed.end, rows.len(), weight);
                     let store = if index == 0 { Store::Replace } else { Store::Add };
-                    network.backward_pass(trace, feed.end, weights, &mut chunk.gradient, store);
+                    network.backward_pass(trace, feed.end, &mut chunk.gradient, store);
                 }
                 Pass::LargestError => {
-                    chunk.largest_error = chunk.largest_error.max(largest_error(trace));
+                    chunk.largest_error = chunk.largest_error.max(trace.largest_error());
                 }
                 Pass::LossOnly => {}
             }
-            if feed.keeps_tiles {
-                if index == chunk.tiles.len() {
-                    chunk.tiles.push(Default::default());
-                }
-                self.swap_rows(&mut chunk.tiles[index]);
+            if let Some(kept) = kept {
+                self.swap_rows(kept);
             }
         }
     }
@@ -334,16 +304,9 @@ impl<F: Float> Desk<F> {
         if let Some(dropout) = feed.dropout {
             self.trace.dropout.insert(dropout).first_row = place;
         }
-        let Some(weights) = feed.weights else { return };
-        let weights = rows.iter().map(|&row| F::of(weights[row] / feed.mean_weight));
-        let Trace { row_weights, targets, order, .. } = &mut self.trace;
-        let tile = row_weights.get_or_insert_default();
-        let tile = tile.reshape(targets.nrows(), targets.ncols(), *order);
-        let (first, mut others) = tile.view_mut().split_at(Axis(1), 1);
-        let mut first = first.remove_axis(Axis(1));
-        let weights = weights.chain(std::iter::repeat(F::zero()));
-        first.iter_mut().zip(weights).for_each(|(slot, weight)| *slot = weight);
-        others.columns_mut().into_iter().for_each(|mut column| column.assign(&first));
+        if let Some(all) = feed.weights {
+            self.trace.set_row_weights(rows.iter().map(|&row| F::of(all[row] / feed.mean_weight)));
+        }
     }
 
     fn swap_rows(&mut self, [inputs, targets]: &mut [Tile<F>; 2]) {

@@ -8,9 +8,8 @@ use super::checkpoint::{Checkpoint, Record};
 use super::engine::Engine;
 use super::history::{Epoch, Goal, History, Stop};
 use super::trainer::{Callbacks, Plan};
-use crate::{
-    ActivationFunction, Error, Job, LossFunction, Network, Outcome, Result, Run, Source, Watch,
-};
+use crate::method::{Job, Outcome, Run, Watch};
+use crate::{ActivationFunction, Error, LossFunction, Network, Result, Source};
 
 /// A parameter this large has diverged, even if a bounded activation keeps the loss finite.
 const RUNAWAY: f64 = 1e20;
@@ -33,17 +32,17 @@ pub(super) fn train<'a, F: Float, A: ActivationFunction<F>>(
     let scored = plan.validation.or(plan.goal.map(|_| source));
     let may_share = scored.is_some() || plan.method.may_use_threads(network, &job);
     team::with_threads(if may_share { plan.threads.min(team::cores()) } else { 1 }, || {
-        let (run, mut record) = match checkpoint {
-            None => (plan.method.start(network, job)?, Record::new(network.parameters())),
+        let scorer = scored.map(|source| Scorer::new(network, source, job.loss)).transpose()?;
+        let (mut record, run) = match checkpoint {
+            None => (Record::new(network.parameters())?, plan.method.start(network, job)?),
             Some(checkpoint) => {
-                (take_up(plan, network, job, checkpoint)?, checkpoint.record.clone())
+                (checkpoint.record.try_clone()?, take_up(plan, network, job, checkpoint)?)
             }
         };
         if callbacks.on_checkpoint.is_some() && run.state().is_none() {
             return Err(Error::Method(format!("{} cannot take checkpoints", plan.method.name())));
         }
         record.epochs.reserve(job.settings.epochs.min(1 << 16));
-        let scorer = scored.map(|source| Scorer::new(network, source, job.loss));
         Loop { plan, callbacks, job, watch, run, scorer, record, last_checkpoint: Instant::now() }
             .finish(network)
     })
@@ -56,7 +55,8 @@ fn take_up<'j, F: Float, A>(
     job: Job<'j, F>,
     checkpoint: &Checkpoint<F>,
 ) -> Result<Box<dyn Run<F, A> + 'j>> {
-    let before = std::mem::replace(network.parameters_mut(), checkpoint.parameters.clone());
+    let saved = checkpoint.parameters.try_clone("the checkpoint's parameters")?;
+    let before = std::mem::replace(network.parameters_mut(), saved);
     let run = plan.method.start(network, job);
     let run = run.and_then(|mut run| run.restore(&checkpoint.run).map(|()| run));
     run.inspect_err(|_| *network.parameters_mut() = before)
@@ -90,12 +90,15 @@ impl<F: Float, A: ActivationFunction<F>> Loop<'_, '_, F, A> {
             Ok(stop) => Ok(History { epochs, kept_epoch, stop }),
             // Steps cannot be at fault if the loss was not finite without them.
             Err(error @ Error::Diverged { .. }) => {
-                let mut sources =
-                    [Some(self.job.source), self.plan.validation].into_iter().flatten();
-                let score =
-                    |source| Scorer::new(network, source, self.job.loss).score(network, false);
-                let was_finite = sources.all(|source| score(source).0.is_finite());
-                Err(if was_finite { error } else { Error::Overflow })
+                drop((self.run, self.scorer));
+                for source in [Some(self.job.source), self.plan.validation].into_iter().flatten() {
+                    let (loss, _) =
+                        Scorer::new(network, source, self.job.loss)?.score(network, false);
+                    if !loss.is_finite() {
+                        return Err(Error::Overflow);
+                    }
+                }
+                Err(error)
             }
             Err(error) => Err(error),
         }
@@ -200,9 +203,9 @@ impl<'a, F: Float> Scorer<'a, F> {
         network: &Network<F, A>,
         source: &'a dyn Source<F>,
         loss: &'a dyn LossFunction<F>,
-    ) -> Self {
+    ) -> Result<Self> {
         let rows = Vec::from_iter(0..source.rows());
-        Self { engine: Engine::new(network, source, loss, rows.len()), rows }
+        Ok(Self { engine: Engine::new(network, source, loss, rows.len(), None)?, rows })
     }
 
     fn score<A: ActivationFunction<F>>(&mut self, network: &Network<F, A>, error: bool) -> Score {

@@ -15,6 +15,7 @@ pub struct Epoch {
 /// An error low enough to stop at. It is measured after each epoch with the network standing
 /// still, on the validation rows if there are any, so the network that is returned does meet it.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Goal {
     /// The mean of the rows' losses is below this.
     Loss(f64),
@@ -43,7 +44,7 @@ pub enum Stop {
     Patience,
     /// A callback asked for it.
     Callback,
-    /// The [`Method`](crate::Method) could gain no more.
+    /// The [`Method`](crate::method::Method) could gain no more.
     Converged,
     /// The time budget ran out.
     Time,

@@ -11,11 +11,9 @@ use super::engine::Engine;
 use super::governor::{Governor, Sharing};
 use crate::descent::OwnedMemory;
 use crate::dropout::Dropout;
+use crate::method::{Job, Method, Outcome, Run, RunState, Settings, Watch};
 use crate::tiling::{Tiling, work_per_row};
-use crate::{
-    ActivationFunction, Error, Job, Method, Network, Outcome, Result, Run, RunState, Settings,
-    Watch,
-};
+use crate::{ActivationFunction, Error, Network, Result};
 
 /// Between two looks at the [`Watch`] there is one batch, or else at most about this many
 /// multiply-adds and this many rows.
@@ -40,7 +38,7 @@ impl<F: Float, A: ActivationFunction<F>> Method<F, A> for MiniBatch {
         let has_units = dropout == 0.0 || network.depth() > 1;
         Error::require(has_units, "dropout", dropout, "0 for a network with no hidden layer")?;
         let dropout = Dropout::new(seed, input_dropout, dropout);
-        let engine = Engine::with_dropout(network, job.source, job.loss, batch, dropout);
+        let engine = Engine::new(network, job.source, job.loss, batch, dropout)?;
         let rows = (STRETCH.0 / work_per_row(network.widths())).min(STRETCH.1);
         Ok(Box::new(Steps {
             job,

@@ -14,6 +14,7 @@ use crate::{Error, Result};
 /// assert_eq!([79, 80].map(|step| halving.factor(step, 4, 100)), [0.5, 0.25]);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Schedule {
     /// Always 1.
     Constant,
@@ -53,7 +54,7 @@ impl Schedule {
         }
     }
 
-    pub(super) fn check(self) -> Result<()> {
+    pub(crate) fn check(self) -> Result<()> {
         match self {
             Self::Constant => Ok(()),
             Self::Step { epochs, factor } => {

@@ -7,9 +7,10 @@ use std::time::Duration;
 use nn_kernels::Float;
 
 use super::epochs::train;
+use crate::method::{Job, Method, Settings};
 use crate::{
-    Activation, ActivationFunction, Checkpoint, Epoch, Goal, History, Job, Loss, LossFunction,
-    Method, MiniBatch, Network, Optimizer, Result, Schedule, Settings, Source, UpdateRule,
+    Activation, ActivationFunction, Checkpoint, Epoch, Goal, History, Loss, LossFunction,
+    MiniBatch, Network, Optimizer, Result, Schedule, Source, UpdateRule,
 };
 
 /// Fits a network to rows.
@@ -257,8 +258,9 @@ impl<'a, F: Float, A: ActivationFunction<F>> Trainer<'a, F, A> {
 
     /// Trains `network` from where it stands, with a fresh optimizer.
     ///
-    /// Fails if a setting is out of range, if the rows do not fit the network, or if training
-    /// diverges. The network is never left with a parameter that training made non-finite.
+    /// Fails if a setting is out of range, if the rows do not fit the network, for lack of memory,
+    /// or if training diverges. The network is never left with a parameter that training made
+    /// non-finite.
     pub fn fit(&mut self, network: &mut Network<F, A>, rows: &dyn Source<F>) -> Result<History> {
         train(&self.plan, &mut self.callbacks, network, rows, None)
     }

@@ -24,6 +24,7 @@ fn assert_drawn_from(values: ArrayView1<f64>, initializer: Initializer, shape: (
         Initializer::Normal(deviation) => (None, deviation),
         Initializer::XavierNormal => (None, (2.0 / both).sqrt()),
         Initializer::HeNormal => (None, (2.0 / inputs).sqrt()),
+        other => panic!("{other} has no expected distribution"),
     };
     // Four standard errors of the mean; the deviation's error is smaller.
     let noise = 4.0 * deviation / (values.len() as f64).sqrt();

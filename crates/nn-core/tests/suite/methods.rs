@@ -4,10 +4,8 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use ndarray::array;
-use nn_core::{
-    Arrays, Error, Goal, History, Job, Method, Network, Optimizer, Outcome, Result, Run, Schedule,
-    Stop, Trainer, Watch,
-};
+use nn_core::method::{Job, Method, Outcome, Run, Watch};
+use nn_core::{Arrays, Error, Goal, History, Network, Optimizer, Result, Schedule, Stop, Trainer};
 
 use crate::fixtures::tanh_network;
 

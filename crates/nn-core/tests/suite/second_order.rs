@@ -81,6 +81,8 @@ fn any_thread_count_gives_the_same_bytes() {
     // The first is large enough for the factorisation to share its products.
     check::<f64>(&[8, 22, 22, 1]);
     check::<f32>(&[3, 9, 2]);
+    // This has residuals enough for each thread to sum its own normal equations.
+    check::<f32>(&[3, 4, 5]);
 }
 
 #[test]

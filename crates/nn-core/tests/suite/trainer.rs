@@ -113,6 +113,7 @@ fn training_stops_at_the_first_network_that_meets_the_goal_at_rest() {
             match goal {
                 Goal::Loss(goal) => errors.pow2().mean().unwrap() < goal,
                 Goal::LargestError(goal) => errors.iter().all(|error| error.abs() < goal),
+                _ => unreachable!(),
             }
         };
         let (mut network, mut times_met) = (tanh_network(&[1, 8, 1]), 0);

@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 
 use super::Product;
 use crate::float::Element;
-use crate::vector::{Isa, Vector, compiled_for, lanes, zeros};
+use crate::vector::{Isa, Vector, compiled_for, lanes, load, zeros};
 
 /// Columns of `C` in a block of registers.
 const COLUMNS: usize = 4;
@@ -50,11 +50,15 @@ pub(crate) unsafe fn one_dot<S: Isa, F: Element>(p: &Product<F>) {
     unsafe {
         compiled_for!(S, simd => {
             let (lanes, mut sums, mut term) = (lanes::<S, F>(), [zeros::<S, F>(simd); 2], 0);
-            while term < p.k {
-                let count = lanes.min(p.k - term);
-                let (a, b) = (simd.load_first(p.a.at(0, term), count), simd.load_first(p.b.at(term, 0), count));
+            // Masked loads stream from memory at half the speed or less, so only the last is one.
+            while term + lanes <= p.k {
+                let (a, b) = (load(simd, p.a.at(0, term)), load(simd, p.b.at(term, 0)));
                 sums = [sums[1], a.mul_add(b, sums[0])];
                 term += lanes;
+            }
+            if let count @ 1.. = p.k - term {
+                let (a, b) = (p.a.at(0, term), p.b.at(term, 0));
+                sums = [sums[1], simd.load_first(a, count).mul_add(simd.load_first(b, count), sums[0])];
             }
             let start = if p.start.origin.is_null() { F::zero() } else { *p.start.origin };
             *p.c.origin = start + (sums[0] + sums[1]).reduce_sum();

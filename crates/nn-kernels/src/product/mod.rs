@@ -72,6 +72,10 @@ pub fn affine<F: Float>(
 pub fn sum_rows<F: Float>(x: &ArrayRef2<F>, sums: &mut ArrayRef1<F>, store: Store) {
     let ((k, n), ones) = (x.dim(), F::ONES);
     check_shape("the sums", (1, sums.len()), (1, n));
+    if (k, n) == (1, 1) {
+        sums[0] = x[[0, 0]] + if store == Store::Add { sums[0] } else { F::zero() };
+        return;
+    }
     // With no stride, each of the `k` ones is read from the same place, a whole vector if need be.
     let a = Strided { origin: ones.as_ptr().cast_mut(), down: 0, across: 0 };
     let (b, c) = (Strided::reading(x), Strided::writing(&mut sums.view_mut().insert_axis(Axis(0))));
@@ -141,9 +145,14 @@ impl<F: Float> Product<F> {
     #[inline(always)]
     unsafe fn run(self) {
         // Training on one row is mostly products of one term, too small to deliberate over.
-        if self.k == 1 && self.m == 1 && self.b.across == 1 && self.c.across == 1 {
-            // SAFETY: the kernel suits the strides, and the current level is available.
-            return unsafe { (kernels().scaled_row)(&Self { m: 1, k: 1, ..self }) };
+        // SAFETY: the kernel suits the strides, and the current level is available.
+        unsafe {
+            if self.k == 1 && self.m == 1 && self.b.across == 1 && self.c.across == 1 {
+                return (kernels().scaled_row)(&Self { m: 1, k: 1, ..self });
+            }
+            if self.k == 1 && self.n == 1 && self.a.down == 1 && self.c.down == 1 {
+                return (kernels().scaled_row)(&Self { m: 1, k: 1, ..self.transposed() });
+            }
         }
         let turn = self.c.down == 1 && (self.c.across != 1 || self.m > self.n);
         let product = if turn { self.transposed() } else { self };

@@ -167,7 +167,7 @@ unsafe fn rows<S: Isa, F: Element, const R: usize, const V: usize>(
     unsafe {
         compiled_for!(S, simd => {
             let block = Block::<S, F, V>::new(simd, p, j);
-            let (mut a, mut b) = (p.a.from(i, 0), p.b.origin.add(j));
+            let (mut a, mut b) = (p.a.from(i, 0), p.b.origin.wrapping_add(j));
             let mut sums = block.start::<R>(p.start.from(i, 0));
             for _ in 0..p.k {
                 let terms = block.load(b);

@@ -6,7 +6,7 @@ use nn_kernels::Float;
 
 use crate::{Error, LossFunction, Optimizer, Result, Schedule, Source, UpdateRule};
 
-/// The rows and settings that a [`Trainer`](crate::Trainer) hands to its [`Method`](crate::Method).
+/// The rows and settings that a [`Trainer`](crate::Trainer) hands to its [`Method`](super::Method).
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Job<'a, F> {
@@ -39,7 +39,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub(super) const USUAL: Self = Self {
+    pub(crate) const USUAL: Self = Self {
         learning_rate: 0.001,
         schedule: Schedule::Constant,
         batch_size: 32,
@@ -52,7 +52,7 @@ impl Settings {
         clip_norm: None,
     };
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         Error::require(self.batch_size > 0, "batch size", self.batch_size, "at least 1")?;
         Error::require(self.epochs > 0, "number of epochs", self.epochs, "at least 1")?;
         Error::require_positive("learning rate", self.learning_rate)?;

@@ -1,10 +1,12 @@
-//! Online learning: a step on each row or batch as it arrives.
+//! Online learning for a network whose shape is known only at run time.
 
 use ndarray::{ArrayRef2, Axis, aview1};
 use nn_kernels::{Buffer, Float, Store, copy};
 
-use crate::backprop::{End, RowWeights};
-use crate::online::{Stepper, evaluate_given};
+use super::{Stepper, evaluate_given};
+use crate::allocation::zeros;
+use crate::backprop::End;
+use crate::descent::zero_moments;
 use crate::{ActivationFunction, Error, Gradient, Loss, LossFunction, Network, Optimizer};
 use crate::{Result, Trace, UpdateRule};
 
@@ -45,17 +47,16 @@ impl<F: Float, R: UpdateRule<F>> Learner<F, R> {
     /// A fresh optimizer for `network`, on [`Loss::Squared`]. Fails if a setting is out of range.
     pub fn new<A>(rule: R, learning_rate: f64, network: &Network<F, A>) -> Result<Self> {
         let count = network.parameters().values().len();
-        let moments = Buffer::zeros(rule.moments() * count.next_multiple_of(Buffer::<F>::LINE));
         Ok(Self {
             stepper: Stepper::new(&rule, learning_rate)?,
-            rule,
             loss: Box::new(Loss::Squared),
             clip_norm: None,
             trace: Trace::new(),
-            gradient: network.zero_gradient(),
-            old_parameters: Buffer::zeros(count),
-            old_moments: moments.clone(),
-            moments,
+            gradient: network.parameters().zeros_like("a gradient")?,
+            moments: zero_moments(&rule, count)?,
+            old_parameters: zeros("a copy of the parameters", count)?,
+            old_moments: zero_moments(&rule, count)?,
+            rule,
         })
     }
 
@@ -137,18 +138,16 @@ impl<F: Float, R: UpdateRule<F>> Learner<F, R> {
         Error::require_count("targets", outputs, targets.ncols())?;
         Error::require_count("rows of targets", rows, targets.nrows())?;
         network.check_loss(&*self.loss)?;
-        self.forward(network, inputs)?;
+        let end = network.end_under(&*self.loss);
+        self.forward(network, inputs, end)?;
 
-        let (trace, last, end) = (&mut self.trace, network.depth() - 1, End::of(&*self.loss));
-        let (y, d_y) = match end {
-            End::Sums => (&trace.sums[last], trace.d_sums.of(last)),
-            End::Outputs => (&trace.values[last + 1], trace.d_outputs.of(last)),
-        };
-        let room = [&mut trace.targets, &mut trace.terms, d_y];
-        let room = room.map(|tile| tile.reshape(rows, outputs, trace.order));
-        let total = evaluate_given(&*self.loss, y, targets, room)?;
+        self.trace.targets.reshape(rows, outputs, self.trace.order);
+        let (y, room) = self.trace.at_loss(end);
+        evaluate_given(&*self.loss, y, targets, room)?;
+        let total = Error::require_no_overflow(self.trace.total_loss(rows))?;
         let weight = if self.loss.averages_rows() { 1.0 / rows as f64 } else { 1.0 };
-        self.step(network, end, RowWeights { rows, weight })?;
+        self.trace.weigh_rows(end, rows, weight);
+        self.step(network, end)?;
         Ok(weight * total)
     }
 
@@ -195,22 +194,24 @@ impl<F: Float, R: UpdateRule<F>> Learner<F, R> {
         Error::require_count("derivatives of outputs", outputs, gradient.ncols())?;
         Error::require_count("rows of derivatives", rows, gradient.nrows())?;
         Error::require_finite("gradient", gradient)?;
-        self.forward(network, inputs)?;
+        self.forward(network, inputs, End::Outputs)?;
         let d_a = self.trace.d_outputs.of(network.depth() - 1);
         copy(gradient, d_a.reshape(rows, outputs, self.trace.order));
-        self.step(network, End::Outputs, RowWeights { rows, weight: 1.0 })
+        self.step(network, End::Outputs)
     }
 
     fn forward(
         &mut self,
         network: &Network<F, impl ActivationFunction<F>>,
         inputs: &ArrayRef2<F>,
+        end: End,
     ) -> Result<()> {
         network.require_widths(self.gradient.widths())?;
         if inputs.nrows() == 0 {
             return Err(Error::NoRows);
         }
-        network.forward(inputs, &mut self.trace)?;
+        network.set_inputs(&mut self.trace, inputs, 1)?;
+        network.forward_pass(&mut self.trace, end);
         Error::require_finite("inputs", inputs)
     }
 
@@ -218,9 +219,8 @@ impl<F: Float, R: UpdateRule<F>> Learner<F, R> {
         &mut self,
         network: &mut Network<F, impl ActivationFunction<F>>,
         end: End,
-        weights: RowWeights,
     ) -> Result<()> {
-        network.backward_pass(&mut self.trace, end, weights, &mut self.gradient, Store::Replace);
+        network.backward_pass(&mut self.trace, end, &mut self.gradient, Store::Replace);
         if let Some(longest) = self.clip_norm {
             self.gradient.clip_norm(longest);
         }

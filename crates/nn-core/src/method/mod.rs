@@ -1,11 +1,50 @@
-//! The seam between the trainer, which decides when to stop, and the methods that move parameters.
+//! For those who add a way to train: the seam between the [`Trainer`](crate::Trainer), which
+//! decides when to stop, and the methods that move parameters.
+//!
+//! ```
+//! use nn_core::method::{Job, Method, Outcome, Run, Watch};
+//! use nn_core::{Activation, Arrays, Network, Result, Stop, Trainer, ndarray::array};
+//!
+//! /// Sets every parameter to zero, and has no more to offer.
+//! struct Forget;
+//!
+//! impl Method<f32> for Forget {
+//!     fn name(&self) -> &str {
+//!         "forgetting"
+//!     }
+//!
+//!     fn start<'j>(
+//!         &'j self,
+//!         _: &Network<f32>,
+//!         job: Job<'j, f32>,
+//!     ) -> Result<Box<dyn Run<f32> + 'j>> {
+//!         job.refuse_descent_settings(self.name())?;
+//!         Ok(Box::new(Forget))
+//!     }
+//! }
+//!
+//! impl Run<f32> for Forget {
+//!     fn epoch(&mut self, network: &mut Network<f32>, _: &Watch) -> Result<Outcome> {
+//!         network.parameters_mut().clear();
+//!         Ok(Outcome::Converged(0.0))
+//!     }
+//! }
+//!
+//! let (x, y) = (array![[1.0]], array![[0.0]]);
+//! let mut network = Network::new(&[1, 1], Activation::Identity, Activation::Identity)?;
+//! let history = Trainer::new().method(Forget).fit(&mut network, &Arrays::new(&x, &y)?)?;
+//! assert_eq!(history.stop, Stop::Converged);
+//! # Ok::<(), nn_core::Error>(())
+//! ```
+
+mod job;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use nn_kernels::Float;
 
-use super::job::Job;
+pub use self::job::{Job, Settings};
 use crate::{Activation, Error, Network, Result, Stop};
 
 /// A way to train, chosen with [`Trainer::method`](crate::Trainer::method). It holds settings
@@ -57,6 +96,7 @@ pub trait Run<F: Float, A = Activation> {
 
 /// How an epoch ended. Each variant holds the training loss: a weighted mean over the rows seen.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Outcome {
     /// It ran to its end.
     Finished(f64),
@@ -81,9 +121,9 @@ pub struct RunState<F> {
 /// every millisecond or so; the trainer does between epochs.
 #[derive(Debug, Default)]
 pub struct Watch<'a> {
-    pub(super) deadline: Option<Instant>,
-    pub(super) stop_flag: Option<&'a AtomicBool>,
-    pub(super) rows_done: Option<&'a AtomicU64>,
+    pub(crate) deadline: Option<Instant>,
+    pub(crate) stop_flag: Option<&'a AtomicBool>,
+    pub(crate) rows_done: Option<&'a AtomicU64>,
 }
 
 impl Watch<'_> {

@@ -1,60 +1,9 @@
-//! What both kinds of network share when they learn online: a loss on the targets that are given,
-//! and a step that is taken whole or not at all.
+//! A step that is taken whole or not at all.
 
-use ndarray::ArrayRef2;
 use nn_kernels::Float;
 
-use crate::restraint::sum_of_squares;
-use crate::{Error, LossFunction, Memory, Optimizer, Result, UpdateRule};
-
-/// Compares `y` with the `given` targets, fills `d_y`, and returns the sum of the rows' losses. An
-/// output with no target adds nothing to either. `targets` and `terms` are scratch space.
-#[inline(always)]
-pub(crate) fn evaluate_given<F: Float>(
-    loss: &(impl LossFunction<F> + ?Sized),
-    y: &ArrayRef2<F>,
-    given: &ArrayRef2<impl Into<Option<F>> + Copy>,
-    [targets, terms, d_y]: [&mut ArrayRef2<F>; 3],
-) -> Result<f64> {
-    let (rows, columns) = y.dim();
-    let mut stand_in = None;
-    for row in 0..rows {
-        for column in 0..columns {
-            targets[[row, column]] = match (given[[row, column]].into(), stand_in) {
-                (Some(target), _) if !target.is_finite() => {
-                    return Err(Error::NotFinite { matrix: "targets", row, column });
-                }
-                (Some(target), _) | (None, Some(target)) => target,
-                (None, None) => *stand_in.insert(stand_in_for_gaps(loss, given)?),
-            };
-        }
-    }
-    loss.check_targets(targets)?;
-    loss.evaluate(y, targets, terms, d_y);
-
-    let mut total = 0.0;
-    for row in 0..rows {
-        for column in 0..columns {
-            match given[[row, column]].into() {
-                Some(_) => total += terms[[row, column]].as_f64(),
-                None => d_y[[row, column]] = F::zero(),
-            }
-        }
-    }
-    if total.is_finite() { Ok(total) } else { Err(Error::Overflow) }
-}
-
-/// A target to evaluate the gaps with, before their results are dropped. One of the given targets
-/// is as sure to be in the loss's domain as any.
-fn stand_in_for_gaps<F: Float>(
-    loss: &(impl LossFunction<F> + ?Sized),
-    given: &ArrayRef2<impl Into<Option<F>> + Copy>,
-) -> Result<F> {
-    // A loss that cannot score an output alone, such as cross-entropy, ties the row together.
-    let allowed = "all given under a loss that ties the outputs together";
-    Error::require(loss.check(1, None).is_ok(), "targets", None::<F>, allowed)?;
-    Ok(given.iter().find_map(|&target| target.into()).unwrap_or_default())
-}
+use crate::vectors::{all_finite, dot};
+use crate::{Error, Memory, Optimizer, Result, UpdateRule};
 
 /// Within these limits, no built-in rule can overflow. A moment is at most `g²` or `g / (1 - β)`,
 /// and a step at most `2 rate g / ((1 - β) ε)`, or 2e27. Added to the largest `f32`, that is
@@ -108,7 +57,7 @@ impl Stepper {
     ) -> Result<()> {
         let is_safe = self.is_safe
             && self.learning_rate <= SAFE_RATE
-            && sum_of_squares(gradient) <= F::of(SAFE_GRADIENT * SAFE_GRADIENT);
+            && dot(gradient, gradient) <= SAFE_GRADIENT * SAFE_GRADIENT;
         if !is_safe {
             old_parameters.copy_from_slice(parameters);
             old_moments.copy_from_slice(moments);
@@ -125,11 +74,4 @@ impl Stepper {
         moments.copy_from_slice(old_moments);
         Err(Error::StepOverflow)
     }
-}
-
-/// The sum is vectorised. It can overflow, so one that is not finite gets a second look.
-fn all_finite<F: Float>(values: &[F]) -> bool {
-    values.is_empty()
-        || sum_of_squares(values).is_finite()
-        || values.iter().all(|value| value.is_finite())
 }

@@ -1,9 +1,9 @@
-//! Restraints on a step: clipping the gradient, and decaying or shrinking the weights.
+//! What goes before or after a step: clipping the gradient, and decaying or shrinking the weights.
 
-use nn_kernels::{Float, Store, as_matrix, as_matrix_mut, largest_magnitude, matmul, zip_slices};
+use nn_kernels::{Float, largest_magnitude, zip_slices};
 
 use crate::Parameters;
-use crate::optimizer::flush;
+use crate::vectors::{dot, flush};
 
 impl<F: Float> Parameters<F> {
     /// Shortens a gradient, taken as one vector, to a Euclidean length of at most `longest`.
@@ -48,16 +48,8 @@ impl<F: Float> Parameters<F> {
     }
 }
 
-/// NaN if any value is.
-#[inline(always)]
-pub(crate) fn sum_of_squares<F: Float>(values: &[F]) -> F {
-    let (row, mut sum) = (as_matrix(values, 1, values.len()), [F::zero()]);
-    matmul(&row, &row.t(), &mut as_matrix_mut(&mut sum, 1, 1), Store::Replace);
-    sum[0]
-}
-
 fn norm<F: Float>(values: &[F]) -> f64 {
-    sum_of_squares(values).as_f64().sqrt()
+    dot(values, values).sqrt()
 }
 
 fn scale<F: Float>(values: &mut [F], factor: f64) {
