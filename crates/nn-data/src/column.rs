@@ -5,73 +5,34 @@
 //! column can still be read as any kind.
 
 use std::borrow::Cow;
+use std::hint::select_unpredictable;
+use std::sync::OnceLock;
 
-use crate::digits::{Batch, COMMA, IN_DOUBT, OTHER, POINT, SMALL_WHOLE};
+use crate::digits::{BATCH, Batch, COMMA, IN_DOUBT, OTHER, POINT, SMALL_WHOLE};
+use crate::doubt::Doubt;
 use crate::evidence::Evidence;
 use crate::number::{self, HUGE, Number};
 use crate::record::{self, Span};
 use crate::store::Store;
 use crate::unit::Amounts;
-use crate::words::{Texts, Words};
+use crate::words::{Absent, Texts, Words};
 use crate::{Mark, Unit, spelling};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Column {
     pub cells: Store,
     words: Words,
-    /// The cells that read both ways; it ends at the last of them.
+    /// For the words that have been [appended](Self::append) to another column, their cells there.
+    appended: Vec<f64>,
+    /// How many cells hold each word, once the column is complete.
+    counts: OnceLock<Vec<usize>>,
+    /// The cells that read both ways; it may end before the column does.
     pub doubts: Vec<Option<Doubt>>,
     /// For each [`Mark`], whether the cells in doubt over it are now stored as thousands.
     pub as_thousands: [bool; 2],
     pub evidence: Evidence,
     /// The first two units or currencies of the numbers, each with its first row.
     pub units: Vec<(usize, Unit)>,
-}
-
-/// How a number that reads both ways was written.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Doubt {
-    Point,
-    Comma,
-    PointPercent,
-    CommaPercent,
-}
-
-impl Doubt {
-    #[inline(always)]
-    pub fn of(number: &Number) -> Option<Self> {
-        Some(match (number.doubt?, number.percent) {
-            (Mark::Point, false) => Self::Point,
-            (Mark::Comma, false) => Self::Comma,
-            (Mark::Point, true) => Self::PointPercent,
-            (Mark::Comma, true) => Self::CommaPercent,
-        })
-    }
-
-    pub fn mark(self) -> Mark {
-        if matches!(self, Self::Point | Self::PointPercent) { Mark::Point } else { Mark::Comma }
-    }
-
-    fn is_percent(self) -> bool {
-        matches!(self, Self::PointPercent | Self::CommaPercent)
-    }
-
-    /// What the digits are divided by.
-    fn divisor(self, as_thousands: bool) -> f64 {
-        (if as_thousands { 1.0 } else { 1e3 }) * if self.is_percent() { 1e2 } else { 1.0 }
-    }
-
-    /// The value under the other reading. It has six digits at most, so nothing is lost.
-    pub fn flip(self, value: f64, was_thousands: bool) -> f64 {
-        (value * self.divisor(was_thousands)).round() / self.divisor(!was_thousands)
-    }
-
-    /// The text of the cell whose value as a decimal is `value`.
-    pub fn spell(self, value: f64) -> String {
-        let text = format!("{:.3}", (value * self.divisor(false)).round() / 1e3);
-        let text = if self.mark() == Mark::Comma { text.replace('.', ",") } else { text };
-        if self.is_percent() { text + "%" } else { text }
-    }
 }
 
 /// The code of the text in a cell that is not stored as a number.
@@ -102,87 +63,116 @@ impl Column {
         &self.words.texts
     }
 
+    /// Empties the column for the next chunk. It keeps up to `word_bytes` of its words, which then
+    /// need not be parsed and appended again.
+    pub fn recycle(&mut self, word_bytes: usize) {
+        let mut old = std::mem::take(self);
+        if old.words.bytes() > word_bytes {
+            old.words.clear();
+            old.appended.clear();
+        }
+        *self =
+            Self { words: old.words, appended: old.appended, ..Self::new(old.cells.into_vec()) };
+    }
+
     /// Adds up to a [`Batch`] of raw cells of `text`.
     #[inline(always)]
     pub fn extend(&mut self, text: &str, cells: &[Span], batch: &mut Batch) {
-        let ends_in_digit = |cell: &Span| {
-            text.as_bytes()[cell.start as usize..cell.end as usize]
-                .last()
-                .is_some_and(u8::is_ascii_digit)
+        let may_be_number = |cell: &Span| {
+            let bytes = &text.as_bytes()[cell.start as usize..cell.end as usize];
+            matches!(bytes, [b'0'..=b'9'] | [b','..=b'9', .., b'0'..=b'9'])
         };
-        let may_be_number =
-            |cell: &Span| ends_in_digit(cell) && text.as_bytes()[cell.start as usize] <= b'9';
-        if !cells.iter().any(may_be_number) {
-            return cells.iter().for_each(|cell| self.push_text(&record::text(cell.of(text))));
+        // A bit for each cell that is left to be read as text.
+        let mut others = u64::MAX.unbounded_shr((BATCH - cells.len()) as u32);
+        if cells.iter().any(may_be_number) {
+            batch.parse(text.as_bytes(), cells);
+            others = self.note_shapes(&batch.shapes[..cells.len()]);
         }
-        batch.parse(text.as_bytes(), cells);
-        let (values, shapes) = (&batch.values[..cells.len()], &batch.shapes[..cells.len()]);
-        let all = shapes.iter().fold(0, |all, shape| all | shape);
-        if all & (IN_DOUBT | OTHER) == 0 {
-            self.evidence.shown[Mark::Point as usize] |= all & POINT != 0;
-            self.evidence.shown[Mark::Comma as usize] |= all & COMMA != 0;
-            self.evidence.small_whole |= all & SMALL_WHOLE != 0;
-            return self.cells.extend_from_slice(values);
+        let first_row = self.cells.len();
+        while others != 0 {
+            let lane = others.trailing_zeros() as usize;
+            others &= others - 1;
+            let raw = cells[lane].of(text);
+            let cell = record::text(raw);
+            let is_raw = cell.len() == raw.len();
+            let onward = if is_raw {
+                &text.as_bytes()[cells[lane].start as usize..]
+            } else {
+                cell.as_bytes()
+            };
+            batch.values[lane] = self.store(first_row + lane, &cell, onward);
         }
-        for ((&value, &shape), cell) in values.iter().zip(shapes).zip(cells) {
-            if shape & OTHER != 0 {
-                self.push_text(&record::text(cell.of(text)));
-                continue;
+        self.cells.extend_from_slice(&batch.values[..cells.len()]);
+    }
+
+    /// Records what the next cells show of their notation. Returns a bit for each that was not read.
+    #[inline(always)]
+    fn note_shapes(&mut self, shapes: &[u64]) -> u64 {
+        let mut sure = shapes.iter().fold(0, |all, shape| all | shape);
+        let (mut doubted, mut others) = (0, 0);
+        if sure & (IN_DOUBT | OTHER) != 0 {
+            sure = 0;
+            for (lane, &shape) in shapes.iter().enumerate() {
+                sure |= if shape & (IN_DOUBT | OTHER) == 0 { shape } else { 0 };
+                doubted |= if shape & (IN_DOUBT | OTHER) == IN_DOUBT { shape } else { 0 };
+                others |= u64::from(shape & OTHER != 0) << lane;
             }
-            let mark = if shape & POINT != 0 { Mark::Point } else { Mark::Comma };
-            let mark = (shape & (POINT | COMMA) != 0).then_some(mark);
-            let (doubt, shows) = if shape & IN_DOUBT != 0 { (mark, None) } else { (None, mark) };
-            self.push_number(&Number { value, doubt, shows, ..Number::default() });
         }
+        for (mark, bit) in [(Mark::Point, POINT), (Mark::Comma, COMMA)] {
+            self.evidence.shown[mark as usize] |= sure & bit != 0;
+            self.evidence.doubted[mark as usize] |= doubted & bit != 0;
+        }
+        self.evidence.small_whole |= sure & SMALL_WHOLE != 0;
+        if doubted != 0 {
+            self.doubts.resize(self.cells.len(), None);
+            self.doubts.extend(shapes.iter().map(|shape| {
+                let doubt = if shape & POINT != 0 { Doubt::Point } else { Doubt::Comma };
+                (shape & (IN_DOUBT | OTHER) == IN_DOUBT).then_some(doubt)
+            }));
+        }
+        others
     }
 
+    /// What to store in `row` for a trimmed cell, with which `onward` starts.
     #[inline(always)]
-    fn push_number(&mut self, number: &Number) {
-        if let Some(mark) = number.shows {
-            self.evidence.shown[mark as usize] = true;
-        } else if let Some(doubt) = Doubt::of(number) {
-            self.evidence.doubted[doubt.mark() as usize] = true;
-            self.note_doubt(doubt);
-        } else if !self.evidence.small_whole {
-            self.evidence.small_whole = (1.0..1e3).contains(&number.value.abs());
-        }
-        self.cells.push(number.value);
-    }
-
-    #[inline(always)]
-    fn push_text(&mut self, cell: &str) {
-        match self.words.find(cell) {
-            Some(code) => self.cells.push(coded(code)),
-            None => self.push_new(cell),
+    fn store(&mut self, row: usize, cell: &str, onward: &[u8]) -> f64 {
+        match self.words.find(cell, onward) {
+            Ok(code) => coded(code),
+            Err(absent) => self.store_new(row, cell, absent),
         }
     }
 
     #[inline(never)]
-    fn push_new(&mut self, cell: &str) {
+    fn store_new(&mut self, row: usize, cell: &str, absent: Absent) -> f64 {
         if let Cow::Owned(plain) = spelling::plain(cell) {
-            self.push_text(&plain);
-        } else if let Some(number) = number::parse(cell)
-            && value_suffices(cell, number.value)
-        {
-            self.push_amount(&number, number.currency);
-        } else {
-            self.cells.push(coded(self.words.add(cell)));
+            return self.store(row, &plain, plain.as_bytes());
+        }
+        match number::parse(cell).filter(|number| value_suffices(cell, number.value)) {
+            Some(number) => self.store_number(row, &number, number.currency),
+            None => coded(self.words.add(cell, absent)),
         }
     }
 
-    fn push_amount(&mut self, number: &Number, unit: Option<&str>) {
+    #[inline]
+    fn store_number(&mut self, row: usize, number: &Number, unit: Option<&str>) -> f64 {
         self.evidence.grouped |= number.grouped;
         if let Some(unit) = unit {
-            self.note_unit(self.cells.len(), unit);
+            self.note_unit(row, unit);
         }
-        self.push_number(number);
+        if let Some(mark) = number.shows {
+            self.evidence.shown[mark as usize] = true;
+        } else if let Some(doubt) = Doubt::of(number) {
+            self.note_doubt(row, doubt);
+        } else {
+            self.evidence.small_whole |= (1.0..1e3).contains(&number.value.abs());
+        }
+        number.value
     }
 
-    /// Records a doubt for the cell that comes next.
-    #[inline(always)]
-    fn note_doubt(&mut self, doubt: Doubt) {
-        self.doubts.resize(self.cells.len(), None);
-        self.doubts.push(Some(doubt));
+    fn note_doubt(&mut self, row: usize, doubt: Doubt) {
+        self.evidence.doubted[doubt.mark() as usize] = true;
+        self.doubts.resize(self.doubts.len().max(row + 1), None);
+        self.doubts[row] = Some(doubt);
     }
 
     fn note_unit(&mut self, row: usize, unit: &str) {
@@ -199,27 +189,25 @@ impl Column {
         let amount = |word| parser.parse(word).map(|(number, unit)| (number, Some(unit)));
         let mut amounts = Vec::from_iter(self.words().iter().map(amount));
         amounts.iter().flatten().next()?;
-        let room = Vec::with_capacity(self.cells.len());
-        let mut bare = Self { evidence: self.evidence, ..Self::new(room) };
-        for (row, &cell) in self.cells.iter().enumerate() {
-            match code(cell).map(|code| (code, &mut amounts[code])) {
-                Some((_, Some((number, unit)))) => bare.push_amount(number, unit.take()),
-                Some((code, None)) => bare.push_text(self.words().get(code)),
-                None => {
-                    if let Some((_, currency)) = self.units.iter().find(|unit| unit.0 == row) {
-                        bare.note_unit(row, currency.as_str());
-                    }
-                    let (doubt, value) = self.as_decimal(row);
-                    doubt.into_iter().for_each(|doubt| bare.note_doubt(doubt));
-                    bare.cells.push(value);
+        let mut bare = Self { evidence: self.evidence, ..Self::default() };
+        let convert = |(row, &cell)| match code(cell).map(|code| (code, &mut amounts[code])) {
+            Some((_, Some((number, unit)))) => bare.store_number(row, number, unit.take()),
+            Some((code, None)) => coded(bare.words.adopt(&self.words, code)),
+            None => {
+                if let Some((_, currency)) = self.units.iter().find(|unit| unit.0 == row) {
+                    bare.note_unit(row, currency.as_str());
                 }
+                let (doubt, value) = self.as_decimal(row);
+                doubt.into_iter().for_each(|doubt| bare.note_doubt(row, doubt));
+                value
             }
-        }
+        };
+        bare.cells = Store::Heap(self.cells.iter().enumerate().map(convert).collect());
         Some(bare)
     }
 
-    /// Adds the rows of `below`.
-    pub fn append(&mut self, below: &Self) {
+    /// Adds the rows of `below`, whose words have been appended to no other column.
+    pub fn append(&mut self, below: &mut Self) {
         let rows = self.cells.len();
         if !below.doubts.is_empty() {
             self.doubts.resize(rows, None);
@@ -227,15 +215,16 @@ impl Column {
         }
         self.evidence = self.evidence.join(below.evidence);
         below.units.iter().for_each(|(row, unit)| self.note_unit(rows + row, unit.as_str()));
+        let new = below.appended.len()..below.words().len();
+        below.appended.extend(new.map(|code| coded(self.words.adopt(&below.words, code))));
+        if let Some(last) = below.appended.len().checked_sub(1) {
+            for cell in below.cells.iter_mut() {
+                // Looking up for numbers too spares a branch that gaps would make unforeseeable.
+                let word = below.appended[(cell.to_bits() as u32 as usize).min(last)];
+                *cell = select_unpredictable(cell.is_nan(), word, *cell);
+            }
+        }
         self.cells.extend_from_slice(&below.cells);
-        if below.words().len() == 0 {
-            return;
-        }
-        let own = |word| coded(self.words.find(word).unwrap_or_else(|| self.words.add(word)));
-        let moved = Vec::from_iter(below.words().iter().map(own));
-        for cell in &mut self.cells[rows..] {
-            *cell = code(*cell).map_or(*cell, |code| moved[code]);
-        }
     }
 
     /// Ends the column after `rows` rows, and frees what growing needed.
@@ -256,13 +245,26 @@ impl Column {
         (0..self.cells.len()).all(|row| self.word(row) == Some(""))
     }
 
+    /// How many cells are stored as numbers.
+    pub fn numbers(&self) -> usize {
+        self.cells.len() - self.word_counts().iter().sum::<usize>()
+    }
+
     /// How many cells hold each word.
-    pub fn word_counts(&self) -> Vec<usize> {
-        let mut counts = vec![0; self.words().len()];
-        if !counts.is_empty() {
+    pub fn word_counts(&self) -> &[usize] {
+        self.counts.get_or_init(|| {
+            let words = self.words().len();
+            if words <= 3 {
+                // As for gaps among numbers. Each pass is vectorised, and has no branch to miss.
+                let count = |word: f64| {
+                    self.cells.iter().filter(|cell| cell.to_bits() == word.to_bits()).count()
+                };
+                return (0..words as u32).map(coded).map(count).collect();
+            }
+            let mut counts = vec![0; words];
             self.cells.iter().filter_map(|&cell| code(cell)).for_each(|code| counts[code] += 1);
-        }
-        counts
+            counts
+        })
     }
 
     /// A cell's doubt, if it has one, and its value with the mark taken for a decimal one.
@@ -270,20 +272,5 @@ impl Column {
         let (doubt, cell) = (self.doubts.get(row).copied().flatten(), self.cells[row]);
         let flipped = doubt.filter(|doubt| self.as_thousands[doubt.mark() as usize]);
         (doubt, flipped.map_or(cell, |doubt| doubt.flip(cell, true)))
-    }
-}
-
-/// Changes which marks the doubtful `cells` take for thousands separators.
-pub(crate) fn reread(cells: &mut [f64], doubts: &[Option<Doubt>], from: [bool; 2], to: [bool; 2]) {
-    if from == to {
-        return;
-    }
-    for (cell, doubt) in cells.iter_mut().zip(doubts) {
-        if let Some(doubt) = doubt
-            && let mark = doubt.mark() as usize
-            && from[mark] != to[mark]
-        {
-            *cell = doubt.flip(*cell, from[mark]);
-        }
     }
 }

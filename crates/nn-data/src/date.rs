@@ -6,7 +6,7 @@
 use jiff::civil::{self, Date};
 
 use crate::DateOrder;
-use crate::time::{self, whole};
+use crate::time::{self, two_digits, whole};
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -74,6 +74,10 @@ pub(crate) fn parse(cell: &str) -> Option<Dates> {
     if !(6..=64).contains(&cell.len()) {
         return None;
     }
+    let sure = |days: f64| Dates { days: [days; 3], open: ANY_ORDER, dotted: false };
+    if let Some(days) = parse_iso(cell) {
+        return Some(sure(days));
+    }
     let (date, seconds) = match cell.find(':') {
         None => (cell, 0.0),
         Some(colon) => {
@@ -94,7 +98,6 @@ pub(crate) fn parse(cell: &str) -> Option<Dates> {
         };
         since_1970(year, month, whole(day).filter(|_| day.len() <= 2)?, seconds)
     };
-    let sure = |days: f64| Dates { days: [days; 3], open: ANY_ORDER, dotted: false };
     if date.len() == 8 && whole::<u32>(date).is_some() {
         return days(&date[..4], whole(&date[4..6])?, &date[6..]).map(sure);
     }
@@ -147,6 +150,17 @@ pub(crate) fn parse(cell: &str) -> Option<Dates> {
     }
     let days = found.map(|days| days.unwrap_or(f64::NAN));
     (open != 0).then_some(Dates { days, open, dotted: separator == b'.' })
+}
+
+/// A quick way for `2024-03-25 18:00:00`, since a column of these may differ in every row.
+fn parse_iso(cell: &str) -> Option<f64> {
+    let [a, b, c, d, b'-', e, f, b'-', g, h, b' ' | b'T', b'0'..=b'9', _, b':', ..] =
+        *cell.as_bytes()
+    else {
+        return None;
+    };
+    let year = 100 * i16::from(two_digits(a, b)?) + i16::from(two_digits(c, d)?);
+    since_1970(year, two_digits(e, f)?, two_digits(g, h)?, time::seconds(&cell[11..], 23)?)
 }
 
 /// The days of a number such as 20240325.

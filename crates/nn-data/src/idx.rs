@@ -10,6 +10,8 @@ use ndarray::Array2;
 
 use crate::{Error, ErrorKind, Result, limits, source};
 
+const UNSIGNED_BYTE: u8 = 0x08;
+
 /// An array read from an IDX file, held in the file's own element type.
 ///
 /// ```
@@ -22,6 +24,7 @@ use crate::{Error, ErrorKind, Result, limits, source};
 pub struct Idx {
     shape: Vec<usize>,
     bytes: Vec<u8>,
+    code: u8,
     element_size: usize,
     decode: fn(&[u8]) -> f64,
 }
@@ -52,8 +55,12 @@ impl Idx {
     /// The converted elements, with a row for each index of the first dimension.
     pub fn to_matrix<T>(&self, convert: impl FnMut(f64) -> T) -> Array2<T> {
         let shape = (self.shape[0], self.shape[1..].iter().product());
-        Array2::from_shape_vec(shape, self.values().map(convert).collect())
-            .expect("the length was checked against the shape")
+        // Bytes, which images are, get a loop that is vectorised.
+        let elements = match self.code {
+            UNSIGNED_BYTE => self.bytes.iter().map(|&byte| f64::from(byte)).map(convert).collect(),
+            _ => self.values().map(convert).collect(),
+        };
+        Array2::from_shape_vec(shape, elements).expect("the length was checked against the shape")
     }
 
     fn parse(mut input: impl Read) -> Result<Self, ErrorKind> {
@@ -61,7 +68,7 @@ impl Idx {
             return Err(ErrorKind::NotIdx("it does not start like one"));
         };
         let (element_size, decode): (usize, fn(&[u8]) -> f64) = match code {
-            0x08 => (1, |bytes| bytes[0].into()),
+            UNSIGNED_BYTE => (1, |bytes| bytes[0].into()),
             0x09 => (1, |bytes| bytes[0].cast_signed().into()),
             0x0b => (2, |bytes| i16::from_be_bytes(array(bytes)).into()),
             0x0c => (4, |bytes| i32::from_be_bytes(array(bytes)).into()),
@@ -83,7 +90,7 @@ impl Idx {
         if found != expected {
             return Err(ErrorKind::IdxLength { found, expected });
         }
-        Ok(Self { shape, bytes, element_size, decode })
+        Ok(Self { shape, bytes, code, element_size, decode })
     }
 }
 

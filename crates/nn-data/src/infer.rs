@@ -73,7 +73,7 @@ pub(crate) fn reading(column: &Column) -> Reading {
     let [mut huge, mut dates, mut times, mut booleans, mut words] = [Share::default(); 5];
     let (mut initials, mut has_seconds) = ([false; 2], [false; 2]);
     let (mut amounts, mut measured) = (Amounts::default(), Measured::default());
-    for (word, &count) in column.words().iter().zip(&counts) {
+    for (word, &count) in column.words().iter().zip(counts) {
         if count == 0 || Gap::of(word).is_some() {
             continue;
         }
@@ -92,7 +92,7 @@ pub(crate) fn reading(column: &Column) -> Reading {
             huge.add(count);
         }
     }
-    let numbers = column.cells.len() - counts.iter().sum::<usize>();
+    let numbers = column.numbers();
     let filled = numbers + words.cells;
     let has_more_numbers_than = |count: usize| {
         let mut seen = HashSet::new();

@@ -6,7 +6,8 @@ use std::cmp::Reverse;
 use hashbrown::HashMap;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use crate::column::{self, Column, Doubt};
+use crate::column::{self, Column};
+use crate::doubt::Doubt;
 use crate::spelling::{self, Gap};
 use crate::unit::Amounts;
 use crate::{Exact, Kind, Mark, Unit, number};
@@ -42,11 +43,11 @@ impl Labels {
     pub(crate) fn of(column: &Column, kind: Kind) -> Self {
         // Words keep their codes at first, and numbers take those that follow.
         let counts = column.word_counts();
-        let used = column.words().iter().zip(&counts);
+        let used = column.words().iter().zip(counts);
         let mut keys =
             Vec::from_iter(used.map(|(word, &n)| word_key(word, kind).filter(|_| n > 0)));
         let amounts = if kind == Kind::Number {
-            respell_amounts(column, &counts, &mut keys)
+            respell_amounts(column, counts, &mut keys)
         } else {
             HashMap::new()
         };
@@ -61,7 +62,11 @@ impl Labels {
                 })
             }) as u32
         };
-        let mut codes = Vec::from_iter((0..column.cells.len()).map(first_code));
+        let mut codes: Vec<_> = if column.numbers() == 0 {
+            column.cells.iter().map(|&cell| column::code(cell).unwrap_or(0) as u32).collect()
+        } else {
+            (0..column.cells.len()).map(first_code).collect()
+        };
         let (mut names, mut moved) = (Vec::<String>::new(), vec![Self::BLANK; keys.len()]);
         let keys = keys.into_iter().enumerate();
         let mut sorted = Vec::from_iter(keys.filter_map(|(code, key)| Some((key?, code))));

@@ -29,6 +29,7 @@ mod column;
 mod csv;
 mod date;
 mod digits;
+mod doubt;
 mod error;
 mod evidence;
 mod footer;

@@ -3,7 +3,9 @@
 use std::io::{self, Read};
 use std::ops::Range;
 
-use crate::record::ends_quoted;
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+
+use crate::record::{ends_quoted, padded};
 use crate::{Error, ErrorKind, Result, limits, source};
 
 /// The most bytes asked of the input at once.
@@ -108,9 +110,14 @@ impl<'a> Lines<'a> {
         bytes: usize,
         chunk: &mut Chunk,
     ) -> Result<()> {
-        let mut place = self.here();
+        let (mut place, level) = (self.here(), Level::new());
         chunk.records.clear();
-        while chunk.records.len() < most && place.offset < bytes {
+        loop {
+            let room = most - chunk.records.len();
+            dispatch!(level, simd => self.find_arrived(simd, &mut place, boundary, room, bytes, chunk));
+            if chunk.records.len() == most || place.offset >= bytes {
+                break;
+            }
             self.may_wait = chunk.records.len() < awaited;
             let mut after = place;
             let Some(record) = self.find(&mut after, boundary)? else { break };
@@ -121,6 +128,41 @@ impl<'a> Lines<'a> {
         self.arrived(self.here())[..place.offset].clone_into(&mut chunk.bytes);
         self.skip_to(place);
         Ok(())
+    }
+
+    /// The quick way, for short lines. Adds up to `most` records of one line each that have arrived
+    /// and end within `bytes`, and leaves all else to [`Self::find`].
+    #[inline(always)]
+    fn find_arrived<S: Simd>(
+        &self,
+        simd: S,
+        place: &mut Place,
+        boundary: &Boundary,
+        most: usize,
+        bytes: usize,
+        chunk: &mut Chunk,
+    ) {
+        let separators = match boundary {
+            Boundary::Values(_) => return,
+            Boundary::Quoted(separators) if self.has_quotes => Some(separators),
+            _ => None,
+        };
+        let (text, last_line) = (self.arrived(self.here()), place.line.saturating_add(most as u64));
+        let text = &text[..text.len().min(bytes)];
+        for from in (place.offset..text.len()).step_by(64) {
+            let (_, mut breaks) = spaces_and_breaks(simd, &text[from..]);
+            while breaks != 0 {
+                let line = place.offset..from + breaks.trailing_zeros() as usize;
+                let is_open =
+                    |separators: &Vec<u8>| ends_quoted(&text[line.clone()], false, separators);
+                if place.line == last_line || separators.is_some_and(is_open) {
+                    return;
+                }
+                let after = Place { offset: line.end + 1, line: place.line + 1 };
+                chunk.records.push((line, std::mem::replace(place, after).line));
+                breaks &= breaks - 1;
+            }
+        }
     }
 
     #[inline(always)]
@@ -191,20 +233,28 @@ impl<'a> Lines<'a> {
         count: usize,
     ) -> Result<Option<(Range<usize>, u64)>, ErrorKind> {
         let (from, mut first, mut found, mut in_value) = (place.offset, None, 0, false);
+        let level = Level::new();
         while found < count && (!self.arrived(*place).is_empty() || self.fill()?) {
-            for &byte in self.arrived(*place) {
-                let is_space = byte <= b' ';
-                if !is_space && first.is_none() {
-                    first = Some(*place);
-                }
-                found += usize::from(in_value && is_space);
-                in_value = !is_space;
-                place.offset += 1;
-                place.line += u64::from(byte == b'\n');
-                if found == count {
-                    break;
-                }
+            // Each mask has a bit for each of the next 64 bytes.
+            let rest = self.arrived(*place);
+            let mut length = rest.len().min(64);
+            let (spaces, breaks) = dispatch!(level, simd => spaces_and_breaks(simd, rest));
+            let after = |bytes: usize| Place {
+                offset: place.offset + bytes,
+                line: place.line + u64::from((breaks & low_bits(bytes)).count_ones()),
+            };
+            if first.is_none() && spaces != u64::MAX {
+                first = Some(after(spaces.trailing_ones() as usize));
             }
+            let mut ends = spaces & (!spaces << 1 | u64::from(in_value)) & low_bits(length);
+            found += ends.count_ones() as usize;
+            if found >= count {
+                for _ in count..found {
+                    ends ^= 1 << ends.ilog2();
+                }
+                (found, length) = (count, ends.ilog2() as usize + 1);
+            }
+            (in_value, *place) = (spaces >> (length - 1) & 1 == 0, after(length));
             if place.offset - from > limits::LINE_BYTES {
                 return Err(limits::TOO_LONG);
             }
@@ -247,6 +297,17 @@ impl<'a> Lines<'a> {
         }
         Ok(self.end > before)
     }
+}
+
+/// A bit for each of the first 64 `bytes` that is white space or absent, and for each that is LF.
+#[inline(always)]
+fn spaces_and_breaks<S: Simd>(simd: S, bytes: &[u8]) -> (u64, u64) {
+    let block = u8x64::from_slice(simd, &padded::<64>(bytes));
+    (block.simd_le(b' ').to_bitmask(), block.simd_eq(b'\n').to_bitmask())
+}
+
+fn low_bits(count: usize) -> u64 {
+    !u64::MAX.unbounded_shl(count as u32)
 }
 
 /// Turns CRLF and CR into LF in place, and returns the new length.

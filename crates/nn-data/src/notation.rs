@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use crate::column::{self, Column};
 use crate::date::{self, ANY_ORDER};
+use crate::doubt::{self, Doubt};
 use crate::evidence::{Context, Evidence};
 use crate::rows::LineNumbers;
-use crate::spelling::{self, Gap};
+use crate::spelling;
 use crate::unit::Amounts;
-use crate::{DateOrder, ErrorKind, Exact, Excerpt, Kind, Mark, Reading, Tally, Unit, Values, time};
+use crate::{DateOrder, ErrorKind, Exact, Excerpt, Kind, Mark, Reading, Unit, Values, time};
 
 /// What a column has shown of its notation, and how its doubtful cells have been taken. It lasts
 /// for all the blocks of a stream, and for the one that a table is.
@@ -54,7 +55,7 @@ impl Notation {
                 self.check_units(column)?;
                 let thousands = self.settle_marks(column, context)?;
                 if thousands != column.as_thousands {
-                    column::reread(values.to_mut(), &column.doubts, column.as_thousands, thousands);
+                    doubt::reread(values.to_mut(), &column.doubts, column.as_thousands, thousands);
                 }
                 let huge = |word: &str| word.parse().ok().filter(|value: &f64| value.is_finite());
                 words().map(|word| huge(word).unwrap_or(f64::NAN)).collect()
@@ -66,43 +67,17 @@ impl Notation {
             Kind::Time => words().map(|word| time::clock(word).unwrap_or(f64::NAN)).collect(),
         };
         let takes_numbers = matches!(self.known.kind, Kind::Number | Kind::Category);
-        let mut read =
-            Values { values, missing: 0, strays: None, non_finite: None, formula_errors: None };
-        if takes_numbers && word_values.is_empty() {
-            self.has_values = true;
-            return Ok(read);
+        if !takes_numbers || word_values.iter().any(|value| !value.is_nan()) {
+            let value = |&cell: &f64| match (column::code(cell), self.known.kind) {
+                (Some(code), _) => word_values[code],
+                (None, Kind::Number | Kind::Category) => cell,
+                (None, Kind::Boolean) if cell == 0.0 || cell == 1.0 => cell,
+                (None, Kind::Date) => date::compact(cell).unwrap_or(f64::NAN),
+                (None, Kind::Boolean | Kind::Time) => f64::NAN,
+            };
+            values = values.iter().map(value).collect();
         }
-        let gap =
-            |(word, value): (_, &f64)| value.is_nan().then(|| Gap::of(word).unwrap_or(Gap::Stray));
-        let gaps = Vec::from_iter(words().zip(&word_values).map(gap));
-        for (row, &cell) in column.cells.iter().enumerate() {
-            let (value, gap) = match column::code(cell) {
-                Some(code) => (word_values[code], gaps[code]),
-                None if takes_numbers => continue,
-                None if self.known.kind == Kind::Boolean && (cell == 0.0 || cell == 1.0) => {
-                    continue;
-                }
-                None => match (self.known.kind == Kind::Date).then(|| date::compact(cell)) {
-                    Some(Some(days)) => (days, None),
-                    _ => (f64::NAN, Some(Gap::Stray)),
-                },
-            };
-            if !(value.is_nan() && cell.is_nan()) {
-                read.values.to_mut()[row] = value;
-            }
-            read.missing += usize::from(gap.is_some());
-            let tally = match gap {
-                None | Some(Gap::Missing) => continue,
-                Some(Gap::Stray) => &mut read.strays,
-                Some(Gap::NotFinite) => &mut read.non_finite,
-                Some(Gap::FormulaError) => &mut read.formula_errors,
-            };
-            let first = || {
-                let text = column.word(row).map_or_else(|| Exact(cell).to_string(), String::from);
-                Tally { count: 0, line: lines.get(row), example: Excerpt::new(&text) }
-            };
-            tally.get_or_insert_with(first).count += 1;
-        }
+        let read = Values::new(values, column, &word_values, takes_numbers, lines);
         self.has_values |= read.missing < column.cells.len();
         if self.has_values { Ok(read) } else { self.misfit(column).map_or(Ok(read), Err) }
     }
@@ -149,7 +124,7 @@ impl Notation {
             }
             *taken = decimal;
             let mut doubts = column.doubts.iter().enumerate();
-            let in_doubt = |(row, doubt): (_, &Option<column::Doubt>)| {
+            let in_doubt = |(row, doubt): (_, &Option<Doubt>)| {
                 Some((row, doubt.filter(|doubt| doubt.mark() == mark)?))
             };
             if decimal.is_none()
@@ -165,8 +140,13 @@ impl Notation {
 
     /// The days of each word of `column`, or NaN.
     pub fn read_dates(&mut self, column: &Column, context: &Context) -> Result<Vec<f64>, Fault> {
+        let in_any_order =
+            |word| date::parse(word).map_or(Some(f64::NAN), |it| it.agreed(ANY_ORDER));
+        if let Some(days) = column.words().iter().map(in_any_order).collect() {
+            return Ok(days);
+        }
         let used = column.words().iter().zip(column.word_counts());
-        let mut dates = Vec::from_iter(used.map(|(word, n)| date::parse(word).filter(|_| n > 0)));
+        let mut dates = Vec::from_iter(used.map(|(word, &n)| date::parse(word).filter(|_| n > 0)));
         let known = self.known.date_order;
         if known.map_or_else(|| date::hint_at_year_first(&dates), |order| order == DateOrder::Ymd) {
             dates.iter_mut().flatten().for_each(date::Dates::allow_year_first);

@@ -1,6 +1,8 @@
 //! Numbers as text.
 
-use std::fmt;
+use std::fmt::{self, Write};
+
+use arrayvec::ArrayString;
 
 use crate::{Mark, spelling};
 
@@ -23,6 +25,11 @@ impl<F: Copy + Into<f64> + fmt::Display + fmt::LowerExp> fmt::Display for Exact<
 
 /// From here on, different whole numbers share an `f64`.
 pub(crate) const HUGE: f64 = (1_u64 << 53) as f64;
+
+/// The most bytes in a number with signs or separators, and room for it with another exponent.
+const LONGEST: usize = 64;
+const ROOM: usize = LONGEST + 16;
+type Digits = ArrayString<ROOM>;
 
 /// Currencies that are written with letters.
 const CURRENCIES: [&str; 30] = [
@@ -58,6 +65,10 @@ pub(crate) fn parse(cell: &str) -> Option<Number<'_>> {
     {
         return None;
     }
+    // So are times and most dates.
+    if let [_, _, b':' | b'/', ..] | [_, _, _, _, b'-', _, _, b'-', ..] = cell.as_bytes() {
+        return None;
+    }
     parse_plain(cell).or_else(|| parse_dressed(cell))
 }
 
@@ -74,7 +85,7 @@ fn parse_float(cell: &[u8]) -> Option<(f64, Option<Mark>)> {
         return Some((value, cell.iter().find_map(|&byte| Mark::of(byte))));
     }
     let comma = cell.iter().position(|byte| !matches!(byte, b'0'..=b'9' | b'-' | b'+'))?;
-    let mut buffer = [0; 64];
+    let mut buffer = [0; ROOM];
     let pointed = buffer.get_mut(..cell.len()).filter(|_| cell[comma] == b',')?;
     pointed.copy_from_slice(cell);
     pointed[comma] = b'.';
@@ -96,12 +107,12 @@ fn reads_both_ways(number: &[u8]) -> bool {
 /// Reads a number as spreadsheets show it, such as `($1,200.50)`, `−3 %` or `1'000`.
 fn parse_dressed(cell: &str) -> Option<Number<'_>> {
     const MINUS: [char; 3] = ['-', '\u{2212}', '\u{2013}'];
-    if cell.len() > 64 || !cell.bytes().any(|byte| byte.is_ascii_digit()) {
+    if cell.len() > LONGEST || !cell.bytes().any(|byte| byte.is_ascii_digit()) {
         return None;
     }
     let (mut rest, mut negative, mut percent, mut currency) = (cell, None, false, None);
     // Signs come in any order, each once.
-    loop {
+    while !matches!(rest.as_bytes(), [b'0'..=b'9', .., b'0'..=b'9']) {
         let bracketed = || rest.strip_prefix('(')?.strip_suffix(')');
         let minus = || rest.strip_prefix(MINUS).or_else(|| rest.strip_suffix('-'));
         let has_unit = percent || currency.is_some();
@@ -135,7 +146,7 @@ fn parse_dressed(cell: &str) -> Option<Number<'_>> {
         None => {
             let shows;
             (ungrouped, shows) = ungroup(rest)?;
-            let value = ungrouped.parse().ok()?;
+            let value = fast_float2::parse(&*ungrouped).ok()?;
             (&*ungrouped, Number { value, shows, grouped: true, ..Number::default() })
         }
     };
@@ -143,7 +154,12 @@ fn parse_dressed(cell: &str) -> Option<Number<'_>> {
         // Moving the exponent rounds once, where dividing by 100 would round twice.
         let (digits, exponent) = digits.split_once(['e', 'E']).unwrap_or((digits, "0"));
         let exponent = exponent.parse::<i32>().ok()?.checked_sub(2)?;
-        number.value = format!("{}e{exponent}", digits.replace(',', ".")).parse().ok()?;
+        let mut moved = Digits::from(digits).ok()?;
+        match exponent {
+            -2 => moved.push_str("e-2"),
+            _ => write!(moved, "e{exponent}").ok()?,
+        }
+        number.value = parse_float(moved.as_bytes())?.0;
     }
     let value = if negative == Some(true) { -number.value } else { number.value };
     Some(Number { value, percent, currency, ..number })
@@ -151,6 +167,9 @@ fn parse_dressed(cell: &str) -> Option<Number<'_>> {
 
 /// The currency at either end of `text`, and the rest.
 fn strip_currency(text: &str) -> Option<(&str, &str)> {
+    if let [b'$', b'0'..=b'9', ..] = text.as_bytes() {
+        return Some(text.split_at(1));
+    }
     let is_edge = |c: char| c.is_ascii_digit() || c.is_whitespace() || "+-−()".contains(c);
     // U+20A0 to U+20CF is Unicode's block of currency symbols.
     let is_sign = |c| "$£¥￥฿".contains(c) || ('\u{20a0}'..='\u{20cf}').contains(&c);
@@ -167,7 +186,7 @@ fn strip_currency(text: &str) -> Option<(&str, &str)> {
 
 /// A number with thousands separators as a plain one, and the decimal mark that it proves. Groups
 /// have three digits, or, as in India, two before the last.
-fn ungroup(text: &str) -> Option<(String, Option<Mark>)> {
+fn ungroup(text: &str) -> Option<(Digits, Option<Mark>)> {
     let separator = text.chars().find(|c| !c.is_ascii_digit())?;
     let implied = match separator {
         ',' => Some(Mark::Point),
@@ -179,13 +198,23 @@ fn ungroup(text: &str) -> Option<(String, Option<Mark>)> {
         Some(at) => (&text[..at], Some(Mark::of(text.as_bytes()[at])?), &text[at + 1..]),
         None => (text, implied, ""),
     };
-    let (first, rest) = whole.split_once(separator)?;
-    let mut sizes = rest.rsplit(separator).map(str::len);
-    let is_grouped = (1..=3).contains(&first.len())
-        && !first.starts_with('0')
-        && sizes.next() == Some(3)
-        && (sizes.clone().all(|size| size == 3)
-            || (separator == ',' && sizes.all(|size| size == 2)));
-    (is_grouped && decimals.bytes().all(|byte| byte.is_ascii_digit()))
-        .then(|| (whole.replace(separator, "") + "." + decimals, mark))
+    let mut plain = Digits::new();
+    // The size of the current group, and those of the groups between the first and the last.
+    let (mut size, mut first, mut middle) = (0, None, None);
+    for c in whole.chars() {
+        if c != separator {
+            plain.push(c);
+            size += 1;
+        } else if first.is_none() {
+            first = Some(std::mem::take(&mut size));
+        } else if *middle.get_or_insert(size) != std::mem::take(&mut size) {
+            return None;
+        }
+    }
+    let is_grouped = matches!((first, size), (Some(1..=3), 3))
+        && !whole.starts_with('0')
+        && matches!((middle, separator), (None | Some(3), _) | (Some(2), ','));
+    plain.push('.');
+    plain.push_str(decimals);
+    (is_grouped && decimals.bytes().all(|byte| byte.is_ascii_digit())).then_some((plain, mark))
 }

@@ -1,8 +1,8 @@
-//! Chunks parsed on several threads and joined in order.
+//! Work on several threads.
 
 use std::collections::VecDeque;
-use std::sync::mpsc;
-use std::thread;
+use std::sync::{Mutex, mpsc};
+use std::{iter, thread};
 
 use crate::Result;
 
@@ -73,4 +73,21 @@ pub(crate) fn in_order<T: Send>(
             }
         }
     })
+}
+
+/// Does `work` on each of `items`, on up to so many `threads`.
+pub(crate) fn for_each<T>(
+    threads: usize,
+    items: impl Iterator<Item = T> + Send,
+    work: impl Fn(T) + Sync,
+) {
+    let items = Mutex::new(items);
+    let share = || iter::from_fn(|| items.lock().ok()?.next()).for_each(&work);
+    thread::scope(|scope| {
+        for _ in 1..threads {
+            // This thread does the share of one that cannot be started.
+            thread::Builder::new().spawn_scoped(scope, share).ok();
+        }
+        share();
+    });
 }

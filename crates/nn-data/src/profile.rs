@@ -25,7 +25,7 @@ impl Profile {
         numbers.sort_unstable();
         numbers.dedup();
         let (mut cells, mut texts, mut characters, mut words) = (0, 0, 0, 0);
-        for (text, count) in column.words().iter().zip(column.word_counts()) {
+        for (text, &count) in column.words().iter().zip(column.word_counts()) {
             if count > 0 && !labels::is_blank(text, kind) {
                 (cells, texts) = (cells + count, texts + 1);
                 characters += count * text.chars().count();

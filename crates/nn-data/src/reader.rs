@@ -26,7 +26,7 @@ const MOST_THREADS: usize = 8;
 pub struct Reader<'a> {
     lines: Lines<'a>,
     layout: Layout,
-    threads: usize,
+    pub(crate) threads: usize,
     progress: Progress,
     rows_read: usize,
     aside: Option<Aside>,
@@ -141,6 +141,7 @@ impl<'a> Reader<'a> {
     ) -> Result<bool> {
         let Self { lines, layout, progress, rows_read, aside, total, spare, .. } = self;
         let (layout, mut left) = (&*layout, most);
+        spare.get_mut().iter_mut().for_each(|work| work.rows.forget_words());
         // Each chunk has a cost for each column, which wide files spread over more text.
         let bytes = (256 * selection.parsed.len()).clamp(CHUNK_BYTES, limits::LINE_BYTES);
         let records = CHUNK_CELLS.div_ceil(layout.header.names().len());

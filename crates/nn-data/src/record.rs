@@ -58,7 +58,7 @@ pub(crate) fn split<S: Simd>(
     while from < record.end && spans.len() <= most {
         let block = match bytes[from..].first_chunk::<64>() {
             Some(block) => u8x64::from_slice(simd, block),
-            None => u8x64::from_slice(simd, &padded(&bytes[from..])),
+            None => u8x64::from_slice(simd, &padded::<64>(&bytes[from..])),
         };
         let within = u64::MAX >> 64_usize.saturating_sub(record.end - from);
         let mut ends = match separator {
@@ -94,11 +94,16 @@ pub(crate) fn split<S: Simd>(
     if spans.len() > most { Err(limits::TOO_WIDE) } else { Ok(()) }
 }
 
-#[cold]
-fn padded(bytes: &[u8]) -> [u8; 64] {
-    let mut block = [0; 64];
-    block[..bytes.len()].copy_from_slice(bytes);
-    block
+/// The first `N` of `bytes`, with zeros for those that it lacks.
+#[inline(always)]
+pub(crate) fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    #[cold]
+    fn short<const N: usize>(bytes: &[u8]) -> [u8; N] {
+        let mut block = [0; N];
+        block[..bytes.len()].copy_from_slice(bytes);
+        block
+    }
+    bytes.first_chunk().copied().unwrap_or_else(|| short(bytes))
 }
 
 #[inline(always)]
@@ -203,7 +208,8 @@ fn closing_quote(text: &[u8]) -> Option<usize> {
 /// Whether `line` ends within a quoted cell, given whether it starts within one.
 pub(crate) fn ends_quoted(mut line: &[u8], mut quoted: bool, separators: &[u8]) -> bool {
     // A last quote that follows text cannot open a cell, and closes any that is open.
-    let Some(last) = memchr::memrchr(b'"', line) else { return quoted };
+    let at_end = line.ends_with(b"\"").then(|| line.len() - 1);
+    let Some(last) = at_end.or_else(|| memchr::memrchr(b'"', line)) else { return quoted };
     if line[..last].last().is_some_and(|b| *b > b'"' && !separators.contains(b)) {
         return false;
     }

@@ -1,11 +1,12 @@
 //! From records to columns. Tables and streams both get their cells here.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
 
 use crate::column::Column;
-use crate::digits::{BATCH, Batch};
+use crate::digits::{BATCH, Batch, OTHER};
 use crate::layout::Layout;
 use crate::lines::{Boundary, Chunk, as_text};
 use crate::number::is_number;
@@ -13,6 +14,9 @@ use crate::record::Span;
 use crate::unit::{self, Amounts};
 use crate::words::Texts;
 use crate::{Error, ErrorKind, Excerpt, Format, date, is_missing, record};
+
+/// The memory for the words that one chunk leaves to the next, over all columns.
+const KEPT_WORD_BYTES: usize = 2 << 20;
 
 /// The columns to take from a file.
 #[derive(Clone, Debug, Default)]
@@ -68,19 +72,29 @@ impl Rows {
         Self { parsed, verbatim, ..Self::default() }
     }
 
-    /// The rows of `chunk`, in the memory of these.
+    /// The rows of `chunk`, in the memory of these, which were the rows of an earlier chunk or none.
     pub fn parse(self, chunk: &Chunk, layout: &Layout, selection: &Selection) -> Self {
-        let mut spare = self.parsed.into_iter().map(|column| column.cells.into_vec());
-        let mut rows = Self::new(selection, || spare.next().unwrap_or_default());
+        let mut parsed = self.parsed;
+        parsed.resize_with(selection.parsed.len(), Column::default);
+        parsed
+            .iter_mut()
+            .for_each(|column| column.recycle(KEPT_WORD_BYTES / selection.parsed.len()));
+        let verbatim = vec![Texts::default(); selection.verbatim.len()];
+        let mut rows = Self { parsed, verbatim, ..Self::default() };
         rows.error =
             dispatch!(Level::new(), simd => rows.add_records(simd, chunk, layout, selection)).err();
         rows
     }
 
+    /// Forgets the words of earlier chunks, before the next are appended to other rows.
+    pub fn forget_words(&mut self) {
+        self.parsed.iter_mut().for_each(|column| column.recycle(0));
+    }
+
     /// Adds the rows of `below`, but not its aside or its error.
-    pub fn append(&mut self, below: &Self) {
+    pub fn append(&mut self, below: &mut Self) {
         below.lines.0.iter().for_each(|&(row, line)| self.lines.push(self.count + row, line));
-        self.parsed.iter_mut().zip(&below.parsed).for_each(|(own, below)| own.append(below));
+        self.parsed.iter_mut().zip(&mut below.parsed).for_each(|(own, below)| own.append(below));
         for (own, below) in self.verbatim.iter_mut().zip(&below.verbatim) {
             below.iter().for_each(|text| own.push(text));
         }
@@ -112,7 +126,14 @@ impl Rows {
                     .map_err(|kind| fail(line, kind))?;
                 let cells = &spans[before..];
                 if let Boundary::Values(_) = layout.boundary {
-                    check_values(text, cells, line, layout)?;
+                    let found = cells.len();
+                    if found < names.len() {
+                        check_values(text, &spans, batch, layout, &mut room)?;
+                        return Err(fail(
+                            line,
+                            ErrorKind::ShortRow { found, expected: names.len() },
+                        ));
+                    }
                 } else if cells.len() != names.len()
                     || self.aside.is_some()
                     || !has_data(text, cells, names)
@@ -126,6 +147,9 @@ impl Rows {
                 }
                 self.lines.push(self.count, line);
                 self.count += 1;
+            }
+            if let Boundary::Values(_) = layout.boundary {
+                check_values(text, &spans, batch, layout, &mut room)?;
             }
             let rows = spans.chunks_exact(names.len());
             for (column, &index) in self.parsed.iter_mut().zip(&selection.parsed) {
@@ -216,19 +240,27 @@ pub(crate) fn is_prose(cells: &[&str]) -> bool {
 }
 
 /// Where line breaks carry no meaning, a stray word would shift every row after it.
-fn check_values(text: &str, cells: &[Span], line: u64, layout: &Layout) -> Result<(), Error> {
-    let header = &layout.header;
-    let is_value = |cell: &Span| is_number(cell.of(text)) || is_missing(cell.of(text));
-    if let Some(column) = cells.iter().position(|cell| !is_value(cell)) {
-        let before = Span { start: cells[0].start, end: cells[column].start }.of(text);
-        let kind = ErrorKind::NotANumber(Excerpt::new(cells[column].of(text)));
-        return Err(header.cell_error(line + before.matches('\n').count() as u64, column, kind));
-    }
-    let (found, expected) = (cells.len(), header.names().len());
-    if found < expected {
-        return Err(
-            Error::new(header.file(), ErrorKind::ShortRow { found, expected }).at_line(line)
-        );
+#[inline(always)]
+fn check_values(
+    text: &str,
+    spans: &[Span],
+    records: &[(Range<usize>, u64)],
+    layout: &Layout,
+    room: &mut Batch,
+) -> Result<(), Error> {
+    let width = layout.header.names().len();
+    for (start, cells) in (0..).step_by(BATCH).zip(spans.chunks(BATCH)) {
+        room.parse(text.as_bytes(), cells);
+        let is_stray = |(cell, shape): (&Span, u64)| {
+            shape & OTHER != 0 && !is_number(cell.of(text)) && !is_missing(cell.of(text))
+        };
+        if let Some(lane) = cells.iter().zip(room.shapes).position(is_stray) {
+            let ((record, line), column) =
+                (&records[(start + lane) / width], (start + lane) % width);
+            let breaks = text[record.start..cells[lane].start as usize].matches('\n').count();
+            let kind = ErrorKind::NotANumber(Excerpt::new(cells[lane].of(text)));
+            return Err(layout.header.cell_error(line + breaks as u64, column, kind));
+        }
     }
     Ok(())
 }

@@ -32,7 +32,7 @@ impl Gap {
         // Of the cells that end in a digit, only a number that overflows is a gap.
         if cell.ends_with(|c: char| c.is_ascii_digit())
             && cell.len() < 300
-            && !cell.contains(['e', 'E'])
+            && !cell.bytes().any(|byte| byte.eq_ignore_ascii_case(&b'e'))
         {
             return None;
         }
@@ -91,6 +91,9 @@ pub fn boolean_words() -> impl Iterator<Item = (&'static str, bool)> {
 
 /// The truth that a trimmed cell spells.
 pub(crate) fn boolean(cell: &str) -> Option<bool> {
+    if !cell.starts_with(char::is_alphabetic) {
+        return None;
+    }
     boolean_words().find_map(|(word, truth)| word.eq_ignore_ascii_case(cell).then_some(truth))
 }
 

@@ -55,14 +55,6 @@ impl Store {
         has_room || (expected > needed && self.reserve(needed, needed))
     }
 
-    #[inline(always)]
-    pub fn push(&mut self, cell: f64) {
-        match self {
-            Self::Heap(cells) => cells.push(cell),
-            Self::Mapped(..) => self.extend_from_slice(&[cell]),
-        }
-    }
-
     pub fn extend_from_slice(&mut self, more: &[f64]) {
         match self {
             Self::Heap(cells) => cells.extend_from_slice(more),

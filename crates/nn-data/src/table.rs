@@ -5,13 +5,16 @@ use std::path::Path;
 
 use ndarray::{Array2, ArrayView1};
 
-use crate::column::{self, Column};
+use crate::column::Column;
 use crate::evidence::Context;
 use crate::notation::{Fault, Notation};
 use crate::rows::{LineNumbers, Rows, Selection};
 use crate::spelling::Gap;
 use crate::{ErrorKind, Excerpt, Format, Header, Kind, Labels, Note, Options, Profile, Reader};
-use crate::{Reading, Result, Values, footer, infer};
+use crate::{Reading, Result, Values, doubt, footer, infer, parallel};
+
+/// With fewer rows, judging the columns takes less time than starting threads for it.
+const FEWEST_SHARED_ROWS: usize = 20_000;
 
 /// The rows of a file, stored by column: 8 bytes a cell, and one copy of each different text.
 ///
@@ -52,21 +55,25 @@ impl Table {
             .unzip();
         let header = reader.header().select(&kept)?;
 
-        let mut readings = Vec::from_iter(columns.iter().map(infer::reading));
-        let without_units = |(column, reading): (&Column, &Reading)| {
-            (reading.kind == Kind::Number && reading.unit.is_some())
-                .then(|| column.without_units())?
-        };
-        let mut amounts = Vec::from_iter(columns.iter().zip(&readings).map(without_units));
+        let threads = if rows < FEWEST_SHARED_ROWS { 1 } else { reader.threads };
+        let mut readings = vec![Reading::default(); columns.len()];
+        let mut amounts = vec![None; columns.len()];
+        let all_columns = columns.iter().zip(&mut readings).zip(&mut amounts);
+        parallel::for_each(threads, all_columns, |((column, reading), amounts)| {
+            *reading = infer::reading(column);
+            if reading.kind == Kind::Number && reading.unit.is_some() {
+                *amounts = column.without_units();
+            }
+        });
         let bare =
             amounts.iter_mut().zip(&mut columns).map(|(bare, own)| bare.as_mut().unwrap_or(own));
         let (bare, mut context) = (Vec::from_iter(bare.zip(&mut readings)), reader.context);
         for (column, _) in bare.iter().filter(|(_, reading)| reading.kind == Kind::Number) {
             context.file = context.file.join(column.evidence);
         }
-        for (column, reading) in bare {
+        parallel::for_each(threads, bare.into_iter(), |(column, reading)| {
             *reading = settle(column, *reading, &context);
-        }
+        });
         let mut notes = reader.notes;
         let above = notes.partition_point(|note| !matches!(note, Note::Footnote { .. }));
         notes.splice(above..above, foot_notes);
@@ -174,7 +181,7 @@ fn settle(column: &mut Column, inferred: Reading, context: &Context) -> Reading 
         notation.read_dates(column, context).ok();
     } else if inferred.kind == Kind::Number {
         let Ok(thousands) = notation.settle_marks(column, context) else { return inferred };
-        column::reread(&mut column.cells, &column.doubts, column.as_thousands, thousands);
+        doubt::reread(&mut column.cells, &column.doubts, column.as_thousands, thousands);
         column.as_thousands = thousands;
     }
     notation.reading(context)

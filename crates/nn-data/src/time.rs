@@ -13,6 +13,15 @@ pub(crate) fn clock(cell: &str) -> Option<f64> {
 
 /// The seconds from midnight in UTC of a time such as `9:30 PM` or `21:30:05.25+02:00`.
 pub(crate) fn seconds(text: &str, last_hour: i32) -> Option<f64> {
+    // The commonest form is told at once.
+    if let [a, b, b':', c, d, b':', e, f] | [a, b, b':', c, d, b':', e, f, b'Z'] = *text.as_bytes()
+        && let [Some(hour @ ..24), Some(minute @ ..60), Some(second @ ..60)] =
+            [two_digits(a, b), two_digits(c, d), two_digits(e, f)]
+    {
+        return Some(f64::from(
+            3600 * i32::from(hour) + 60 * i32::from(minute) + i32::from(second),
+        ));
+    }
     let end = text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len());
     let mut fields = text[..end].splitn(3, ':');
     let (mut hour, minute) = (whole::<i32>(fields.next()?)?, whole::<i32>(fields.next()?)?);
@@ -39,6 +48,12 @@ pub(crate) fn seconds(text: &str, last_hour: i32) -> Option<f64> {
     let is_time = (hour <= last_hour && minute < 60 && second < 61.0)
         || (hour, minute, second) == (24, 0, 0.0);
     is_time.then(|| f64::from(60 * (60 * hour + minute - offset)) + second)
+}
+
+#[inline]
+pub(crate) fn two_digits(tens: u8, ones: u8) -> Option<i8> {
+    let digit = |byte: u8| byte.is_ascii_digit().then(|| (byte - b'0') as i8);
+    Some(10 * digit(tens)? + digit(ones)?)
 }
 
 /// The number that is these digits and nothing else.

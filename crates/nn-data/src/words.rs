@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
+use crate::record::padded;
+
 /// A list of texts.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Texts {
@@ -37,41 +39,88 @@ impl Texts {
     }
 }
 
-/// Different texts, numbered in order of arrival. A table has fewer than 2^32 cells.
+/// Different texts, numbered in order of arrival. None holds a zero byte, and a table has fewer than
+/// 2^32 cells.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Words {
     pub texts: Texts,
+    /// The [`head`] of each text, which for most is all that needs comparing.
+    heads: Vec<u128>,
     /// Each text's code and hash. With the hash at hand, growing does not visit the texts.
     index: HashTable<(u32, u32)>,
     hasher: DefaultHashBuilder,
 }
 
+/// A word that was not found, ready to be added.
+pub(crate) struct Absent {
+    head: u128,
+    hash: u32,
+}
+
 impl Words {
+    /// The code of `word`. `onward` starts with the word, and is quicker to read if it goes on.
     #[inline(always)]
-    pub fn find(&self, word: &str) -> Option<u32> {
-        let hash = self.hasher.hash_one(word) as u32;
-        let is_it = |known: &(u32, u32)| {
-            known.1 == hash
-                && self.texts.joined.as_bytes()[self.texts.range(known.0 as usize)]
-                    == *word.as_bytes()
-        };
-        self.index.find(spread(hash), is_it).map(|known| known.0)
+    pub fn find(&self, word: &str, onward: &[u8]) -> Result<u32, Absent> {
+        let (head, is_short) = (head(onward, word.len()), word.len() < HEAD_BYTES);
+        let hash =
+            if is_short { self.hasher.hash_one(head) } else { self.hasher.hash_one(word) } as u32;
+        let found = self.index.find(
+            spread(hash),
+            #[inline(always)]
+            |&(code, known)| {
+                known == hash
+                    && self.heads[code as usize] == head
+                    && (is_short || self.texts.get(code as usize) == word)
+            },
+        );
+        found.map(|known| known.0).ok_or(Absent { head, hash })
     }
 
-    /// Adds a word that [`Self::find`] did not find.
-    pub fn add(&mut self, word: &str) -> u32 {
-        let (code, hash) = (self.texts.len() as u32, self.hasher.hash_one(word) as u32);
+    pub fn add(&mut self, word: &str, Absent { head, hash }: Absent) -> u32 {
+        let code = self.texts.len() as u32;
         self.texts.push(word);
+        self.heads.push(head);
         self.index.insert_unique(spread(hash), (code, hash), |known| spread(known.1));
         code
     }
 
+    /// The code here of a word in `other`, which is added if it is new.
+    #[inline]
+    pub fn adopt(&mut self, other: &Self, code: usize) -> u32 {
+        let word = other.texts.get(code);
+        let onward = &other.texts.joined.as_bytes()[other.texts.range(code).start..];
+        self.find(word, onward).unwrap_or_else(|absent| self.add(word, absent))
+    }
+
+    /// About how much memory the words take.
+    pub fn bytes(&self) -> usize {
+        self.texts.joined.len() + 40 * self.texts.len()
+    }
+
+    pub fn clear(&mut self) {
+        self.texts.joined.clear();
+        self.texts.ends.clear();
+        self.heads.clear();
+        self.index.clear();
+    }
+
     /// Frees what only adding needs.
     pub fn seal(&mut self) {
-        self.index = HashTable::new();
+        (self.heads, self.index) = Default::default();
         self.texts.joined.shrink_to_fit();
         self.texts.ends.shrink_to_fit();
     }
+}
+
+const HEAD_BYTES: usize = size_of::<u128>();
+
+/// The start of the word that is the first `length` bytes of `onward`, padded with zeros.
+#[inline(always)]
+fn head(onward: &[u8], length: usize) -> u128 {
+    /// The ones end where a word does, wherever that is, which takes no branch.
+    static MASKS: [[u8; HEAD_BYTES]; 2] = [[0xff; HEAD_BYTES], [0; HEAD_BYTES]];
+    let mask = &MASKS.as_flattened()[HEAD_BYTES.saturating_sub(length)..];
+    u128::from_ne_bytes(padded(onward)) & u128::from_ne_bytes(padded(mask))
 }
 
 /// The table takes bits from both ends of a hash.
