@@ -5,21 +5,28 @@
 #![no_main]
 
 use std::fmt::Display;
+use std::sync::LazyLock;
 
 use nn_data::{
-    DateOrder, Format, Kind, Labels, Mark, Options, Reader, Result, Table, Values, Want,
+    DateOrder, Format, Kind, Labels, Mark, Options, Reader, Reading, Result, Stream, Table, Values,
+    Want,
 };
 
 const KINDS: [Kind; 5] = [Kind::Number, Kind::Boolean, Kind::Date, Kind::Time, Kind::Category];
 /// Further columns would take time and reach nothing new.
 const COLUMNS: usize = 8;
+static KILOGRAMS: LazyLock<Reading> = LazyLock::new(|| {
+    let reader = Reader::new(&b"mass\n2.5 kg\n"[..], "training", Format::Csv);
+    reader.and_then(Table::read).unwrap().reading(0)
+});
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((file, &choices)) = input.split_last_chunk::<3>() else { return };
     let (options, block_rows) = options(choices.map(usize::from));
     let open = || Reader::new(file, "data", &options);
     let table = open().and_then(Table::read).map(|table| check_table(&table));
-    let stream = open().and_then(|reader| check_stream(reader, block_rows));
+    let stream =
+        open().and_then(|reader| check_stream(reader, block_rows, usize::from(choices[2] >> 3)));
     [table, stream].into_iter().filter_map(Result::err).for_each(check_message);
 });
 
@@ -49,7 +56,8 @@ fn check_table(table: &Table) {
     for column in 0..table.header().names().len().min(COLUMNS) {
         assert!(table.profile(column).filled <= table.rows());
         table.numbers(column).map_err(check_message).ok();
-        for reading in KINDS.map(Into::into).into_iter().chain([table.reading(column)]) {
+        for reading in KINDS.map(Into::into).into_iter().chain([table.reading(column), *KILOGRAMS])
+        {
             match table.values(column, reading) {
                 Ok(values) => check_values(&values, table.rows()),
                 Err(error) => check_message(error),
@@ -61,13 +69,16 @@ fn check_table(table: &Table) {
     }
 }
 
-fn check_stream(reader: Reader, block_rows: usize) -> Result<()> {
-    let forms = KINDS.map(|kind| Want::Values(kind.into()));
-    let forms = [&forms[..4], &[Want::Labels(Kind::Category), Want::Text]].concat();
+/// The `choice` picks one reading, since a column that fails under any ends the stream, and
+/// whether blocks are waited for.
+fn check_stream(reader: Reader, block_rows: usize, choice: usize) -> Result<()> {
+    let reading = KINDS.get(choice & 7).map_or(*KILOGRAMS, |&kind| kind.into());
+    let next = if choice & 8 == 0 { Stream::next_block } else { Stream::next_arrived };
+    let forms = [Want::Values(reading), Want::Labels(reading.kind), Want::Text];
     let columns = 0..reader.header().names().len().min(COLUMNS);
     let wanted = Vec::from_iter(columns.flat_map(|at| forms.iter().map(move |&form| (at, form))));
     let (mut stream, mut line) = (reader.stream(wanted.clone()), 0);
-    while let Some(block) = stream.next_block(block_rows)? {
+    while let Some(block) = next(&mut stream, block_rows)? {
         let last = block.rows() - 1;
         assert!(block.rows() <= block_rows && line <= block.line(0));
         line = block.line(last);
@@ -75,7 +86,7 @@ fn check_stream(reader: Reader, block_rows: usize) -> Result<()> {
             match form {
                 Want::Values(_) => check_values(block.values(place), block.rows()),
                 Want::Labels(_) => check_labels(block.labels(place), block.rows()),
-                Want::Text => assert!(!block.text(place, last).contains('\0')),
+                _ => assert!(!block.text(place, last).contains('\0')),
             }
         }
     }

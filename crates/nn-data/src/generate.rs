@@ -1,4 +1,9 @@
 //! Small synthetic data sets. The same arguments give the same rows.
+//!
+//! ```
+//! let samples = nn_data::generate::xor(4, 0);
+//! assert_eq!(samples.targets, ndarray::array![[0.0], [1.0], [1.0], [0.0]]);
+//! ```
 
 use std::f64::consts::PI;
 

@@ -11,8 +11,6 @@ pub struct Profile {
     pub filled: usize,
     /// The different numbers and texts among them.
     pub distinct: usize,
-    /// The mean number of characters in those that are text, or 0.
-    pub mean_length: f64,
     /// The mean number of words in those that are text, or 0.
     pub mean_words: f64,
 }
@@ -24,20 +22,17 @@ impl Profile {
         let filled = numbers.len();
         numbers.sort_unstable();
         numbers.dedup();
-        let (mut cells, mut texts, mut characters, mut words) = (0, 0, 0, 0);
+        let (mut cells, mut texts, mut words) = (0, 0, 0);
         for (text, &count) in column.words().iter().zip(column.word_counts()) {
             if count > 0 && !labels::is_blank(text, kind) {
                 (cells, texts) = (cells + count, texts + 1);
-                characters += count * text.chars().count();
                 words += count * text.split_whitespace().count();
             }
         }
-        let mean = |sum: usize| sum as f64 / cells.max(1) as f64;
         Self {
             filled: filled + cells,
             distinct: numbers.len() + texts,
-            mean_length: mean(characters),
-            mean_words: mean(words),
+            mean_words: words as f64 / cells.max(1) as f64,
         }
     }
 }

@@ -23,6 +23,16 @@ const MOST_SHARED_BYTES: usize = 2 << 20;
 const MOST_THREADS: usize = 8;
 
 /// A file whose header has been read. It becomes a [`Table`](crate::Table) or a [`Stream`].
+///
+/// ```
+/// use nn_data::{Options, Reader};
+///
+/// let options = Options { encoding: Some("windows-1252".into()), ..Options::default() };
+/// let reader = Reader::new(&b"Prices\n\ncaf\xe9;tea\n2,5;2\n"[..], "menu.csv", options)?;
+/// assert_eq!(reader.header().names(), ["café", "tea"]);
+/// assert_eq!(reader.notes()[0].to_string(), "the header is on line 3; skipped `Prices` above it");
+/// # Ok::<(), nn_data::Error>(())
+/// ```
 pub struct Reader<'a> {
     lines: Lines<'a>,
     layout: Layout,

@@ -29,7 +29,8 @@ pub(crate) enum Gap {
 impl Gap {
     /// The gap that a trimmed cell spells, which is never [`Self::Stray`].
     pub fn of(cell: &str) -> Option<Self> {
-        // Of the cells that end in a digit, only a number that overflows is a gap.
+        // Of the cells that end in a digit, only a number that overflows is a gap, and that takes
+        // an exponent or over 300 digits.
         if cell.ends_with(|c: char| c.is_ascii_digit())
             && cell.len() < 300
             && !cell.bytes().any(|byte| byte.eq_ignore_ascii_case(&b'e'))

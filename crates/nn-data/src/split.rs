@@ -27,6 +27,7 @@ pub struct Split {
 impl Split {
     /// Holds out the last rows.
     pub fn ordered(rows: usize, test_share: f64) -> Self {
+        check_share(test_share);
         let head = rows - held_out(rows, test_share).min(rows.saturating_sub(1));
         Self { train: (0..head).collect(), test: (head..rows).collect() }
     }
@@ -46,8 +47,8 @@ impl Split {
     /// that group's rows, whose class is the group's.
     pub fn grouped(groups: &[usize], classes: &[impl Ord], test_share: f64, seed: u64) -> Self {
         let (order, sizes) = shuffled(groups, classes, seed);
-        let (mut is_held, mut seen, mut held) =
-            (vec![false; groups.len()], 0, held_out(0, test_share));
+        check_share(test_share);
+        let (mut is_held, mut seen, mut held) = (vec![false; groups.len()], 0, 0);
         for class in order.chunk_by(|&a, &b| classes[a] == classes[b]) {
             // Rounding the running total keeps small classes from all rounding the same way.
             seen += class.iter().map(|&group| sizes[group]).sum::<usize>();
@@ -95,7 +96,10 @@ fn shuffled(groups: &[usize], classes: &[impl Ord], seed: u64) -> (Vec<usize>, V
     (order, sizes)
 }
 
-fn held_out(rows: usize, share: f64) -> usize {
+fn check_share(share: f64) {
     assert!((0.0..=1.0).contains(&share), "a test share is between 0 and 1, not {share}");
+}
+
+fn held_out(rows: usize, share: f64) -> usize {
     (rows as f64 * share).round() as usize
 }

@@ -11,6 +11,7 @@ use crate::{Header, Kind, Labels, Note, Reader, Reading, Result, Values};
 
 /// The form in which a [`Stream`] gives a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Want {
     /// As [`Table::values`](crate::Table::values) does.
     Values(Reading),

@@ -20,6 +20,17 @@ const FEWEST_SHARED_ROWS: usize = 20_000;
 ///
 /// Reading accepts any cell, and any column can be asked for in any form. A column that is
 /// ambiguous gives its error only then. Methods panic on a row or column index out of range.
+///
+/// ```
+/// use nn_data::{Format, Kind, Reader, Table};
+///
+/// let file = "day,rain,wet\n2024-03-25,2.5 mm,yes\n2024-03-26,0 mm,no\n";
+/// let table = Table::read(Reader::new(file.as_bytes(), "weather.csv", Format::Csv)?)?;
+/// assert_eq!([0, 1, 2].map(|at| table.kind(at)), [Kind::Date, Kind::Number, Kind::Boolean]);
+/// assert_eq!(*table.numbers(table.header().find("rain")?)?, [2.5, 0.0]);
+/// assert_eq!(*table.values(2, Kind::Boolean)?.values, [1.0, 0.0]);
+/// # Ok::<(), nn_data::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Table {
     header: Header,
@@ -119,7 +130,8 @@ impl Table {
     /// [`Kind::Category`] is read as numbers. The values of a column of numbers are borrowed.
     ///
     /// It is an error if a cell reads in two ways and nothing settles it, if units differ from each
-    /// other or from the reading's, or if all the dates asked for are plain numbers.
+    /// other or from the reading's, or if no cell has a value because all are in another form:
+    /// amounts with a unit that the reading lacks, or numbers in place of dates.
     pub fn values(&self, column: usize, reading: impl Into<Reading>) -> Result<Values<'_>> {
         let (reading, own) = (reading.into(), &self.columns[column]);
         let read = |cells| self.read_cells(cells, reading);

@@ -67,12 +67,12 @@ impl fmt::Display for Unit {
 /// mega, and bits from bytes.
 fn folded(unit: &str) -> String {
     let unit = String::from_iter(singular(unit).replace('º', "°").nfkc().filter(|c| *c != ' '));
-    let lower = unit.to_lowercase();
-    let is_everyday = is_among("ml mm mg min mi mo mph mpg mmhg", &lower) || lower.len() > 4;
-    let has_prefix = lower.starts_with('m') && !is_everyday;
-    let cased = if has_prefix { &unit[..1] } else { "" };
-    let bytes = if is_among("kb mb gb tb", &lower) && unit.ends_with('B') { "B" } else { "" };
-    format!("{cased}{lower}{bytes}")
+    let first = factors(&unit).next().unwrap_or_default();
+    let is_everyday = is_among("ml mm mg min mi mo mph mpg mmhg", first) || first.len() > 4;
+    let mega = if first.starts_with('M') && !is_everyday { "M" } else { "" };
+    let is_data = is_among("kb mb gb tb kbp mbp gbp", first);
+    let bytes = if is_data && first.contains('B') { "B" } else { "" };
+    format!("{mega}{bytes}{}", unit.to_lowercase())
 }
 
 /// `unit` without a full stop or the ending of an English plural.

@@ -29,7 +29,8 @@ pub(crate) fn read(
     notes: &mut Vec<Note>,
 ) -> Result<Sheet, ErrorKind> {
     check_size(bytes)?;
-    // calamine is not known to panic, but a damaged file must not take the caller down if it does.
+    // A damaged file must not take the caller down. calamine's one known panic needs a build with
+    // overflow checks and 256 open brackets in a number format, more than Excel allows characters.
     panic::catch_unwind(AssertUnwindSafe(|| read_sheet(bytes, wanted, notes)))
         .unwrap_or_else(|_| Err(damaged("its parts cannot be parsed")))
 }

@@ -10,27 +10,48 @@ use crate::pairs;
 /// assert_eq!(curve, [(0.0, 0.0), (0.0, 0.5), (1.0, 1.0)]);
 /// ```
 pub fn roc(positive: &[bool], scores: &[f64]) -> Option<Vec<(f64, f64)>> {
+    let counts = passed(positive, scores)?;
+    let (negatives, positives) = *counts.last()?;
+    Some(counts.iter().map(|(wrong, found)| (wrong / negatives, found / positives)).collect())
+}
+
+/// The area under the [`roc`] curve: the chance that a positive row scores above a negative one,
+/// with a tie counting half. Undefined unless both classes are present.
+///
+/// ```
+/// assert_eq!(nn_stats::auc(&[false, true, true], &[0.5, 0.9, 0.5]), Some(0.75));
+/// ```
+pub fn auc(positive: &[bool], scores: &[f64]) -> Option<f64> {
+    let counts = passed(positive, scores)?;
+    let (negatives, positives) = *counts.last()?;
+    // In counts, the trapezoids add up exactly.
+    let trapezoid = |pair: &[(f64, f64)]| (pair[1].0 - pair[0].0) * (pair[0].1 + pair[1].1) / 2.0;
+    Some(counts.windows(2).map(trapezoid).sum::<f64>() / (negatives * positives))
+}
+
+/// The numbers of negative and of positive rows that a falling threshold has passed, from none to
+/// all, after each distinct score. Both classes must be present, and a NaN leaves one pair of NaNs.
+fn passed(positive: &[bool], scores: &[f64]) -> Option<Vec<(f64, f64)>> {
     let mut rows: Vec<_> = pairs(positive, scores).collect();
-    let positives = rows.iter().filter(|row| row.0).count();
-    let negatives = rows.len() - positives;
-    if positives == 0 || negatives == 0 {
+    if !(positive.contains(&true) && positive.contains(&false)) {
         return None;
     }
     if scores.iter().any(|score| score.is_nan()) {
         return Some(vec![(f64::NAN, f64::NAN)]);
     }
     rows.sort_unstable_by(|a, b| b.1.total_cmp(&a.1));
-    let (mut curve, mut passed, mut found) = (vec![(0.0, 0.0)], 0, 0);
+    let (mut counts, mut all, mut found) = (vec![(0.0, 0.0)], 0, 0);
     for tied in rows.chunk_by(|a, b| a.1 == b.1) {
-        passed += tied.len();
+        all += tied.len();
         found += tied.iter().filter(|row| row.0).count();
-        curve.push(((passed - found) as f64 / negatives as f64, found as f64 / positives as f64));
+        counts.push(((all - found) as f64, found as f64));
     }
-    Some(curve)
+    Some(counts)
 }
 
 /// Rows that were given about the same probability; see [`calibration`].
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct CalibrationBin {
     /// How many there are.
     pub rows: usize,

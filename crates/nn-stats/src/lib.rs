@@ -22,9 +22,9 @@ mod curves;
 mod regression;
 mod summary;
 
-pub use classification::{accuracy, auc, log_loss};
+pub use classification::{accuracy, log_loss};
 pub use confusion::ConfusionMatrix;
-pub use curves::{CalibrationBin, calibration, roc};
+pub use curves::{CalibrationBin, auc, calibration, roc};
 pub use regression::{mae, max_error, r2, rmse};
 pub use summary::Summary;
 

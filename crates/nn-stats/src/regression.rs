@@ -19,6 +19,10 @@ pub fn max_error(truth: &[f64], predicted: &[f64]) -> Option<f64> {
 
 /// The share of the truth's variance that is explained, `1 - (RMSE / sigma)^2`: 1 when perfect, 0
 /// for always answering the mean. Undefined when the truth is constant.
+///
+/// ```
+/// assert_eq!(nn_stats::r2(&[0.0, 4.0], &[1.0, 3.0]), Some(0.75));
+/// ```
 pub fn r2(truth: &[f64], predicted: &[f64]) -> Option<f64> {
     let error = rmse(truth, predicted)?;
     let sigma = truth.iter().copied().collect::<Summary>().sigma()?;

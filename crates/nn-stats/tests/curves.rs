@@ -1,7 +1,7 @@
 //! Expected numbers come from the scikit-learn or SciPy call named beside them.
 
 use approx::assert_abs_diff_eq;
-use nn_stats::{CalibrationBin, calibration, roc};
+use nn_stats::{calibration, roc};
 
 const SCORES: [f64; 12] = [0.05, 0.9, 0.5, 0.5, 0.75, 0.3, 0.0, 1.0, 0.25, 0.75, 0.62, 0.1];
 
@@ -43,7 +43,9 @@ fn a_bin_has_wilsons_interval() {
     let cases =
         [(10, 0.3, [0.10779126740630102, 0.6032218525388546]), (4, 0.0, [0.0, 0.4898908364545973])];
     for (rows, observed, expected) in cases {
-        let interval = CalibrationBin { rows, predicted: 0.5, observed }.interval();
+        let mut bin = calibration(&[true], &[0.5], 1)[0];
+        (bin.rows, bin.observed) = (rows, observed);
+        let interval = bin.interval();
         assert_abs_diff_eq!(interval[..], expected[..], epsilon = 1e-15);
     }
 }

@@ -85,7 +85,15 @@ fn a_unit_that_is_the_exception_is_a_stray() {
 
 #[test]
 fn units_that_differ_are_refused() {
-    for (one, other) in [("kg", "g"), ("mW", "MW"), ("Gb", "GB"), ("m", "ms"), ("°C", "°F")] {
+    for (one, other) in [
+        ("kg", "g"),
+        ("mW", "MW"),
+        ("Gb", "GB"),
+        ("mJ/kg", "MJ/kg"),
+        ("Mb/s", "MB/s"),
+        ("m", "ms"),
+        ("°C", "°F"),
+    ] {
         let file = column(&[&format!("12 {one}"), &format!("500 {other}")]);
         let expected = format!("line 3, column `a`: amounts are in both `{one}` and `{other}`");
         assert_refused(file, Format::Csv, &expected);
