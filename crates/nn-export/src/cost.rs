@@ -111,8 +111,8 @@ fn code_bytes(program: &Program) -> usize {
     for field in &program.fields {
         bytes += match field.precision() {
             // Its lines in the tables of the layout and of the bounds.
-            Some(precision) if loops > 0 => 4 + 3 * size(precision),
-            None if loops > 0 => 8 + 3 * size(program.precision),
+            Some(precision) if loops > 0 => 8 + 3 * size(precision),
+            None if loops > 0 => 12 + 3 * size(program.precision),
             Some(precision) => 9 * part(precision),
             None => 8,
         };

@@ -32,12 +32,19 @@ impl Field<'_> {
         if let Holds::Number(_, precision) = self.holds { Some(precision) } else { None }
     }
 
-    /// The least and the greatest number or level in training, and whether a number was missing.
-    pub fn bounds(&self) -> ([f64; 2], bool) {
-        match self.holds {
+    /// The value besides NaN that stands for a missing number.
+    pub fn missing_code(&self) -> Option<f64> {
+        if let Holds::Number(number, _) = self.holds { number.missing_code } else { None }
+    }
+
+    /// The least and the greatest number or level in training; the missing code, or else the least
+    /// again; and whether a number was missing.
+    pub fn bounds(&self) -> ([f64; 3], bool) {
+        let ([low, high], flagged) = match self.holds {
             Holds::Number(number, _) => (number.range, number.flagged),
             Holds::Level(it) => ([f64::from(!it.has_rare), it.levels.len() as f64], false),
-        }
+        };
+        ([low, high, self.missing_code().unwrap_or(low)], flagged)
     }
 }
 
@@ -52,6 +59,7 @@ pub fn input_fits_f32(number: &Number) -> bool {
     let cycle_fits = |it: &Cycle| ROUNDING * size / it.days() * it.parts() as f64 <= ALLOWED;
     scale_fits_f32(number.scale)
         && size < ORDINARY.end
+        && number.missing_code.is_none_or(|code| round(code, Precision::F32) == code)
         && number.edges.windows(2).all(bin_fits)
         && number.cycles.iter().all(cycle_fits)
 }

@@ -36,8 +36,24 @@ pub fn missing(x: Expr) -> Expr {
     })
 }
 
+pub fn uncoded(x: Expr, code: Expr, instead: Expr) -> Expr {
+    let about = "x, unless it is the code for a missing value.";
+    let arguments = [("x", x), ("code", code), ("instead", instead)];
+    Formula::call("uncoded", about, arguments, |_, [x, code, instead]| {
+        pick(Op::Equal.between(x, code), instead, x)
+    })
+}
+
+pub fn missing_or(x: Expr, code: Expr) -> Expr {
+    let about = "1 for NaN or the code for a missing value, or else 0.";
+    Formula::call("missing_or", about, [("x", x), ("code", code)], |f, [x, code]| {
+        let coded = f.set("coded", equals(x.into(), code.into()));
+        pick(Op::IsNan.of(x), 1.0, coded)
+    })
+}
+
 pub fn equals(code: Expr, level: Expr) -> Expr {
-    let about = "1 for a category's own level, or else 0.";
+    let about = "1 if the two are equal, or else 0.";
     Formula::call("equals", about, [("code", code), ("level", level)], |_, [code, level]| {
         pick(Op::Equal.between(code, level), 1.0, 0.0)
     })

@@ -90,7 +90,11 @@ fn messy(target: &str) -> Case {
     const HEADER: &str = "note,large,small,colour,gappy,when,wet,wild,size";
     let inputs = |i: usize| {
         let colour = ["red", "blue", "émeu", "", "\"a, b\""][i % 5];
-        let gappy = if i % 7 == 3 { String::new() } else { format!("{:.2}", noise(i, 2)) };
+        let gappy = match i % 7 {
+            3 => String::new(),
+            5 => "-999".into(),
+            _ => format!("{:.2}", noise(i, 2)),
+        };
         let day = 1 + i * 11 % 28;
         let when = format!("{}-{:02}-{day:02}T{:02}:30:00", 1968 + i % 4, 1 + i * 5 % 12, i % 24);
         let (large, small) = (1e4 + 30.0 * noise(i, 0), 1e-3 * (1.0 + noise(i, 1)));
@@ -122,7 +126,7 @@ fn messy(target: &str) -> Case {
            x,10100,-0.001,NULL,.5,,N,0,4\n";
     let case = case(&format!("messy, for {target}"), &data, &settings, rows);
     let description = serde_json::to_string(case.model.description()).unwrap();
-    for part in ["\"squashed\":true", "\"flagged\":true", "[\"day\",\"week\",\"year\"]"] {
+    for part in ["\"squashed\":true", "\"missing_code\":-999", "[\"day\",\"week\",\"year\"]"] {
         assert!(description.contains(part), "the case must cover {part}");
     }
     assert!(case.model.members().widths().len() > 1);
@@ -140,7 +144,7 @@ pub fn wide_table(repeats: usize, rows: usize, first_row: usize) -> String {
             0 => x.to_string(),
             1 => (1e7 + x).to_string(),
             2 => (f64::from(i % 67 == 9) * 30.0 + x).to_string(),
-            3 if (i + repeat).is_multiple_of(7) => String::new(),
+            3 if (i + repeat).is_multiple_of(7) => ["-999", "", "-9999"][repeat % 3].into(),
             3 => (repeat as f64 + x).to_string(),
             4 => format!("n{}", i % (5 + repeat % 4)),
             _ => format!("{}-{:02}-{:02}", 2020 + i % 3, 1 + (i + repeat) % 12, 1 + i * 11 % 28),
@@ -163,7 +167,7 @@ fn many_columns(precision: Precision) -> Case {
     let rows = rows.lines().map(|line| format!("{}\n", line.rsplit_once(',').unwrap().0));
     let case = case("many columns", &wide_table(3, 200, 0), &settings, rows.collect());
     let source = case.export(nn_export::Language::C, "m", false).bytes;
-    for part in ["m_sparse(x", "m_load_levels(input", "m_bin_places[i]", "m_peak_places[i]"] {
+    for part in ["m_sparse(x", "m_flag_codes[i]", "m_bin_places[i]", "m_peak_places[i]"] {
         assert!(String::from_utf8_lossy(&source).contains(part), "the case must cover {part}");
     }
     case

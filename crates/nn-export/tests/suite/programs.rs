@@ -72,6 +72,7 @@ pub fn assert_bad_rows_fail(path: &Path) {
 
     let outside = [("red", "green"), ("10000", "10100"), ("10000", ""), (",0,", ",,")];
     let rows = outside.map(|(from, to)| messy(from, to).2).join("\n") + "\n" + GOOD;
+    let rows = rows + "\n" + &messy(",0,", ",-999,").2;
     let output = run(&mut program(path, find("messy")), &rows);
     assert_eq!(output.stderr, b"warning: rows outside the training range: 3\n");
 

@@ -14,13 +14,15 @@ impl C<'_> {
         let has_loops = program.loads().next().is_some();
         for (index, field) in program.fields.iter().enumerate().filter(|_| !has_loops) {
             let x = self.field(index);
-            let ([low, high], missing) = field.bounds();
+            let (values @ [low, high, _], missing) = field.bounds();
             let test = match field.precision() {
                 None => format!("(int){x} >= {low} && (int){x} <= {high}"),
                 Some(precision) => {
-                    let [low, high] = [low, high].map(|end| self.literal(end, precision));
+                    let [low, high, code] = values.map(|end| self.literal(end, precision));
                     let within = self.function("within", precision);
-                    format!("{within}({x}, {low}, {high}, {})", u8::from(missing))
+                    let coded = field.missing_code().map(|_| format!(" || {x} == {code}"));
+                    let (missing, coded) = (u8::from(missing), coded.unwrap_or_default());
+                    format!("{within}({x}, {low}, {high}, {missing}){coded}")
                 }
             };
             put!(text, "    inside &= {test};");
@@ -34,17 +36,19 @@ impl C<'_> {
         let (real, within) = (real(precision), self.function("within", precision));
         let bounds = |&field: &usize| {
             let (ends, missing) = self.program.fields[field].bounds();
-            let [low, high] = ends.map(|end| self.literal(end, precision));
-            format!("{{{low}, {high}, {}}}", u8::from(missing))
+            let [low, high, code] = ends.map(|end| self.literal(end, precision));
+            format!("{{{low}, {high}, {code}, {}}}", u8::from(missing))
         };
+        put!(text, "    {{\n        static const struct {{");
         put!(
             text,
-            "    {{\n        static const struct {{ {real} low, high; int gap; }} all[] = {{"
+            "            {real} low, high, code;\n            int gap;\n        }} all[] = {{"
         );
         wrap(text, fields.iter().map(bounds), "            ");
         put!(text, "        }};\n        {real} x[{len}];\n        {p}load_{name}(input, x);");
         put!(text, "        for (int i = 0; i < {len}; i++) {{");
-        put!(text, "            inside &= {within}(x[i], all[i].low, all[i].high, all[i].gap);");
+        put!(text, "            inside &= {within}(x[i], all[i].low, all[i].high, all[i].gap)");
+        put!(text, "                || (all[i].gap && x[i] == all[i].code);");
         put!(text, "        }}\n    }}");
     }
 

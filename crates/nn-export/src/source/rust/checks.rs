@@ -22,7 +22,9 @@ impl Rust<'_> {
                     let [low, high] = number.range.map(|end| self.literal(end, precision));
                     let missing =
                         if number.flagged { format!(" || {x}.is_nan()") } else { "".into() };
-                    put!(tests, "    inside &= ({low}..={high}).contains(&{x}){missing};");
+                    let coded = |code| format!(" || {x} == {}", self.literal(code, precision));
+                    let coded = number.missing_code.map(coded).unwrap_or_default();
+                    put!(tests, "    inside &= ({low}..={high}).contains(&{x}){missing}{coded};");
                 }
             }
         }
@@ -39,15 +41,20 @@ impl Rust<'_> {
         let (Array { name, len, .. }, real) = (array, array.element.precision());
         let bounds = |&field: &usize| {
             let (ends, missing) = self.program.fields[field].bounds();
-            let [low, high] = ends.map(|end| self.literal(end, real));
-            format!("({low}, {high}, {missing})")
+            let [low, high, code] = ends.map(|end| self.literal(end, real));
+            format!("({low}, {high}, {code}, {missing})")
         };
         let table = self.table(name);
-        put!(text, "    static {table}: [({real}, {real}, bool); {len}] = [");
+        put!(text, "    static {table}: [({real}, {real}, {real}, bool); {len}] = [");
         wrap(text, fields.iter().map(bounds), "        ");
         put!(text, "    ];");
-        put!(text, "    for (x, &(low, high, gap)) in {name}_of(input).iter().zip(&{table}) {{");
-        put!(text, "        inside &= (low..=high).contains(x) || (gap && x.is_nan());\n    }}");
+        put!(text, "    for (x, it) in {name}_of(input).iter().zip(&{table}) {{");
+        put!(text, "        let (low, high, code, gap) = *it;");
+        put!(
+            text,
+            "        inside &= (low..=high).contains(x) || *x == code || (gap && x.is_nan());"
+        );
+        put!(text, "    }}");
     }
 
     pub(super) fn self_test(&self, text: &mut String, test: &SelfTest) {

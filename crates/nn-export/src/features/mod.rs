@@ -8,11 +8,14 @@
 //! Σ (ramp[k] + beyond) W[k] = Σ (ramp[k] - ramp[k + 1]) (W[0] + ... + W[k]) + beyond Σ W[k]
 //! ```
 
+mod operands;
+
 use std::ops::Range;
 
 use nn_core::ndarray::ArrayRef2;
 use nn_model::{Cycle, Number};
 
+use self::operands::{Operands, Run};
 use crate::builder::Builder;
 use crate::expr::Expr;
 use crate::fields::{Field, Holds};
@@ -29,16 +32,6 @@ struct Feature {
     origins: Range<usize>,
     /// Set for as many of a column's features as can differ from zero at once.
     is_live: bool,
-}
-
-/// The features that one formula makes of one column.
-#[derive(Clone, Copy)]
-struct Run<T> {
-    field: usize,
-    /// The place of the first among the model's features.
-    origin: usize,
-    len: usize,
-    about: T,
 }
 
 impl Features {
@@ -60,7 +53,7 @@ impl Features {
                 Holds::Level(category) => levels.push(next(index, category.levels.len())),
                 Holds::Number(number, _) => {
                     numbers.push(next(index, 1).with(number));
-                    flags.extend(number.flagged.then(|| next(index, 1)));
+                    flags.extend(number.flagged.then(|| next(index, 1).with(number)));
                     for &cycle in &number.cycles {
                         cycles.push(next(index, cycle.parts()).with((number, cycle)));
                     }
@@ -105,10 +98,12 @@ impl Features {
     }
 }
 
-impl<T> Run<T> {
-    fn with<U>(self, about: U) -> Run<U> {
-        Run { field: self.field, origin: self.origin, len: self.len, about }
-    }
+fn is_coded(run: &Run<&Number>) -> bool {
+    run.about.missing_code.is_some()
+}
+
+fn code(number: &&Number, _: usize) -> f64 {
+    number.missing_code.expect("the column has a code for missing values")
 }
 
 /// Copies the fields to an array for each type, and gives the array and the place of each.
@@ -144,15 +139,20 @@ impl Writer<'_> {
         let mut places = vec![0; self.fields.len()];
         self.remark(runs, "Numbers, on the scale that training gave them.");
         for (precision, runs) in self.by_precision(runs) {
-            for squashed in [false, true] {
-                let runs = runs.iter().copied().filter(|it| it.about.squashed == squashed);
-                let (runs, start) = (Vec::from_iter(runs), self.features.all.len());
+            for kind in [(false, false), (true, false), (false, true), (true, true)] {
+                let has_it = |it: &Run<&Number>| (it.about.squashed, is_coded(it)) == kind;
+                let runs = Vec::from_iter(runs.iter().copied().filter(has_it));
+                let ((squashed, coded), start) = (kind, self.features.all.len());
                 runs.iter().zip(start..).for_each(|(run, place)| places[run.field] = place);
                 self.append("scale", &runs, precision, 1, |step| {
                     let fill = step.constants("fills", |it, _| it.fill);
                     let offset = step.constants("offsets", |it, _| it.scale.offset);
                     let gain = step.constants("gains", |it, _| it.scale.unit.recip());
-                    let z = formulas::scale(step.cells(), fill, offset, gain);
+                    let mut x = step.cells();
+                    if coded {
+                        x = formulas::uncoded(x, step.constants("codes", code), fill.clone());
+                    }
+                    let z = formulas::scale(x, fill, offset, gain);
                     if squashed { formulas::squash(precision, z) } else { z }
                 });
             }
@@ -160,10 +160,14 @@ impl Writer<'_> {
         places
     }
 
-    fn flags(&mut self, runs: &[Run<()>]) {
+    fn flags(&mut self, runs: &[Run<&Number>]) {
         self.remark(runs, "Which of them are missing.");
         for (precision, runs) in self.by_precision(runs) {
-            self.append("flag", &runs, precision, 1, |step| formulas::missing(step.cells()));
+            let (coded, others): (Vec<_>, Vec<_>) = runs.into_iter().partition(is_coded);
+            self.append("flag", &others, precision, 1, |step| formulas::missing(step.cells()));
+            self.append("flag", &coded, precision, 1, |step| {
+                formulas::missing_or(step.cells(), step.constants("codes", code))
+            });
         }
     }
 
@@ -274,57 +278,6 @@ impl Writer<'_> {
             let len = runs.iter().map(|run| run.len).sum();
             builder.steps.push(Step::Fill { to, start, len, precision, value });
             start += len;
-        }
-    }
-}
-
-/// Makes the operands of one step. Whatever differs between its elements goes into a table.
-struct Operands<'a, T> {
-    builder: &'a mut Builder,
-    cells: Option<&'a [(ArrayId, usize)]>,
-    runs: &'a [Run<T>],
-    /// What the names of the tables start with.
-    name: &'a str,
-    precision: Precision,
-}
-
-impl<T> Operands<'_, T> {
-    /// `value` takes what a run is about, and the place of an element within the run.
-    fn constants(&mut self, plural: &str, value: impl Fn(&T, usize) -> f64) -> Expr {
-        let places = self.runs.iter().flat_map(|run| (0..run.len).map(move |i| (run, i)));
-        let values = Vec::from_iter(places.map(|(run, i)| value(&run.about, i)));
-        let counts_from = |start| values.iter().zip(start..).all(|(&it, i)| it == i as f64);
-        if values.iter().all(|&it| it == values[0]) {
-            Expr::Constant(values[0])
-        } else if let Some(start) = (0..2_usize).find(|&start| counts_from(start)) {
-            Expr::Counter(start)
-        } else {
-            let name = format!("{}_{plural}", self.name);
-            Expr::Each(self.builder.table_of(Element::Real(self.precision), &name, values), 0)
-        }
-    }
-
-    /// For each run, one element of `array`.
-    fn elements(&mut self, array: ArrayId, place: impl Fn(&Run<T>) -> usize) -> Expr {
-        let places = self.runs.iter().flat_map(|run| std::iter::repeat_n(place(run), run.len));
-        let places = Vec::from_iter(places);
-        if self.runs.len() == 1 {
-            Expr::At(array, places[0])
-        } else if places.windows(2).all(|pair| pair[0] + 1 == pair[1]) {
-            Expr::Each(array, places[0])
-        } else {
-            let (name, places) =
-                (format!("{}_places", self.name), places.iter().map(|&it| it as f64));
-            Expr::Gather(array, self.builder.table_of(Element::Index, &name, places))
-        }
-    }
-
-    /// Each run's field.
-    fn cells(&mut self) -> Expr {
-        let first = self.runs[0].field;
-        match self.cells {
-            Some(cells) => self.elements(cells[first].0, |run| cells[run.field].1),
-            None => Expr::Field(first),
         }
     }
 }

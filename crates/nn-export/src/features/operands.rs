@@ -1,0 +1,72 @@
+//! What a step reads when it computes the features of one column, or of many.
+
+use crate::builder::Builder;
+use crate::expr::Expr;
+use crate::program::{ArrayId, Element, Precision};
+
+/// The features that one formula makes of one column.
+#[derive(Clone, Copy)]
+pub struct Run<T> {
+    pub field: usize,
+    /// The place of the first among the model's features.
+    pub origin: usize,
+    pub len: usize,
+    pub about: T,
+}
+
+impl<T> Run<T> {
+    pub fn with<U>(self, about: U) -> Run<U> {
+        Run { field: self.field, origin: self.origin, len: self.len, about }
+    }
+}
+
+/// Makes the operands of one step. Whatever differs between its elements goes into a table.
+pub struct Operands<'a, T> {
+    pub builder: &'a mut Builder,
+    pub cells: Option<&'a [(ArrayId, usize)]>,
+    pub runs: &'a [Run<T>],
+    /// What the names of the tables start with.
+    pub name: &'a str,
+    pub precision: Precision,
+}
+
+impl<T> Operands<'_, T> {
+    /// `value` takes what a run is about, and the place of an element within the run.
+    pub fn constants(&mut self, plural: &str, value: impl Fn(&T, usize) -> f64) -> Expr {
+        let places = self.runs.iter().flat_map(|run| (0..run.len).map(move |i| (run, i)));
+        let values = Vec::from_iter(places.map(|(run, i)| value(&run.about, i)));
+        let counts_from = |start| values.iter().zip(start..).all(|(&it, i)| it == i as f64);
+        if values.iter().all(|&it| it == values[0]) {
+            Expr::Constant(values[0])
+        } else if let Some(start) = (0..2_usize).find(|&start| counts_from(start)) {
+            Expr::Counter(start)
+        } else {
+            let name = format!("{}_{plural}", self.name);
+            Expr::Each(self.builder.table_of(Element::Real(self.precision), &name, values), 0)
+        }
+    }
+
+    /// For each run, one element of `array`.
+    pub fn elements(&mut self, array: ArrayId, place: impl Fn(&Run<T>) -> usize) -> Expr {
+        let places = self.runs.iter().flat_map(|run| std::iter::repeat_n(place(run), run.len));
+        let places = Vec::from_iter(places);
+        if self.runs.len() == 1 {
+            Expr::At(array, places[0])
+        } else if places.windows(2).all(|pair| pair[0] + 1 == pair[1]) {
+            Expr::Each(array, places[0])
+        } else {
+            let (name, places) =
+                (format!("{}_places", self.name), places.iter().map(|&it| it as f64));
+            Expr::Gather(array, self.builder.table_of(Element::Index, &name, places))
+        }
+    }
+
+    /// Each run's field.
+    pub fn cells(&mut self) -> Expr {
+        let first = self.runs[0].field;
+        match self.cells {
+            Some(cells) => self.elements(cells[first].0, |run| cells[run.field].1),
+            None => Expr::Field(first),
+        }
+    }
+}
