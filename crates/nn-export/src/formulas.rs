@@ -81,8 +81,8 @@ pub fn peak(phase: Expr, part: Expr, parts: Expr) -> Expr {
     })
 }
 
-/// Takes the start and the slope of a bin, and those of the next.
-pub fn hat(s: Expr, [start, slope]: [Expr; 2], [next, next_slope]: [Expr; 2]) -> Expr {
+/// Takes the starts of a bin and of the next, and their slopes.
+pub fn hat(s: Expr, [start, next]: [Expr; 2], [slope, next_slope]: [Expr; 2]) -> Expr {
     let arguments =
         [("s", s), ("start", start), ("slope", slope), ("next", next), ("next_slope", next_slope)];
     let about = "Rises from 0 to 1 across a bin, and falls back across the next.";

@@ -89,6 +89,26 @@ pub struct Export {
 
 impl Export {
     /// Writes `model` in `language`. Fails if the options do not suit the two.
+    ///
+    /// ```
+    /// # use nn_data::{Format, Reader, Table};
+    /// use nn_export::{Export, Language, Options};
+    /// use nn_model::{Model, Precision, Settings};
+    ///
+    /// # let file = "volts,degrees\n0.1,2.5\n0.4,9.8\n0.7,17.9\n0.9,23.4\n";
+    /// # let table = Table::read(Reader::new(file.as_bytes(), "probe.csv", Format::Csv)?)?;
+    /// let mut settings = Settings::new(["degrees"]);
+    /// settings.precision = Some(Precision::F64);
+    /// let model = Model::train(&table, &settings)?;
+    ///
+    /// // For firmware that has only f32: what does that cost?
+    /// let mut options = Options::named("probe");
+    /// options.precision = Some(Precision::F32);
+    /// let export = Export::new(&model, Language::C, &options)?;
+    /// assert!(export.narrowing[0].largest < 0.01);
+    /// println!("{} bytes of flash", export.cost.flash);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn new(model: &Model, language: Language, options: &Options) -> Result<Self> {
         let is_onnx = language == Language::Onnx;
         if is_onnx && options.main {

@@ -207,11 +207,9 @@ impl Writer<'_> {
         // Past the last bin, a slope of 0 makes a ramp that never rises.
         let slope = |it: &Number, i| it.edges.get(i + 1).map_or(0.0, |b| 1.0 / (b - it.edges[i]));
         self.fill("bin", (x, start), runs, own, |step| {
-            let rise = step.constants("starts", |it, i| it.edges[i]);
-            let rise = [rise, step.constants("slopes", |it, i| slope(it, i))];
-            let fall = step.constants("next_starts", |it, i| it.edges[i + 1]);
-            let fall = [fall, step.constants("next_slopes", |it, i| slope(it, i + 1))];
-            formulas::hat(step.elements(x, |run| places[run.field]), rise, fall)
+            let edges = step.neighbours("edges", |it, i| it.edges[i]);
+            let slopes = step.neighbours("slopes", |it, i| slope(it, i));
+            formulas::hat(step.elements(x, |run| places[run.field]), edges, slopes)
         });
         for &Run { origin, len, .. } in runs {
             let hat = |i| Feature { origins: origin..origin + i + 1, is_live: i < 2 };

@@ -41,9 +41,23 @@ impl<T> Operands<'_, T> {
         } else if let Some(start) = (0..2_usize).find(|&start| counts_from(start)) {
             Expr::Counter(start)
         } else {
-            let name = format!("{}_{plural}", self.name);
-            Expr::Each(self.builder.table_of(Element::Real(self.precision), &name, values), 0)
+            Expr::Each(self.table(plural, values), 0)
         }
+    }
+
+    /// The constants of each element, and those of the element after it.
+    pub fn neighbours(&mut self, plural: &str, value: impl Fn(&T, usize) -> f64) -> [Expr; 2] {
+        let [run] = self.runs else {
+            let own = self.constants(plural, &value);
+            return [own, self.constants(&format!("next_{plural}"), |it, i| value(it, i + 1))];
+        };
+        let table = self.table(plural, (0..=run.len).map(|i| value(&run.about, i)).collect());
+        [Expr::Each(table, 0), Expr::Each(table, 1)]
+    }
+
+    fn table(&mut self, plural: &str, values: Vec<f64>) -> ArrayId {
+        let name = format!("{}_{plural}", self.name);
+        self.builder.table_of(Element::Real(self.precision), &name, values)
     }
 
     /// For each run, one element of `array`.

@@ -5,7 +5,7 @@ use std::fs;
 use nn_export::Language;
 use tempfile::TempDir;
 
-use crate::cases::{CASES, find};
+use crate::cases::{CASES, COLOURS, find};
 use crate::{programs, shell};
 
 const STRICT: &str = "-Wall -Wextra -Werror -pedantic -Wshadow -Wconversion -Wdouble-promotion";
@@ -61,6 +61,20 @@ fn models_included_twice_in_two_files_link_and_pass_their_self_tests() {
         shell(&folder, &format!("{compiler} {options} {STRICT} one.c two.c -o both"));
         shell(&folder, &folder.path().join("both").to_string_lossy());
     }
+}
+
+#[test]
+#[ignore = "needs gcc; .ci/run runs it"]
+fn a_name_gives_its_level() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = CASES[find("messy")].export(Language::C, "m", false).bytes;
+    let tests = COLOURS.map(|(name, level)| {
+        format!("m_colour_level_named({name:?}) != M_COLOUR_{}", level.to_uppercase())
+    });
+    let main = format!("int main(void) {{ return {}; }}\n", tests.join(" || "));
+    fs::write(folder.path().join("m.c"), [source, main.into()].concat()).unwrap();
+    shell(&folder, "gcc m.c -o m");
+    shell(&folder, &folder.path().join("m").to_string_lossy());
 }
 
 #[test]

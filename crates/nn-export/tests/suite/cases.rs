@@ -133,6 +133,16 @@ fn messy(target: &str) -> Case {
     case
 }
 
+/// Names for the column `colour` of [`messy`], with the words of their levels' constants.
+pub const COLOURS: [(&str, &str); 6] = [
+    ("red", "Red"),
+    ("BLUE", "Blue"),
+    ("Émeu", "Emeu"),
+    ("", "Missing"),
+    ("n/a", "Missing"),
+    ("re", "Unknown"),
+];
+
 /// Enough columns of each kind for loops over tables, and features that are mostly zero.
 pub fn wide_table(repeats: usize, rows: usize, first_row: usize) -> String {
     const KINDS: [&str; 6] = ["plain", "far", "wild", "gappy", "name", "day"];

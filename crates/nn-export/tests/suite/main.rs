@@ -30,7 +30,8 @@ struct Case {
 
 impl Case {
     fn export(&self, language: Language, name: &str, main: bool) -> Export {
-        let options = nn_export::Options { name: name.into(), main, precision: self.precision };
+        let mut options = nn_export::Options::named(name);
+        (options.main, options.precision) = (main, self.precision);
         Export::new(&self.model, language, &options).unwrap()
     }
 

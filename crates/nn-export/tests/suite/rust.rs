@@ -5,7 +5,7 @@ use std::fs;
 use nn_export::Language;
 use tempfile::TempDir;
 
-use crate::cases::{AWKWARD, CASES, case, find, plain, wide_table};
+use crate::cases::{AWKWARD, CASES, COLOURS, case, find, plain, wide_table};
 use crate::{programs, shell};
 
 /// A folder in which `all.rs` has `top` and then a module for each case.
@@ -37,6 +37,19 @@ fn programs_agree_with_their_models_and_refuse_bad_rows() {
     shell(&folder, "rustc -D warnings all.rs");
     programs::assert_all_agree(&folder.path().join("all"));
     programs::assert_bad_rows_fail(&folder.path().join("all"));
+}
+
+#[test]
+fn a_name_gives_its_level() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = CASES[find("messy")].export(Language::Rust, "m", false).bytes;
+    let tests = COLOURS.map(|(name, level)| {
+        format!("assert_eq!(ColourLevel::named({name:?}), ColourLevel::{level});")
+    });
+    let main = format!("fn main() {{ {} }}\n", tests.concat());
+    fs::write(folder.path().join("m.rs"), [source, main.into()].concat()).unwrap();
+    shell(&folder, "rustc m.rs");
+    shell(&folder, &folder.path().join("m").to_string_lossy());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The program that `--main` adds.
 
+use super::levels::initializer;
 use super::{C, string};
 use crate::program::Precision;
 use crate::source::cells::{Cells, Column};
@@ -26,9 +27,7 @@ impl C<'_> {
         put!(text, "    {p}classifies = {}\n}};", u8::from(self.labels.is_some()));
         put!(text, "\nstatic const char {p}separators[] = {};", string(cells.separators));
         put!(text, "\nstatic const {p}spelling {p}spellings[] = {{");
-        let spellings = (cells.spellings.iter())
-            .map(|it| format!("{{{}, {}, {}}}", string(&it.text), it.code, u8::from(it.any_case)));
-        wrap(text, spellings, "    ");
+        wrap(text, cells.spellings.iter().map(initializer), "    ");
         put!(text, "}};\n\n// The capital and the small form of the names' letters outside ASCII.");
         put!(text, "static const char *const {p}letters[][2] = {{");
         let letters = cells.letters();

@@ -1,6 +1,7 @@
 //! A program as one file of C99 that is also C++.
 
 mod checks;
+mod levels;
 mod main_function;
 
 use super::{Binding, Dialect, Function, Variant, digits, functions, section, summary, wrap};
@@ -24,6 +25,7 @@ pub fn write(program: &Program, name: &str, test: &SelfTest, main: bool) -> Stri
     c.predict(&mut text);
     c.in_range(&mut text);
     c.self_test(&mut text, test);
+    c.levels_by_name(&mut text);
     if main {
         c.main(&mut text);
     }

@@ -1,11 +1,11 @@
 //! A program as one Rust module. It has no inner attribute, so `include!` takes it too.
 
 mod checks;
+mod enumeration;
 mod main_function;
 
-use heck::ToUpperCamelCase;
-
-use super::{Binding, Dialect, Function, Variant, digits, functions, section, summary, wrap};
+use self::enumeration::{Enumeration, camel_case};
+use super::{Binding, Dialect, Function, digits, functions, section, summary, wrap};
 use crate::expr::{Expr, Op};
 use crate::fields::Holds;
 use crate::names::{Names, quoted};
@@ -41,50 +41,6 @@ struct Rust<'a> {
     /// For each field, its enumeration if it is a category.
     levels: Vec<Option<Enumeration>>,
     labels: Option<Enumeration>,
-}
-
-struct Enumeration {
-    name: String,
-    variants: Vec<Variant>,
-}
-
-impl Enumeration {
-    fn new(name: String, variants: Vec<Variant>) -> Self {
-        let mut names = Names::besides(["Self", "ALL"]);
-        let variant = |(words, about): Variant| {
-            let start = if words.starts_with(|c: char| c.is_ascii_digit()) { "N" } else { "" };
-            (names.claim(&format!("{start}{}", camel_case(&words)), "x"), about)
-        };
-        Self { name, variants: variants.into_iter().map(variant).collect() }
-    }
-
-    fn write(&self, text: &mut String, about: &str) {
-        let Self { name, variants } = self;
-        put!(text, "\n/// {about}\n#[derive(Clone, Copy, Debug, PartialEq, Eq)]");
-        put!(text, "#[allow(dead_code, clippy::enum_variant_names, clippy::upper_case_acronyms)]");
-        put!(text, "pub enum {name} {{");
-        for (code, (variant, about)) in variants.iter().enumerate() {
-            let tick = if about.starts_with('"') { "`" } else { "" };
-            put!(text, "    /// {tick}{about}{tick}\n    {variant} = {code},");
-        }
-        put!(text, "}}\n\n#[allow(dead_code)]\nimpl {name} {{\n    /// Each, in order.");
-        put!(text, "    pub const ALL: [Self; {}] = [", variants.len());
-        wrap(text, variants.iter().map(|(variant, _)| format!("Self::{variant}")), "        ");
-        put!(text, "    ];");
-    }
-}
-
-/// Numbers that were apart stay apart: 1.5 is not 15.
-fn camel_case(words: &str) -> String {
-    let mut joined = String::new();
-    for word in words.split('_') {
-        let is_digit = |c: char| c.is_ascii_digit();
-        if joined.ends_with(is_digit) && word.starts_with(is_digit) {
-            joined.push('_');
-        }
-        joined += &word.to_upper_camel_case();
-    }
-    joined
 }
 
 impl<'a> Rust<'a> {
@@ -127,18 +83,17 @@ impl<'a> Rust<'a> {
         }
         put!(text, "}}");
         for (field, levels) in program.fields.iter().zip(&self.levels) {
-            if let Some(levels) = levels {
-                levels.write(text, &format!("The levels of `{}`.", quoted(field.name)));
-                put!(text, "}}");
+            if let (Holds::Level(category), Some(levels)) = (field.holds, levels) {
+                levels.write_levels(text, field.name, category);
             }
         }
+        if self.levels.iter().any(Option::is_some) {
+            let mut gaps = String::new();
+            wrap(&mut gaps, nn_data::missing_words().map(|it| format!("{it:?}")), "        ");
+            *text += &section(HELPERS, "look_up").replace("<GAPS>", &gaps);
+        }
         if let (Some(labels), Some(names)) = (&self.labels, program.schema.labels()) {
-            labels.write(text, "The answers that the model chooses among.");
-            put!(text, "\n    /// As the training file spelled it.");
-            put!(text, "    pub fn name(self) -> &'static str {{");
-            put!(text, "        static NAMES: [&str; {}] = [", names.len());
-            wrap(text, names.iter().map(|name| format!("{name:?}")), "            ");
-            put!(text, "        ];\n        NAMES[self as usize]\n    }}\n}}");
+            labels.write_labels(text, names);
         }
     }
 
