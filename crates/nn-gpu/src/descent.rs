@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use cubecl::prelude::{CubeCount, CubeDim};
-use nn_core::{Loss, LossFunction, Optimizer, Result, Settings};
+use nn_core::method::Settings;
+use nn_core::{Loss, LossFunction, Optimizer, Result};
 
 use crate::GpuNetwork;
+use crate::block::THREADS;
 use crate::device::{with_client, with_element};
 use crate::dropout::{Keys, Rate};
 use crate::kernels::update::Slots;
@@ -13,9 +15,9 @@ use crate::kernels::{fused, update};
 use crate::layout::WARP;
 use crate::memory::Buffer;
 use crate::network::Kernels;
-use crate::plan::{Extras, Job, THREADS};
+use crate::optimizer::Stepper;
+use crate::purpose::{Extras, Purpose};
 use crate::rows::Rows;
-use crate::step::Stepper;
 
 /// A network, its rows and its optimizer's state.
 pub(crate) struct Descent {
@@ -56,7 +58,7 @@ impl Descent {
         let batch = settings.batch_size.min(rows.count);
         let [input_dropout, dropout] = [settings.input_dropout, settings.dropout].map(Rate::new);
         let extras = Extras { is_weighted: rows.is_weighted, input_dropout, dropout };
-        let kernels = network.kernels(Job::Training(extras), batch)?;
+        let kernels = network.kernels(Purpose::Training(extras), batch)?;
         let shares = match &kernels {
             Kernels::Fused(plan) => plan.blocks.min(batch.div_ceil(plan.rows)),
             Kernels::Tiled(tiled) => tiled.shares,

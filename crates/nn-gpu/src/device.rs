@@ -10,8 +10,8 @@ use cubecl::prelude::*;
 use cubecl::wgpu::{WgpuDevice, WgpuRuntime};
 use nn_core::{Error, Result};
 
+use crate::block::Arithmetic;
 use crate::faults::guarded;
-use crate::plan::Arithmetic;
 
 /// Mesa's software Vulkan silently ends a thread's loops after 65,535 turns in all. These limits on
 /// the rows of a launch and the width of a layer keep every kernel below that.
@@ -20,6 +20,7 @@ const SOFTWARE_WIDTH: usize = 10_000;
 
 /// The way to a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Backend {
     /// NVIDIA's driver, with its run-time compiler (NVRTC) and headers.
     Cuda,
@@ -29,6 +30,7 @@ pub enum Backend {
 
 /// The precision of the products. Parameters, sums, losses and updates are always `f32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Precision {
     /// Agrees with the CPU to about six digits.
     F32,
@@ -57,7 +59,7 @@ pub(crate) use with_client;
 /// Evaluates `$body` with `$element` as the type that products read.
 macro_rules! with_element {
     ($arithmetic:expr, $element:ident => $body:expr) => {
-        if $arithmetic == $crate::plan::Arithmetic::Half {
+        if $arithmetic == $crate::block::Arithmetic::Half {
             type $element = half::f16;
             $body
         } else {
@@ -119,6 +121,15 @@ impl Gpu {
     }
 
     /// This device, computing products in `precision`. Fails if it cannot.
+    ///
+    /// ```
+    /// use nn_gpu::{Gpu, Precision};
+    ///
+    /// let gpu = Gpu::open()?;
+    /// let fastest = gpu.clone().with_precision(Precision::F16).unwrap_or(gpu);
+    /// println!("training on {fastest}");
+    /// # Ok::<(), nn_core::Error>(())
+    /// ```
     pub fn with_precision(self, precision: Precision) -> Result<Self> {
         let Some(arithmetic) = self.client.arithmetic(precision) else {
             return Err(Error::Device(format!(

@@ -1,7 +1,7 @@
 //! Trains and runs nn's networks on a GPU.
 //!
-//! A [`Gpu`] is a [`Method`](nn_core::Method) for nn-core's trainer, which goes on deciding when to
-//! stop. Rows, parameters and optimizer state stay on the device for the whole run.
+//! A [`Gpu`] is a [`Method`](nn_core::method::Method) for nn-core's trainer, which goes on deciding
+//! when to stop. Rows, parameters and optimizer state stay on the device for the whole run.
 //!
 //! ```
 //! use nn_core::{Activation, Arrays, Network, Trainer, ndarray::array};
@@ -30,17 +30,19 @@
 
 #![allow(unsafe_code, reason = "launching a kernel is unsafe, and is done only here")]
 
+mod block;
 mod descent;
 mod device;
 mod dropout;
 mod faults;
+mod fused;
 mod kernels;
 mod layout;
 mod memory;
 mod network;
-mod plan;
+mod optimizer;
+mod purpose;
 mod rows;
-mod step;
 #[cfg(test)]
 mod tests;
 mod tiled;

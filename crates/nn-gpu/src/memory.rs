@@ -7,9 +7,9 @@ use nn_core::ndarray::{Array2, ArrayRef2};
 use nn_core::{Error, Result};
 
 use crate::Gpu;
+use crate::block::Arithmetic;
 use crate::device::{Client, with_client};
 use crate::faults::{failure, guarded};
-use crate::plan::Arithmetic;
 
 /// `len` values on the device.
 #[derive(Clone, Debug)]

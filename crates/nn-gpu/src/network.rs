@@ -5,16 +5,38 @@ use half::f16;
 use nn_core::ndarray::{Array2, ArrayRef2};
 use nn_core::{Activation, Error, Network, Result};
 
+use crate::block::{Arithmetic, THREADS};
 use crate::device::{with_client, with_element};
 use crate::faults::{failure, guarded};
+use crate::fused::Plan;
 use crate::kernels::fused;
 use crate::layout::Layout;
 use crate::memory::Buffer;
-use crate::plan::{Arithmetic, Job, Plan, THREADS};
+use crate::purpose::Purpose;
 use crate::tiled::Tiled;
 use crate::{Gpu, GpuMatrix};
 
 /// A copy of a network on the device, to predict with.
+///
+/// Rows that are uploaded once can go through several networks, or one network's outputs into the
+/// next, without coming back:
+///
+/// ```
+/// use nn_core::{Activation, Network, ndarray::array};
+/// use nn_gpu::{Gpu, GpuNetwork};
+///
+/// let network = Network::<f32>::new(&[2, 8, 2], Activation::Tanh, Activation::Identity)?;
+/// let x = array![[0.5, -1.0], [2.0, 0.0]];
+///
+/// let gpu = Gpu::open()?;
+/// let on_gpu = GpuNetwork::new(&gpu, &network)?;
+/// let once = on_gpu.predict_in_batches(&gpu.upload(&x)?, 4096)?;
+/// let twice = on_gpu.predict_in_batches(&once, 4096)?.download()?;
+///
+/// let errors = twice - network.predict(&network.predict(&x)?)?;
+/// assert!(errors.iter().all(|error| error.abs() < 1e-4));
+/// # Ok::<(), nn_core::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct GpuNetwork {
     pub(crate) gpu: Gpu,
@@ -25,7 +47,7 @@ pub struct GpuNetwork {
     pub(crate) packed: Buffer,
 }
 
-/// The kernels for one network and job.
+/// The kernels for one network and purpose.
 pub(crate) enum Kernels {
     Fused(Plan),
     Tiled(Tiled),
@@ -87,7 +109,7 @@ impl GpuNetwork {
         let columns = self.layout.layers[self.activations.len() - 1].outputs;
         let buffer = gpu.uninitialized::<f32>(rows.saturating_mul(columns))?;
         let batch_size = batch_size.min(rows).min(gpu.limits().launch_rows).max(1);
-        let (kernels, receipt) = (self.kernels(Job::Prediction, batch_size)?, gpu.zeros(1)?);
+        let (kernels, receipt) = (self.kernels(Purpose::Prediction, batch_size)?, gpu.zeros(1)?);
         let predict = |start: usize| {
             let end = rows.min(start + batch_size);
             // SAFETY: the kernels were made for this network, the inputs have its width, and rows
@@ -125,11 +147,11 @@ impl GpuNetwork {
     }
 
     /// Fused if they can be, for batches of up to `batch` rows.
-    pub(crate) fn kernels(&self, job: Job, batch: usize) -> Result<Kernels> {
+    pub(crate) fn kernels(&self, purpose: Purpose, batch: usize) -> Result<Kernels> {
         let Self { gpu, layout, activations, .. } = self;
-        match Plan::new(layout, activations, gpu.arithmetic, gpu.limits(), (job, batch)) {
+        match Plan::new(layout, activations, gpu.arithmetic, gpu.limits(), (purpose, batch)) {
             Some(plan) if batch <= gpu.limits().launch_rows => Ok(Kernels::Fused(plan)),
-            _ => Tiled::new(self, job, batch).map(Kernels::Tiled),
+            _ => Tiled::new(self, purpose, batch).map(Kernels::Tiled),
         }
     }
 }

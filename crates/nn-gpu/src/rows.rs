@@ -6,10 +6,10 @@ use nn_core::rand::prelude::*;
 use nn_core::{Float, Result, Source};
 
 use crate::Gpu;
+use crate::block::THREADS;
 use crate::device::with_client;
 use crate::kernels::random;
 use crate::memory::Buffer;
-use crate::plan::THREADS;
 
 /// About how many values a source fills at a time.
 const TILE_VALUES: usize = 1 << 16;

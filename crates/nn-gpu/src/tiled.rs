@@ -6,13 +6,14 @@ use cubecl::prelude::{CubeCount, CubeDim};
 use nn_core::{Activation, Result};
 
 use crate::GpuNetwork;
+use crate::block::{Arithmetic, Grid, THREADS, WARPS};
 use crate::device::{Limits, with_client, with_element};
 use crate::dropout::{Keys, Rate};
 use crate::kernels::formulas::Objective;
 use crate::kernels::{tiled, whole_rows};
 use crate::layout::{LayerLayout, Layout, TILE};
 use crate::memory::Buffer;
-use crate::plan::{Arithmetic, Extras, Grid, Job, THREADS, WARPS};
+use crate::purpose::{Extras, Purpose};
 use crate::rows::Rows;
 
 /// How a block's warps are arranged over the result.
@@ -49,7 +50,7 @@ impl Stage {
         activations: &[Activation],
         arithmetic: Arithmetic,
         limits: Limits,
-        (job, rows): (Job, usize),
+        (purpose, rows): (Purpose, usize),
     ) -> Vec<Self> {
         // Larger patches load less for each product, but pay only if there are blocks to spare.
         let grid = |down: usize, across: usize, steps| {
@@ -65,9 +66,9 @@ impl Stage {
             Self {
                 layout: layer,
                 activation,
-                mask: job.extras().dropout.filter(|_| !is_last),
+                mask: purpose.extras().dropout.filter(|_| !is_last),
                 is_last,
-                trains: job.trains(),
+                trains: purpose.trains(),
                 slots: layout.slots(),
                 tally: layout.tally,
                 forward: grid(0, layer.out_tiles, layer.in_tiles),
@@ -93,7 +94,7 @@ impl Grid {
     }
 }
 
-/// The kernels of one network and job, and the room that they work in.
+/// The kernels of one network and purpose, and the room that they work in.
 pub(crate) struct Tiled {
     stages: Vec<Stage>,
     extras: Extras,
@@ -128,13 +129,13 @@ fn threads() -> CubeDim {
 
 impl Tiled {
     /// For batches of up to `batch` rows.
-    pub fn new(network: &GpuNetwork, job: Job, batch: usize) -> Result<Self> {
+    pub fn new(network: &GpuNetwork, purpose: Purpose, batch: usize) -> Result<Self> {
         let GpuNetwork { gpu, layout, activations, .. } = network;
         let inputs = layout.layers[0].in_tiles * TILE;
         let width = inputs + layout.layers.iter().map(|it| it.out_tiles * TILE).sum::<usize>();
         let rows = batch.min(MOST_ROWS).min(MOST_VALUES / width).max(1);
         let rows = rows.next_multiple_of(ROW_MULTIPLE);
-        let stages = Stage::all(layout, activations, gpu.arithmetic, gpu.limits(), (job, rows));
+        let stages = Stage::all(layout, activations, gpu.arithmetic, gpu.limits(), (purpose, rows));
 
         let sheet = |width: usize, is_used: bool| {
             let len = if is_used { rows * width } else { 0 };
@@ -149,7 +150,7 @@ impl Tiled {
         }
         let results = gpu.uninitialized::<f32>(rows * widest)?;
         let shares = (rows / 256).min(MOST_VALUES / layout.slots()).max(1);
-        Ok(Self { stages, extras: job.extras(), rows, shares, sheets, slopes, results })
+        Ok(Self { stages, extras: purpose.extras(), rows, shares, sheets, slopes, results })
     }
 
     fn passes(&self, batch: Range<usize>) -> impl Iterator<Item = Pass> {

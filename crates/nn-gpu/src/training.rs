@@ -2,9 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use nn_core::{
-    ActivationFunction, Error, Float, Job, Method, Network, Outcome, Result, Run, Watch,
-};
+use nn_core::method::{Job, Method, Outcome, Run, Watch};
+use nn_core::{ActivationFunction, Error, Float, Network, Result};
 
 use crate::descent::Descent;
 use crate::faults::{failure, guarded};

@@ -9,11 +9,13 @@ use nn_core::Activation::{Relu, Silu, Softmax};
 use super::formulas::Objective::CrossEntropy;
 use super::update::Slots;
 use super::{fused, random, tiled, update, whole_rows};
+use crate::block::{Arithmetic, THREADS};
 use crate::device::{Limits, with_element};
 use crate::dropout::Rate;
+use crate::fused::Plan;
 use crate::layout::Layout;
-use crate::plan::{Arithmetic, Extras, Job, Plan, THREADS};
-use crate::step::{Step, StepExpand};
+use crate::optimizer::{Step, StepExpand};
+use crate::purpose::{Extras, Purpose};
 use crate::tiled::Stage;
 
 const HOPPER: Limits = Limits { shared_bytes: 227 << 10, processors: 132, launch_rows: usize::MAX };
@@ -117,13 +119,14 @@ fn all_extras() -> Extras {
 fn fused_kernels_compile_to_each_arithmetic() {
     let layout = Layout::new(&[30, 128, 64, 10]);
     for (arithmetic, instruction) in INSTRUCTIONS {
-        let plan = |job| {
-            Plan::new(&layout, &[Relu, Silu, Softmax], arithmetic, HOPPER, (job, 65_536)).unwrap()
+        let plan = |purpose| {
+            let activations = [Relu, Silu, Softmax];
+            Plan::new(&layout, &activations, arithmetic, HOPPER, (purpose, 65_536)).unwrap()
         };
-        let [plain, full] = [Extras::default(), all_extras()].map(Job::Training).map(plan);
+        let [plain, full] = [Extras::default(), all_extras()].map(Purpose::Training).map(plan);
         let kernels = with_element!(arithmetic, E => [
             ptx!(U64, fused::predict::expand::<E>,
-                [input, input, input, output, output, index, index], plan(Job::Prediction)),
+                [input, input, input, output, output, index, index], plan(Purpose::Prediction)),
             ptx!(U64, fused::gradient::expand::<E>,
                 [input, input, input, input, input, output, no_keys, index, index],
                 CrossEntropy, plain),
@@ -140,8 +143,8 @@ fn fused_kernels_compile_to_each_arithmetic() {
 fn tiled_kernels_compile_to_each_arithmetic() {
     let (layout, extras) = (Layout::new(&[784, 512, 256, 10]), all_extras());
     for (arithmetic, instruction) in INSTRUCTIONS {
-        let job = (Job::Training(extras), 4096);
-        let stages = Stage::all(&layout, &[Relu, Softmax, Softmax], arithmetic, HOPPER, job);
+        let purpose = (Purpose::Training(extras), 4096);
+        let stages = Stage::all(&layout, &[Relu, Softmax, Softmax], arithmetic, HOPPER, purpose);
         let (hidden, softmax, last) = (stages[0], stages[1], stages[2]);
         let (products, others) = with_element!(arithmetic, E => (
             [hidden, last].map(|stage| [

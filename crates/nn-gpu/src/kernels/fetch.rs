@@ -3,11 +3,12 @@
 
 use cubecl::prelude::*;
 
-use super::Pair;
-use super::layers::{cell, narrow};
+use super::patch::cell;
 use super::random::mask;
+use super::{Pair, narrow};
+use crate::block::THREADS;
+use crate::fused::Plan;
 use crate::layout::TILE;
-use crate::plan::{Plan, THREADS};
 
 /// How the threads share a tile of a matrix: `sharers` take each row, a pair of columns at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -5,10 +5,12 @@ use nn_core::Activation;
 
 use super::fetch::{fetch, place_inputs, place_targets};
 use super::formulas::{Objective, activate, compare, slope};
-use super::layers::{backward_to_bias, backward_to_input, backward_to_weights, cell, forward};
+use super::fused_layers::{backward_to_bias, backward_to_input, backward_to_weights, forward};
+use super::patch::cell;
 use super::{Pair, Quad, pair};
+use crate::block::THREADS;
+use crate::fused::Plan;
 use crate::layout::TILE;
-use crate::plan::{Plan, THREADS};
 
 /// Predicts rows `start..end`, and sets `receipt` to show that it ran.
 #[cube(launch_unchecked, address_type = "dynamic")]

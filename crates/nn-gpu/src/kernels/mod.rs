@@ -17,7 +17,8 @@ mod cuda_tests;
 mod fetch;
 pub(crate) mod formulas;
 pub(crate) mod fused;
-mod layers;
+mod fused_layers;
+mod patch;
 mod product;
 pub(crate) mod random;
 pub(crate) mod tiled;
@@ -37,6 +38,11 @@ fn pair<E: Scalar>(first: E, second: E) -> Pair<E> {
     pair[0] = first;
     pair[1] = second;
     pair
+}
+
+#[cube]
+fn narrow<E: Float>(first: f32, second: f32) -> Pair<E> {
+    Pair::<E>::cast_from(pair::<f32>(first, second))
 }
 
 #[cube]

@@ -9,8 +9,8 @@ use cubecl::cmma::MmaDefinition;
 use cubecl::prelude::*;
 
 use super::{Pair, Quad, pair, quad};
+use crate::block::{Arithmetic, Grid, Sheet};
 use crate::layout::{TILE, WARP};
-use crate::plan::{Arithmetic, Grid, Sheet};
 
 /// Where a factor's lines are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

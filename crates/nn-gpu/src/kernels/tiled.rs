@@ -8,12 +8,12 @@ use cubecl::prelude::*;
 use nn_core::Activation;
 
 use super::formulas::{activate, slope};
-use super::layers::{cell, position, quad_offset};
+use super::patch::{cell, position, quad_offset, zeros};
 use super::product::{Factor, lane, multiply_step, warp};
 use super::random::mask;
 use super::{Pair, Quad, pair, quad};
+use crate::block::{Arithmetic, Grid, Sheet, THREADS};
 use crate::layout::{TILE, WARP};
-use crate::plan::{Arithmetic, Grid, Sheet, THREADS};
 use crate::tiled::{ACROSS, DOWN, Stage};
 
 /// The tiles in a chunk of a row's terms. The chunk of a sum over rows has a row for each lane.
@@ -281,16 +281,6 @@ fn bring<E: Float>(
             shared[cell(row, column, to)] = sheet[((top + row) * width + first) * 8 + column];
         }
     }
-}
-
-#[cube]
-fn zeros(#[comptime] quads: usize) -> Array<Quad<f32>> {
-    let mut sums = Array::<Quad<f32>>::new(quads);
-    #[unroll]
-    for at in 0..quads {
-        sums[at] = Quad::<f32>::new(0.0);
-    }
-    sums
 }
 
 #[cube]

@@ -3,9 +3,9 @@
 use cubecl::prelude::*;
 
 use super::Pair;
+use crate::block::{THREADS, WARPS};
 use crate::layout::WARP;
-use crate::plan::{THREADS, WARPS};
-use crate::step::Step;
+use crate::optimizer::Step;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Slots {

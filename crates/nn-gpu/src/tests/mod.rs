@@ -10,7 +10,7 @@ use nn_core::rand::prelude::*;
 use nn_core::{Activation, Arrays, Initializer, Network, Parameters, RandomBiases, Trainer};
 
 use crate::network::Kernels;
-use crate::plan::{Extras, Job};
+use crate::purpose::{Extras, Purpose};
 use crate::{Gpu, GpuNetwork, Precision};
 
 fn gpu() -> Gpu {
@@ -33,7 +33,7 @@ fn network(widths: &[usize], activations: &[Activation]) -> Network<f32> {
 
 fn is_fused(network: &Network<f32>) -> bool {
     let on_gpu = GpuNetwork::new(&gpu(), network).unwrap();
-    matches!(on_gpu.kernels(Job::Training(Extras::default()), 1), Ok(Kernels::Fused(_)))
+    matches!(on_gpu.kernels(Purpose::Training(Extras::default()), 1), Ok(Kernels::Fused(_)))
 }
 
 /// A network that is fused, and one that has too many inputs for that.

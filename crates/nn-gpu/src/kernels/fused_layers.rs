@@ -3,40 +3,19 @@
 use cubecl::prelude::*;
 
 use super::formulas::{activate, slope};
-use super::product::{Factor, group, lane, multiply, place, warp};
+use super::patch::{cell, position, quad_offset, zeros};
+use super::product::{Factor, lane, multiply, warp};
 use super::random::mask;
-use super::{Pair, Quad, pair, quad};
+use super::{Pair, Quad, narrow, pair, quad};
+use crate::block::{Grid, THREADS, WARPS};
+use crate::fused::Plan;
 use crate::layout::{TILE, WARP};
-use crate::plan::{Grid, Plan, Sheet, THREADS, WARPS};
-
-/// Quad `at` of the patch at `(down, across)`: its upper row, and its pair within the row.
-#[cube]
-pub(super) fn position(
-    down: usize,
-    across: usize,
-    #[comptime] at: usize,
-    #[comptime] grid: Grid,
-) -> (usize, usize) {
-    let i = comptime![at / 2 / grid.patch_across];
-    let j = comptime![at / 2 % grid.patch_across];
-    ((down + i) * TILE + group(), (across + j) * 8 + comptime![at % 2 * 4] + place())
-}
 
 /// The first tile of a patch.
 #[cube]
 fn corner(patch: usize, #[comptime] grid: Grid) -> (usize, usize) {
     let patches_across = comptime![grid.patches_across()];
     (patch / patches_across * grid.patch_down, patch % patches_across * grid.patch_across)
-}
-
-#[cube]
-pub(super) fn cell(row: usize, pair: usize, #[comptime] sheet: Sheet) -> usize {
-    sheet.start + row * sheet.stride + pair
-}
-
-#[cube]
-pub(super) fn narrow<E: Float>(first: f32, second: f32) -> Pair<E> {
-    Pair::<E>::cast_from(pair::<f32>(first, second))
 }
 
 /// `A = M * f(X W + b)`, for a tile from the place `first_row` in its batch. The last layer leaves
@@ -153,12 +132,6 @@ pub(super) fn backward_to_weights<E: Float>(
     }
 }
 
-/// How far quad `at` of a patch lies from its first, in the slots.
-pub(super) fn quad_offset(at: usize, grid: Grid) -> usize {
-    let row = 2 * grid.patch_across;
-    (at / row * 2 * grid.across + at % row) * WARP
-}
-
 /// This thread's part of `db`: a pair of columns of `dZ`, summed over some of the rows.
 #[cube]
 pub(super) fn backward_to_bias<E: Float>(
@@ -196,11 +169,7 @@ pub(super) fn backward_to_input<E: Float>(
     let quads = comptime![2 * grid.tiles_in_patch()];
     for patch in range_stepped(warp(), comptime![grid.patches()], WARPS) {
         let (down, across) = corner(patch, grid);
-        let mut sums = Array::<Quad<f32>>::new(quads);
-        #[unroll]
-        for at in 0..quads {
-            sums[at] = Quad::<f32>::new(0.0);
-        }
+        let mut sums = zeros(quads);
         let left = comptime![Factor::Rows(layer.output)];
         let right = comptime![Factor::Weights(layer.layout.first_backward_tile)];
         multiply::<E>(shared, weights, &mut sums, down, across, left, right, grid);

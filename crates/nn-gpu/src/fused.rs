@@ -5,79 +5,19 @@ use std::sync::Arc;
 
 use nn_core::Activation;
 
+use crate::block::{Arithmetic, Grid, Sheet, THREADS, WARPS};
 use crate::device::Limits;
 use crate::dropout::Rate;
-use crate::layout::{LayerLayout, Layout, TILE, WARP};
+use crate::layout::{LayerLayout, Layout, TILE};
+use crate::purpose::{Extras, Purpose};
 
-/// Every block has this many threads, which is the least that WebGPU promises.
-pub(crate) const THREADS: usize = 256;
-pub(crate) const WARPS: usize = THREADS / WARP;
 /// The most rows in a tile.
 const TALLEST: usize = 128;
 /// The most units in a layer, and the most inputs, that are worth fusing.
 const WIDEST: usize = 128;
 const MOST_INPUTS: usize = 256;
+/// Up to this many slots, two blocks share a processor.
 const LIGHT_SLOTS: usize = 1 << 14;
-
-/// How products are computed. Sums are `f32` in all three.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Arithmetic {
-    /// `f32` multiply-adds, which every device has.
-    Plain,
-    /// Tensor cores on each `f32` split into two short floats, for about `f32`'s accuracy.
-    Split,
-    /// Tensor cores on `f16`.
-    Half,
-}
-
-impl Arithmetic {
-    pub fn bytes(self) -> usize {
-        if self == Self::Half { 2 } else { 4 }
-    }
-}
-
-/// A tile of rows in shared memory, counted in pairs of values.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Sheet {
-    pub start: usize,
-    pub stride: usize,
-}
-
-impl Sheet {
-    /// With eight spare values in a row, a warp's reads fall on different banks both along and
-    /// across the rows.
-    pub fn new(start: usize, tiles: usize) -> Self {
-        Self { start, stride: (tiles * TILE + 8) / 2 }
-    }
-}
-
-/// A product of `down x across` tiles, each a sum over `steps` tiles, dealt to the warps in
-/// patches of `patch_down x patch_across`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Grid {
-    pub down: usize,
-    pub across: usize,
-    pub steps: usize,
-    pub patch_down: usize,
-    pub patch_across: usize,
-    pub arithmetic: Arithmetic,
-    /// Steps that are unrolled, so that the loads of one overlap the arithmetic of another.
-    pub together: usize,
-}
-
-impl Grid {
-    pub fn patches_across(self) -> usize {
-        self.across / self.patch_across
-    }
-
-    pub fn patches(self) -> usize {
-        self.down / self.patch_down * self.patches_across()
-    }
-
-    pub fn tiles_in_patch(self) -> usize {
-        self.patch_down * self.patch_across
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct LayerPlan {
@@ -109,31 +49,6 @@ pub(crate) struct Plan {
     largest_patch: usize,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Job {
-    Training(Extras),
-    Prediction,
-}
-
-/// What training may add to the kernels. Each leaves no trace in them when it is absent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Extras {
-    /// Whether a row's targets are followed by its weight.
-    pub is_weighted: bool,
-    pub input_dropout: Option<Rate>,
-    pub dropout: Option<Rate>,
-}
-
-impl Job {
-    pub fn trains(self) -> bool {
-        self != Self::Prediction
-    }
-
-    pub fn extras(self) -> Extras {
-        if let Self::Training(extras) = self { extras } else { Extras::default() }
-    }
-}
-
 impl Plan {
     /// The plan for batches of `batch` rows: the tallest tile that fits shared memory and still
     /// gives every processor work. There is none for a wide network, or for a hidden softmax.
@@ -142,7 +57,7 @@ impl Plan {
         activations: &[Activation],
         arithmetic: Arithmetic,
         limits: Limits,
-        (job, batch): (Job, usize),
+        (purpose, batch): (Purpose, usize),
     ) -> Option<Self> {
         if layout.layers[0].inputs > MOST_INPUTS
             || layout.layers.iter().any(|layer| layer.outputs > WIDEST)
@@ -156,19 +71,19 @@ impl Plan {
         let residents = if is_light { 2 } else { 1 };
         let mut rows = batch.div_ceil(limits.processors).next_power_of_two().clamp(TILE, TALLEST);
         loop {
-            let (layers, pairs) = sheets(layout, activations, rows, job);
+            let (layers, pairs) = sheets(layout, activations, rows, purpose);
             let plan = Self {
                 layers: layers.into(),
                 arithmetic,
-                extras: job.extras(),
+                extras: purpose.extras(),
                 rows,
                 pairs,
                 slots: layout.slots(),
                 tally: layout.tally,
-                blocks: limits.processors * if job.trains() { residents } else { 4 },
+                blocks: limits.processors * if purpose.trains() { residents } else { 4 },
                 largest_patch: if is_light || arithmetic == Arithmetic::Plain { 4 } else { 8 },
             };
-            let needed = plan.shared_bytes(job);
+            let needed = plan.shared_bytes(purpose);
             if needed * if rows > TILE { residents } else { 1 } <= limits.shared_bytes {
                 return Some(plan);
             } else if rows == TILE {
@@ -178,8 +93,8 @@ impl Plan {
         }
     }
 
-    fn shared_bytes(&self, job: Job) -> usize {
-        let results = self.result_values() * if job.trains() { 2 } else { 1 };
+    fn shared_bytes(&self, purpose: Purpose) -> usize {
+        let results = self.result_values() * if purpose.trains() { 2 } else { 1 };
         self.pairs * 2 * self.arithmetic.bytes() + results * size_of::<f32>()
     }
 
@@ -266,7 +181,7 @@ fn sheets(
     layout: &Layout,
     activations: &[Activation],
     rows: usize,
-    job: Job,
+    purpose: Purpose,
 ) -> (Vec<LayerPlan>, usize) {
     let stride = |tiles| Sheet::new(0, tiles).stride;
     let even_widths = layout.layers.iter().step_by(2).map(|layer| stride(layer.in_tiles));
@@ -274,17 +189,17 @@ fn sheets(
 
     let mut end = 0;
     let mut sheet = |tiles: usize, depth: usize| {
-        let start = if job.trains() { end } else { depth % 2 * second_place };
+        let start = if purpose.trains() { end } else { depth % 2 * second_place };
         end = end.max(start + rows * stride(tiles));
         Sheet::new(start, tiles)
     };
     let mut input = sheet(layout.layers[0].in_tiles, 0);
     let mut layers = Vec::new();
     for (index, (&layer, &activation)) in layout.layers.iter().zip(activations).enumerate() {
-        let (hidden, training) = (index + 1 < activations.len(), job.trains());
+        let (hidden, training) = (index + 1 < activations.len(), purpose.trains());
         let output =
             if hidden || training { sheet(layer.out_tiles, index + 1) } else { Sheet::default() };
-        let mask = job.extras().dropout.filter(|_| hidden);
+        let mask = purpose.extras().dropout.filter(|_| hidden);
         let keeps_slopes = hidden && training && activation == Activation::Silu || mask.is_some();
         let slopes = keeps_slopes.then(|| sheet(layer.out_tiles, index + 1));
         layers.push(LayerPlan { layout: layer, activation, input, output, slopes, mask });

@@ -1,7 +1,8 @@
 //! Every built-in optimizer as one formula, whose numbers are worked out on the host.
 
 use cubecl::prelude::*;
-use nn_core::{Moments, Optimizer, Settings};
+use nn_core::method::Settings;
+use nn_core::{Moments, Optimizer};
 
 /// ```text
 /// g = row_weight (the sum of the rows' gradients)
