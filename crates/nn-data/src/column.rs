@@ -105,6 +105,12 @@ impl Column {
         self.cells.extend_from_slice(&batch.values[..cells.len()]);
     }
 
+    /// Adds a trimmed cell, which holds no zero byte.
+    pub fn push(&mut self, cell: &str) {
+        let stored = self.store(self.cells.len(), cell, cell.as_bytes());
+        self.cells.extend_from_slice(&[stored]);
+    }
+
     /// Records what the next cells show of their notation. Returns a bit for each that was not read.
     #[inline(always)]
     fn note_shapes(&mut self, shapes: &[u64]) -> u64 {

@@ -36,7 +36,7 @@ impl LineNumbers {
     }
 
     #[inline]
-    fn push(&mut self, row: usize, line: u64) {
+    pub fn push(&mut self, row: usize, line: u64) {
         if self.0.last().is_none_or(|&(first, start)| start + (row - first) as u64 != line) {
             self.0.push((row, line));
         }

@@ -1,6 +1,7 @@
 //! A file read whole, by column.
 
 use std::borrow::Cow;
+use std::fmt::{Display, Write};
 use std::path::Path;
 
 use ndarray::{Array2, ArrayView1};
@@ -10,8 +11,10 @@ use crate::evidence::Context;
 use crate::notation::{Fault, Notation};
 use crate::rows::{LineNumbers, Rows, Selection};
 use crate::spelling::Gap;
-use crate::{ErrorKind, Excerpt, Format, Header, Kind, Labels, Note, Options, Profile, Reader};
-use crate::{Reading, Result, Values, doubt, footer, infer, parallel};
+use crate::{
+    Error, ErrorKind, Excerpt, Format, Header, Kind, Labels, Note, Options, Profile, Reader,
+};
+use crate::{Reading, Result, Values, doubt, footer, infer, limits, parallel};
 
 /// With fewer rows, judging the columns takes less time than starting threads for it.
 const FEWEST_SHARED_ROWS: usize = 20_000;
@@ -61,12 +64,82 @@ impl Table {
         let (rows, foot_notes) =
             if has_foot { footer::trim(&all) } else { (all.count, Vec::new()) };
         all.parsed.iter_mut().for_each(|column| column.seal(rows));
-        let (kept, mut columns): (Vec<_>, Vec<_>) = (all.parsed.into_iter().enumerate())
+        let (kept, columns): (Vec<_>, Vec<_>) = (all.parsed.into_iter().enumerate())
             .filter(|(index, column)| !(reader.header().is_unnamed(*index) && column.is_blank()))
             .unzip();
         let header = reader.header().select(&kept)?;
 
-        let threads = if rows < FEWEST_SHARED_ROWS { 1 } else { reader.threads };
+        let mut notes = reader.notes;
+        let above = notes.partition_point(|note| !matches!(note, Note::Footnote { .. }));
+        notes.splice(above..above, foot_notes);
+        Ok(Self {
+            notes,
+            ..Self::infer(header, rows, all.lines, columns, reader.context, reader.threads)
+        })
+    }
+
+    /// A table of rows that are in memory, such as those of an array. Each cell is read from its
+    /// displayed text as in a CSV file, but every row is data. Messages call the table `name`, and
+    /// its first row line 2.
+    ///
+    /// ```
+    /// use nn_data::{Kind, Table};
+    ///
+    /// let pets = Table::from_rows("pets", ["mass", "kind"], [["4.5", "cat"], ["", "dog"]])?;
+    /// assert_eq!([pets.kind(0), pets.kind(1)], [Kind::Number, Kind::Category]);
+    ///
+    /// let points = ndarray::array![[0.1, 1.234], [1e-300, 5.0]];
+    /// assert_eq!(Table::from_rows("points", ["x", "y"], points.rows())?.matrix(0..2)?, points);
+    /// # Ok::<(), nn_data::Error>(())
+    /// ```
+    pub fn from_rows(
+        name: &str,
+        names: impl IntoIterator<Item = impl Into<String>>,
+        rows: impl IntoIterator<Item = impl IntoIterator<Item = impl Display>>,
+    ) -> Result<Self> {
+        let header =
+            Header::new(name, 1, Format::Csv, names.into_iter().map(Into::into).collect())?;
+        let mut columns = vec![Column::default(); header.names().len()];
+        if columns.len() > limits::COLUMNS {
+            return Err(Error::new(name, limits::TOO_WIDE));
+        }
+        let (mut count, mut lines, mut text) = (0, LineNumbers::default(), String::new());
+        for (row, line) in rows.into_iter().zip(2..) {
+            let (mut cells, mut found) = (row.into_iter(), 0);
+            for (column, cell) in columns.iter_mut().zip(&mut cells) {
+                text.clear();
+                write!(text, "{cell}").expect("a string takes any text");
+                if text.contains('\0') {
+                    return Err(header.cell_error(line, found, ErrorKind::Encoding));
+                }
+                column.push(text.trim());
+                found += 1;
+            }
+            found += cells.count();
+            if found != columns.len() {
+                return Err(header.ragged(line, found));
+            }
+            lines.push(count, line);
+            count += 1;
+            if count * found > limits::CELLS {
+                return Err(Error::new(name, limits::TOO_LARGE));
+            }
+        }
+        columns.iter_mut().for_each(|column| column.seal(count));
+        let context = Context { separator: Some(b','), ..Context::default() };
+        Ok(Self::infer(header, count, lines, columns, context, 1))
+    }
+
+    /// Finds the reading of each of the sealed `columns`.
+    fn infer(
+        header: Header,
+        rows: usize,
+        lines: LineNumbers,
+        mut columns: Vec<Column>,
+        mut context: Context,
+        threads: usize,
+    ) -> Self {
+        let threads = if rows < FEWEST_SHARED_ROWS { 1 } else { threads };
         let mut readings = vec![Reading::default(); columns.len()];
         let mut amounts = vec![None; columns.len()];
         let all_columns = columns.iter().zip(&mut readings).zip(&mut amounts);
@@ -78,17 +151,14 @@ impl Table {
         });
         let bare =
             amounts.iter_mut().zip(&mut columns).map(|(bare, own)| bare.as_mut().unwrap_or(own));
-        let (bare, mut context) = (Vec::from_iter(bare.zip(&mut readings)), reader.context);
+        let bare = Vec::from_iter(bare.zip(&mut readings));
         for (column, _) in bare.iter().filter(|(_, reading)| reading.kind == Kind::Number) {
             context.file = context.file.join(column.evidence);
         }
         parallel::for_each(threads, bare.into_iter(), |(column, reading)| {
             *reading = settle(column, *reading, &context);
         });
-        let mut notes = reader.notes;
-        let above = notes.partition_point(|note| !matches!(note, Note::Footnote { .. }));
-        notes.splice(above..above, foot_notes);
-        Ok(Self { header, rows, lines: all.lines, columns, amounts, readings, context, notes })
+        Self { header, rows, lines, columns, amounts, readings, context, notes: Vec::new() }
     }
 
     /// The columns.

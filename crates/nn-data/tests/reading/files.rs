@@ -218,3 +218,15 @@ fn a_markdown_fence_is_no_part_of_the_table() {
     let fenced = csv("```csv\na,b\n1,2\n```\n");
     assert_eq!(contents(&fenced).unwrap(), contents(&csv("a,b\n1,2\n")).unwrap());
 }
+
+#[test]
+fn rows_in_memory_equal_the_same_cells_in_a_file() {
+    let rows = [["1.234", " cat", "2024-03-25", "2 kg"], ["NA", "a, b", "", "3.5 kg"]];
+    let table = nn_data::Table::from_rows("pets", ["a", "b", "c", "d"], rows).unwrap();
+    let saved = csv("a,b,c,d\n1.234,cat,2024-03-25,2 kg\nNA,\"a, b\",,3.5 kg\n");
+    assert_eq!(contents(&table).unwrap(), contents(&saved).unwrap());
+    for (row, expected) in [(vec![3], "line 3: this row has 1 cell"), (vec![3; 3], "has 3 cells")] {
+        let error = nn_data::Table::from_rows("pets", ["a", "b"], [vec![1, 2], row]).unwrap_err();
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+}
