@@ -61,13 +61,15 @@ impl Rust<'_> {
             wrap(text, cells.labels.iter().map(|label| format!("{label:?}")), "        ");
             put!(text, "    ];");
             put!(text, "    let mut cells = vec![LABELS[output.label as usize].to_owned()];");
-            put!(text, "    for &p in &output.probabilities {{");
+            put!(text, "    for p in &output.probabilities {{");
             put!(text, "        cells.extend(Some(finite(p)?).filter(|_| probabilities));\n    }}");
         } else {
-            put!(text, "    let cells = [");
+            put!(text, "    let values: &[&dyn std::fmt::Debug] = &[");
             let targets = self.program.targets().iter();
-            wrap(text, targets.map(|it| format!("finite(output.{})?", it.identifier)), "        ");
+            wrap(text, targets.map(|it| format!("&output.{}", it.identifier)), "        ");
             put!(text, "    ];");
+            put!(text, "    let cells = values.iter().map(|it| finite(it));");
+            put!(text, "    let cells = cells.collect::<Option<Vec<_>>>()?;");
         }
         put!(text, "    Some(cells.join(\"{}\"))\n}}", cells.joint);
     }

@@ -62,7 +62,8 @@ impl<'a> Rust<'a> {
 
     fn types(&self, text: &mut String) {
         let program = self.program;
-        let derive = "#[derive(Clone, Copy, Debug, PartialEq)]\n#[allow(dead_code)]";
+        // Deriving `PartialEq` for some thousands of fields overflows the compiler's stack.
+        let derive = "#[derive(Clone, Copy, Debug)]\n#[allow(dead_code)]";
         put!(text, "\n/// One row of raw values.\n{derive}\npub struct Input {{");
         for (index, field) in program.fields.iter().enumerate() {
             let kind = match field.holds {
