@@ -81,9 +81,18 @@ fn naive_product(a: &Array2<f64>, b: &Array2<f64>) -> Array2<f64> {
 #[test]
 fn products_match() {
     fn check<F: Float>(rng: &mut StdRng) {
-        for _ in 0..1500 {
-            let (m, n, k) = (side(rng), side(rng), side(rng));
+        for case in 0..1524 {
+            // The last cases are large, and their left factors nearly all zeros.
+            let is_sparse = case >= 1500;
+            let mut sides = [side(rng), side(rng), side(rng)];
+            if is_sparse {
+                sides = [(); 3].map(|()| rng.random_range(90..160));
+                sides[2 * (case % 2)] += 200;
+            }
+            let [m, n, k] = sides;
             let (mut a, mut b) = (Framed::<F>::new(m, k, rng), Framed::new(k, n, rng));
+            a.view()
+                .mapv_inplace(|x| if is_sparse && rng.random_bool(0.97) { F::zero() } else { x });
             let (mut c, mut bias) = (Framed::new(m, n, rng), Framed::new(1, n, rng));
             let product = naive_product(&a.wide(), &b.wide());
 

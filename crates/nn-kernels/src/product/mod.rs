@@ -10,12 +10,14 @@
 //! | `one_term`, `scaled_row` | the same, for a sum of one term | streams through `C` |
 //! | `blocked` | large, or `B` lies any other way | `outer` on packed panels of `B` |
 //! | `dots` and its two special cases | `A`'s rows and `B`'s columns are contiguous, and `C` is narrow | lanes along the sum |
+//! | `sparse` | large, and `A` is nearly all zeros; it is not turned | skips the zeros |
 //!
 //! The kernel is chosen before the work is shared, and an element's terms are added in an order
 //! that does not depend on its block, so the thread count cannot change a bit.
 
 mod dot;
 mod outer;
+mod sparse;
 
 use std::ptr;
 
@@ -23,6 +25,7 @@ use ndarray::{ArrayRef1, ArrayRef2, Axis};
 
 pub(crate) use self::dot::{dots, line_of_dots, one_dot};
 pub(crate) use self::outer::{blocked, one_row, one_term, outer, scaled_row};
+pub(crate) use self::sparse::sparse;
 use crate::float::{Float, Kernels, kernels};
 use crate::strided::{Strided, check_shape};
 use crate::team;
@@ -142,6 +145,13 @@ impl<F: Float> Product<F> {
         Self { n, b: b.from(0, first), c: c.from(0, first), start: start.from(0, first), ..self }
     }
 
+    /// The `k` terms of the sum from term `first`, which add to what the earlier ones left in `C`.
+    #[inline(always)]
+    fn terms(self, first: usize, k: usize) -> Self {
+        let (a, b) = (self.a.from(0, first), self.b.from(first, 0));
+        Self { k, a, b, start: if first == 0 { self.start } else { self.c }, ..self }
+    }
+
     #[inline(always)]
     unsafe fn run(self) {
         // Training on one row is mostly products of one term, too small to deliberate over.
@@ -162,7 +172,7 @@ impl<F: Float> Product<F> {
             if product.c.across == 1 && product.m * product.n * product.k < SMALLEST_SHARED {
                 product.choose(kernels)(&product);
             } else {
-                product.run_in_parts(kernels);
+                self.run_large(&product, kernels);
             }
         }
     }
@@ -196,6 +206,13 @@ impl<F: Float> Product<F> {
     }
 
     #[inline(never)]
+    unsafe fn run_large(&self, turned: &Self, kernels: &Kernels<F>) {
+        // SAFETY: both are the caller's product, and `suits` checks the strides.
+        unsafe {
+            if sparse::suits(self) { (kernels.sparse)(self) } else { turned.run_in_parts(kernels) }
+        }
+    }
+
     unsafe fn run_in_parts(&self, kernels: &Kernels<F>) {
         // SAFETY: the parts are disjoint blocks of `C`, each with strides that suit its kernel.
         unsafe {

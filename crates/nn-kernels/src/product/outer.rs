@@ -69,14 +69,13 @@ pub(crate) unsafe fn blocked<S: Isa, F: Element>(p: &Product<F>) {
     let slices = p.k.div_ceil(PANEL_BYTES / size_of::<F>() / width).max(1);
     let depth = p.k.div_ceil(slices).next_multiple_of(lanes::<S, F>());
     for first in (0..slices).map(|slice| slice * depth).filter(|&first| first < p.k.max(1)) {
-        let (k, a, b) = (depth.min(p.k - first), p.a.from(0, first), p.b.from(first, 0));
-        let slice = Product { k, a, b, start: if first == 0 { p.start } else { p.c }, ..*p };
+        let slice = p.terms(first, depth.min(p.k - first));
         for j in (0..p.n).step_by(width) {
             let mut panel = slice.columns(j, width.min(p.n - j));
             // SAFETY: `depth` rows of `width` fit the storage, and only what was packed is read.
             unsafe {
                 if pack {
-                    transfer::<S, F>(&Transfer::whole(panel.b, packed, (k, panel.n)));
+                    transfer::<S, F>(&Transfer::whole(panel.b, packed, (panel.k, panel.n)));
                     panel.b = packed;
                 }
                 outer::<S, F>(&panel);
