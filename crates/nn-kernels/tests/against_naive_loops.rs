@@ -74,7 +74,7 @@ fn side(rng: &mut StdRng) -> usize {
 
 fn naive_product(a: &Array2<f64>, b: &Array2<f64>) -> Array2<f64> {
     Array2::from_shape_fn((a.nrows(), b.ncols()), |(i, j)| {
-        (0..a.ncols()).map(|k| a[[i, k]] * b[[k, j]]).sum()
+        a.row(i).iter().zip(b.column(j)).map(|(a, b)| a * b).sum()
     })
 }
 

@@ -1,8 +1,8 @@
 //! From cells to answers, a tile of rows at a time.
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
-use ndarray::{Array2, ArrayRef2, Axis, concatenate, s};
+use ndarray::{Array2, ArrayRef2, ArrayViewMut2, Axis, concatenate, s};
 use nn_core::kernels::{as_matrix, team};
 use nn_core::{ActivationFunction, Float, Network};
 use nn_data::Table;
@@ -36,10 +36,10 @@ impl Model {
     /// The label that is answered for each row of `table`. It is an error for a regression model.
     ///
     /// ```
-    /// # use nn_data::{Format, Reader, Table};
+    /// # use nn_data::Table;
     /// # use nn_model::{Model, Settings};
-    /// let file = "mass,kind\n4,cat\n30,dog\n5,cat\n22,dog\n";
-    /// let table = Table::read(Reader::new(file.as_bytes(), "pets.csv", Format::Csv)?)?;
+    /// let rows = [["4", "cat"], ["30", "dog"], ["5", "cat"], ["22", "dog"]];
+    /// let table = Table::from_rows("pets", ["mass", "kind"], rows)?;
     /// let model = Model::train(&table, &Settings::new(["kind"]))?;
     /// assert_eq!(model.classify(&table)?, ["cat", "dog", "cat", "dog"]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -83,14 +83,14 @@ impl Model {
         let tile_rows = (TILE_VALUES / features.len()).clamp(64, 4096) / 64 * 64;
         let tile_rows = if on_gpu.is_some() { 16 * tile_rows } else { tile_rows };
         let mut sums = Array2::from_shape_fn((rows.len(), bias.len()), |(_, output)| bias[output]);
-        let tiles = Vec::from_iter(sums.axis_chunks_iter_mut(Axis(0), tile_rows).map(Mutex::new));
+        let tiles = sums.axis_chunks_iter_mut(Axis(0), tile_rows).enumerate();
         let wanted = rows.len().saturating_mul(self.parameters()) / WORK_PER_THREAD;
         let wanted = wanted.min(threads.unwrap_or(usize::MAX));
         let threads = if wanted > 1 { wanted.min(team::cores()) } else { 1 };
         let failure = OnceLock::new();
         let mut scratches = vec![(Vec::new(), Vec::new()); threads];
-        let add_tile = |index: usize, (compact, expanded): &mut (Vec<F>, Vec<F>)| {
-            let mut sums = tiles[index].lock().expect("it has one user");
+        let add_tile = |(index, mut sums): (usize, ArrayViewMut2<f64>), scratch: &mut _| {
+            let (compact, expanded): &mut (Vec<F>, Vec<F>) = scratch;
             let places = index * tile_rows..index * tile_rows + sums.nrows();
             let (filled, height) = (places.len(), places.len().next_multiple_of(ROW_MULTIPLE));
             compact.clear();
@@ -120,8 +120,7 @@ impl Model {
                 sums.zip_mut_with(&outputs, |sum, output| *sum += weight * output.as_f64());
             }
         };
-        team::with_threads(threads, || team::run(tiles.len(), &mut scratches, add_tile));
-        drop(tiles);
+        team::with_threads(threads, || team::for_each(tiles, &mut scratches, add_tile));
         failure.into_inner().map_or(Ok(sums), Err)
     }
 }

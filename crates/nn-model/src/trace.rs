@@ -45,10 +45,10 @@ impl Model {
     /// Follows a row of `table`, counted from 0, through the encodings and every layer.
     ///
     /// ```
-    /// # use nn_data::{Format, Reader, Table};
+    /// # use nn_data::Table;
     /// # use nn_model::{Model, Settings};
-    /// let file = "mass,kind\n4,cat\n5,cat\n30,dog\n22,dog\n";
-    /// let table = Table::read(Reader::new(file.as_bytes(), "pets.csv", Format::Csv)?)?;
+    /// let rows = [["4", "cat"], ["5", "cat"], ["30", "dog"], ["22", "dog"]];
+    /// let table = Table::from_rows("pets", ["mass", "kind"], rows)?;
     /// let trace = Model::train(&table, &Settings::new(["kind"]))?.trace(&table, 2)?;
     /// assert_eq!((trace.line, trace.label.as_deref()), (4, Some("dog")));
     /// # Ok::<(), Box<dyn std::error::Error>>(())

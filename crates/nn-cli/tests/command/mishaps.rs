@@ -27,7 +27,7 @@ fn under(folder: &Folder, limits: &str, arguments: &str) -> (Output, String) {
 /// Past a limit on the size of files, a write fails as on a full disk if SIGXFSZ is ignored. If it
 /// is not, the process dies in mid-write with no more chance to tidy up than after `kill -9`.
 #[test]
-fn a_write_that_fails_or_is_killed_midway_leaves_the_folder_as_it_was() {
+fn a_write_that_fails_or_is_killed_midway_damages_no_file() {
     let folder = Folder::with(&plane(500));
     folder.plain("--epochs 1 --checkpoint run.ckpt");
     folder.write("out", "old");
@@ -44,8 +44,11 @@ fn a_write_that_fails_or_is_killed_midway_leaves_the_folder_as_it_was() {
         let (failed, messages) = under(&folder, "ulimit -f 1; trap '' XFSZ", arguments);
         assert_eq!(failed.status.code(), Some(1), "{arguments}: {messages}");
         assert_has(&messages, "cannot write");
+        assert!(contents() == before, "{arguments}: {:?}", folder.names());
         let (killed, _) = under(&folder, "ulimit -f 1", arguments);
         assert_eq!(killed.status.signal(), Some(Signal::XFSZ.as_raw()), "{arguments}");
+        let unfinished = folder.names().into_iter().filter(|name| name.starts_with(".nn-"));
+        unfinished.for_each(|name| std::fs::remove_file(folder.path(&name)).unwrap());
         assert!(contents() == before, "{arguments}: {:?}", folder.names());
     }
 }
@@ -56,7 +59,7 @@ fn each_output_of_training_is_tried_before_the_rows_are_read() {
     let folder = Folder::with("a,y\n1,2\n3\n4,5\n");
     for flag in ["-o", "--checkpoint", "--report"] {
         // Not even root can make a file in /proc.
-        for path in ["missing/new", "/proc/new", &"n".repeat(250)] {
+        for path in ["missing/new", "/proc/new", &"n".repeat(256)] {
             folder.refuses(&format!("{TRAIN} {flag} {path}"), 1, "cannot write");
         }
     }
@@ -97,6 +100,7 @@ fn what_is_too_large_is_refused_in_little_memory() {
         ("train classes.csv --target y", "10001 classes, and the limit is 10000"),
         ("train bomb.gz --inputs 7", "not enough memory"),
         ("train data.csv --target y --hidden 20000,20000", "parameters"),
+        ("train data.csv --target y --hidden 6000,6000", "out of memory"),
         ("train data.csv --target y --hidden 50000000", "widths of at most"),
         ("generate xor --rows 1000000000000", "--rows"),
     ] {

@@ -1,7 +1,6 @@
 //! From cells to signals.
 
 use std::ops::Range;
-use std::sync::Mutex;
 
 use ndarray::{ArrayRef2, Axis};
 use nn_core::Float;
@@ -86,11 +85,10 @@ pub(crate) fn tabulate<F: Float>(
     for (top, mut band) in (0..).step_by(TILE_ROWS).zip(bands) {
         let height = band.nrows();
         let parts = band.axis_chunks_iter_mut(Axis(1), TILE_COLUMNS);
-        let parts = Vec::from_iter(parts.map(Mutex::new));
-        team::run(parts.len(), &mut scratches, |index, (tile, fault)| {
-            let mut part = parts[index].lock().expect("it has one user");
+        let parts = parts.zip(signals.chunks(TILE_COLUMNS));
+        team::for_each(parts, &mut scratches, |(mut part, signals), (tile, fault)| {
             tile.clear();
-            for signal in &signals[index * TILE_COLUMNS..][..part.ncols()] {
+            for signal in signals {
                 signal.extend(tile, rows, top..top + height);
             }
             let found = first_non_finite(tile).map(|at| top + at % height);

@@ -4,12 +4,11 @@
 //! one from any table, and [`Plan::insight`] from the rows that training held out.
 //!
 //! ```
-//! use nn_data::{Format, Reader, Table};
+//! use nn_data::Table;
 //! use nn_model::{Model, Recipe, Settings};
 //!
-//! let rows = (0..200).map(|i| format!("{},{},{}\n", i % 7, i % 11, 3 * (i % 11)));
-//! let file = format!("noise,size,price\n{}", String::from_iter(rows));
-//! let table = Table::read(Reader::new(file.as_bytes(), "sales.csv", Format::Csv)?)?;
+//! let rows = (0..200).map(|i| [i % 7, i % 11, 3 * (i % 11)]);
+//! let table = Table::from_rows("sales", ["noise", "size", "price"], rows)?;
 //! let settings = Settings { recipe: Recipe::Plain, ..Settings::new(["price"]) };
 //! let model = Model::train(&table, &settings)?;
 //!

@@ -5,9 +5,9 @@ use nn_core::{Float, Network};
 
 use super::member::Member;
 use super::{Ensemble, Stored};
-use crate::Run;
 use crate::plan::folds::Fold;
 use crate::rows::Rows;
+use crate::{Result, Run};
 
 /// A filled [`Order`](super::scheduler::Order).
 pub(super) struct Candidate<'f, F: Float> {
@@ -24,12 +24,13 @@ pub(super) struct Candidate<'f, F: Float> {
 
 impl<'f, F: Float> Candidate<'f, F> {
     /// From one member for each of the first few `folds`, or any number for a lone fold.
-    pub fn new(members: Vec<Member<F>>, folds: &'f [Fold]) -> Self {
+    pub fn new(members: Vec<Member<F>>, folds: &'f [Fold]) -> Result<Self> {
         let (run, folds) = (members[0].run.clone(), &folds[..folds.len().min(members.len())]);
         let (networks, outputs): (Vec<_>, Vec<_>) =
             members.into_iter().map(|it| (it.network, it.outputs)).unzip();
-        let witnesses = networks[..networks.len() / folds.len()].to_vec();
-        Self { networks, witnesses, outputs, run, folds }
+        let witnesses = networks[..networks.len() / folds.len()].iter().map(Network::cast);
+        let witnesses = witnesses.collect::<nn_core::Result<_>>()?;
+        Ok(Self { networks, witnesses, outputs, run, folds })
     }
 
     /// The places of the held-out rows of one fold after another.

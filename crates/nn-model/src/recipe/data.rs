@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Mutex;
 
 use ndarray::{Array2, ArrayRef2, Axis, Order, Slice};
-use nn_core::kernels::{Tile, copy, gather_rows, team};
+use nn_core::kernels::{Buffer, Tile, copy, gather_rows, team};
 use nn_core::{Float, Network, Source};
 
 use crate::encoding::features::{Feature, are_signals, expand};
@@ -35,12 +35,10 @@ impl<F: Float> Data<F> {
         let parts = || [&plan.training].into_iter().chain(&plan.validation);
         let rows: usize = parts().map(|part| part.examples.rows.len()).sum();
         let weights = plan.settings.weights.as_ref().map(|_| Vec::with_capacity(rows));
-        let (signals, numbers, classes) = Default::default();
-        let mut data = Self { signals, numbers, classes, weights, outputs: plan.head.outputs };
-        data.signals.reshape(rows, plan.features.signals, Order::RowMajor);
-        if plan.schema.labels().is_none() {
-            data.numbers.reshape(rows, data.outputs, Order::RowMajor);
-        }
+        let outputs = plan.head.outputs;
+        let signals = matrix(rows, plan.features.signals)?;
+        let numbers = matrix(if plan.schema.labels().is_none() { rows } else { 0 }, outputs)?;
+        let mut data = Self { signals, numbers, classes: Vec::new(), weights, outputs };
         let is_large = rows * plan.features.signals >= CELLS_WORTH_THREADS;
         let threads = if is_large {
             plan.settings.threads.unwrap_or(usize::MAX).min(team::cores())
@@ -142,6 +140,15 @@ impl<F: Float> Data<F> {
             }
         }
     }
+}
+
+/// Room for a whole table, which the system may refuse.
+fn matrix<F: Float>(rows: usize, columns: usize) -> Result<Tile<F>> {
+    let bytes = rows * columns * size_of::<F>();
+    let refusal = nn_core::Error::OutOfMemory { what: "the encoded rows", bytes };
+    let mut tile = Tile::from(Buffer::try_zeros(rows * columns).ok_or(refusal)?);
+    tile.reshape(rows, columns, Order::RowMajor);
+    Ok(tile)
 }
 
 /// Some features of some rows.

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use ndarray::Array2;
-use nn_core::{Activation, Float, History, Network, Trainer};
+use nn_core::{Activation, Float, History, Network, Parameters, Trainer};
 
 use super::conditioning::{Conditioned, average_unseen, conditioned, fold_in, level_shares};
 use super::data::Data;
@@ -76,8 +76,10 @@ impl<'a, F: Float> Stage<'a, F> {
         // The first network has the seed itself, so that a lone one is as nn-core would train it.
         let offset = ((job.order << 16 | job.member) as u64).wrapping_mul(0x9e37_79b9);
         let seed = plan.settings.seed.wrapping_add(offset);
-        let network = job.start.map_or_else(|| design.network(plan, seed), |it| Ok(it.clone()))?;
-        let mut network = with_output(&network, plan.head.activation);
+        let mut network = match job.start {
+            Some(start) => with_output(start, plan.head.activation),
+            None => with_output(&design.network(plan, seed)?, plan.head.activation),
+        }?;
         let (inputs, all) = (design.widths(plan)[0], &plan.features.all);
         let telling = design.is_conditioned.then(|| {
             let conditioned = self.conditioned[job.fold]
@@ -97,7 +99,7 @@ impl<'a, F: Float> Stage<'a, F> {
         let trainer = plan.device.place(trainer, design.method);
         let history = self.fit(job, trainer, &mut network, features)?;
 
-        let mut network = with_output(&network, Activation::Identity);
+        network = with_output(&network, Activation::Identity)?;
         if let Some((_, places)) = &telling {
             network = fold_in(&network, features, places, inputs)?;
         }
@@ -158,7 +160,10 @@ impl<'a, F: Float> Stage<'a, F> {
     }
 }
 
-fn with_output<F: Float>(network: &Network<F>, activation: Activation) -> Network<F> {
+fn with_output<F: Float>(network: &Network<F>, activation: Activation) -> Result<Network<F>> {
     let activations = [&network.activations()[..network.depth() - 1], &[activation]].concat();
-    Network::from_parts(network.parameters().clone(), activations).expect("the layers are as many")
+    // Unlike `clone`, this gives an error if memory is refused.
+    let mut parameters = Parameters::zeros(network.widths())?;
+    parameters.values_mut().copy_from_slice(network.parameters().values());
+    Ok(Network::from_parts(parameters, activations)?)
 }

@@ -70,7 +70,7 @@ impl Context<'_> {
             if filled.len() < order.members(folds) && !candidates.is_empty() {
                 break;
             }
-            candidates.push(Candidate::new(filled, folds));
+            candidates.push(Candidate::new(filled, folds)?);
         }
         Ok(candidates)
     }
