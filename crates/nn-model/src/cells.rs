@@ -79,9 +79,12 @@ impl Schema {
 
 /// Reads the used inputs of one file, and counts the cells that deserve a warning.
 pub(crate) struct CellReader<'m> {
+    file: String,
     /// Each with its column in the file.
     inputs: Vec<(&'m Input, usize, Coding<'m>)>,
     doubts: BTreeMap<(usize, Doubt), Tally>,
+    /// For each input, whether any of its cells so far could be read.
+    has_values: Vec<bool>,
 }
 
 enum Coding<'m> {
@@ -100,7 +103,8 @@ impl<'m> CellReader<'m> {
             };
             inputs.push((input, find(&input.name)?, coding));
         }
-        Ok(Self { inputs, doubts: BTreeMap::new() })
+        let has_values = vec![false; inputs.len()];
+        Ok(Self { file: header.file().into(), inputs, doubts: BTreeMap::new(), has_values })
     }
 
     /// What to ask of a stream, ahead of any other columns.
@@ -126,10 +130,10 @@ impl<'m> CellReader<'m> {
                 }
             });
         }
-        Ok(cells)
+        self.checked(cells)
     }
 
-    pub fn block<'b>(&mut self, block: &'b Block) -> Vec<Cells<'b>> {
+    pub fn block<'b>(&mut self, block: &'b Block) -> Result<Vec<Cells<'b>>> {
         let read = |(place, (_, _, coding)): (usize, &(_, _, Coding))| {
             let mut count = Count { doubts: &mut self.doubts, place, line: &|row| block.line(row) };
             match coding {
@@ -140,7 +144,31 @@ impl<'m> CellReader<'m> {
                 Coding::Category(book) => count.codes(book, block.labels(place)),
             }
         };
-        self.inputs.iter().enumerate().map(read).collect()
+        let cells = self.inputs.iter().enumerate().map(read).collect();
+        self.checked(cells)
+    }
+
+    /// Refuses a column that has had nothing but stray cells: it holds something else than it did
+    /// in training. Where training had gaps, a few such cells may only be more of those.
+    fn checked<'c>(&mut self, all: Vec<Cells<'c>>) -> Result<Vec<Cells<'c>>> {
+        for (place, ((input, _, coding), cells)) in self.inputs.iter().zip(&all).enumerate() {
+            let (Coding::Number(number), Cells::Numbers(values)) = (coding, cells) else {
+                continue;
+            };
+            self.has_values[place] |= values.iter().any(|value| !value.is_nan());
+            if let Some(Tally { count, line, example }) = self.doubts.get(&(place, Doubt::Stray))
+                && !self.has_values[place]
+                && *count >= if number.flagged { 20 } else { 3 }
+            {
+                let problem = format!(
+                    "from line {line}, column {} holds only cells such as {example}, which are not \
+                     of the kind that it held in training; correct it, or leave it blank",
+                    Excerpt::new(&input.name)
+                );
+                return Err(Error::Unsuitable { place: self.file.clone(), problem });
+            }
+        }
+        Ok(all)
     }
 
     /// A warning for each column and kind of doubt so far.

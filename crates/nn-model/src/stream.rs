@@ -47,7 +47,7 @@ impl Model {
         let next = if how.at_once { Stream::next_arrived } else { Stream::next_block };
         let mut stream = rows.stream(wanted);
         while let Some(block) = next(&mut stream, BLOCK_CELLS.div_ceil(width))? {
-            let answers = self.predict_cells(&reader.block(&block), &Rows::All(block.rows()))?;
+            let answers = self.predict_cells(&reader.block(&block)?, &Rows::All(block.rows()))?;
             let overflow =
                 |row| Error::Overflow { file: header.file().into(), line: block.line(row) };
             sheet.add(&block, &answers.map_err(overflow)?);

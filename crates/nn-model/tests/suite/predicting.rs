@@ -36,3 +36,12 @@ fn labels_follow_the_threshold_and_numbers_have_none() {
     let numbers = train(&mixed(50, 0), &brief(plain()));
     assert_has(&numbers.classify(&mixed(5, 1)).unwrap_err().to_string(), "no labels");
 }
+
+#[test]
+fn a_column_of_another_kind_than_in_training_is_refused() {
+    let model = train(&table("x,y", 30, 0, |i, _| format!("{i},{}.5", i * i)), &brief(plain()));
+    let dates = "x\n2024-03-25\n2024-03-26\n2024-03-27\n";
+    let refusal = model.predict(&read(dates)).unwrap_err().to_string();
+    assert_has(&refusal, "from line 2, column `x` holds only cells such as `2024-03-25`");
+    assert_eq!(model.predict(&read(&format!("{dates}7\n"))).unwrap().nrows(), 4);
+}
