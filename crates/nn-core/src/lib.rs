@@ -87,8 +87,6 @@ pub use gradient_check::{GradientCheck, check_activation, check_activation_at, c
 pub use initializer::{Initialize, Initializer, RandomBiases};
 pub use layer::{Layer, LayerMut};
 pub use loss::{Loss, LossFunction};
-#[doc(hidden)]
-pub use method::{Job, Method, Outcome, Run, Settings, Watch};
 pub use network::Network;
 pub use nn_kernels::{self as kernels, Float};
 pub use online::Learner;
