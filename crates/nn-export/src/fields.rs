@@ -1,6 +1,6 @@
 //! The fields of a row, and which columns `f32` can carry.
 
-use nn_model::{Category, Cycle, Decoding, Number, Scale};
+use nn_model::description::{Category, Cycle, Decoding, Number, Scale};
 
 use crate::program::{Precision, round};
 

@@ -5,7 +5,7 @@
 use std::f64::consts::{LN_2, LOG2_E};
 
 use nn_core::Activation;
-use nn_model::Number;
+use nn_model::description::Number;
 
 use crate::expr::{Expr, Formula, Local, Op, less, pick};
 use crate::program::Precision;

@@ -55,6 +55,7 @@ pub enum Language {
 
 /// How to write a model.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// The prefix of C's symbols, and the name of ONNX's graph. Any text is made an identifier.
     pub name: String,

@@ -1,7 +1,8 @@
 //! From a model to its program.
 
 use nn_core::{Activation, Network};
-use nn_model::{Decoding, Description, Encoding, Error, Model, Result};
+use nn_model::description::{Decoding, Description, Encoding};
+use nn_model::{Error, Model, Result};
 
 use crate::builder::Builder;
 use crate::expr::Expr::{At, Each};
@@ -45,7 +46,7 @@ pub fn lower(model: &Model, precision: Precision, style: Style) -> Result<Progra
     }
 
     let mut builder = Builder::new(precision);
-    let is_constant = |it: &nn_model::Target| match &it.decoding {
+    let is_constant = |it: &nn_model::description::Target| match &it.decoding {
         Decoding::Number(_) => false,
         Decoding::Constant { .. } => true,
         Decoding::Classes { labels } => labels.len() == 1,

@@ -3,7 +3,7 @@
 use nn_core::rand::rngs::StdRng;
 use nn_core::rand::{Rng, SeedableRng};
 use nn_data::Kind;
-use nn_model::{Decoding, Number};
+use nn_model::description::{Decoding, Number};
 
 use crate::cost::Cost;
 use crate::fields::Holds;
@@ -80,16 +80,17 @@ impl Probe {
             errors = vec![errors.into_iter().fold(0.0, f64::max)];
         }
         let targets = program.schema.targets.iter().zip(errors).enumerate();
-        let rounding = |(place, (target, largest)): (usize, (&nn_model::Target, f64))| {
-            let deviation = match target.decoding {
-                Decoding::Number(it) if (it.offset, it.unit) != (0.0, 1.0) => it.unit,
-                // The model does not know the deviation of a target that it did not scale.
-                Decoding::Number(_) => self.spread(place),
-                Decoding::Constant { .. } => 0.0,
-                Decoding::Classes { .. } => 1.0,
+        let rounding =
+            |(place, (target, largest)): (usize, (&nn_model::description::Target, f64))| {
+                let deviation = match target.decoding {
+                    Decoding::Number(it) if (it.offset, it.unit) != (0.0, 1.0) => it.unit,
+                    // The model does not know the deviation of a target that it did not scale.
+                    Decoding::Number(_) => self.spread(place),
+                    Decoding::Constant { .. } => 0.0,
+                    Decoding::Classes { .. } => 1.0,
+                };
+                Rounding { target: target.name.clone(), largest, deviation, rows: self.rows.len() }
             };
-            Rounding { target: target.name.clone(), largest, deviation, rows: self.rows.len() }
-        };
         targets.map(rounding).collect()
     }
 

@@ -1,6 +1,6 @@
 //! The one description of a model's computation, which every language is written from.
 
-use nn_model::Schema;
+use nn_model::description::Schema;
 
 use crate::expr::Expr;
 use crate::fields::Field;
@@ -92,7 +92,7 @@ pub enum Answer<'m> {
 
 /// A number to predict.
 pub struct Target<'m> {
-    pub column: &'m nn_model::Target,
+    pub column: &'m nn_model::description::Target,
     pub identifier: String,
     pub precision: Precision,
     pub value: Expr,

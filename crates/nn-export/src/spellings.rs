@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use nn_data::Kind;
-use nn_model::Category;
+use nn_model::description::Category;
 use unicode_normalization::UnicodeNormalization;
 
 pub struct Spelling {

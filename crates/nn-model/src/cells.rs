@@ -83,6 +83,8 @@ pub(crate) struct CellReader<'m> {
     /// Each with its column in the file.
     inputs: Vec<(&'m Input, usize, Coding<'m>)>,
     doubts: BTreeMap<(usize, Doubt), Tally>,
+    /// The counts that [`Self::first_notes`] gave.
+    told: BTreeMap<(usize, Doubt), usize>,
     /// For each input, whether any of its cells so far could be read.
     has_values: Vec<bool>,
 }
@@ -104,7 +106,13 @@ impl<'m> CellReader<'m> {
             inputs.push((input, find(&input.name)?, coding));
         }
         let has_values = vec![false; inputs.len()];
-        Ok(Self { file: header.file().into(), inputs, doubts: BTreeMap::new(), has_values })
+        Ok(Self {
+            file: header.file().into(),
+            inputs,
+            doubts: BTreeMap::new(),
+            told: BTreeMap::new(),
+            has_values,
+        })
     }
 
     /// What to ask of a stream, ahead of any other columns.
@@ -171,17 +179,32 @@ impl<'m> CellReader<'m> {
         Ok(all)
     }
 
-    /// A warning for each column and kind of doubt so far.
+    /// A warning for each column and kind of doubt that has had none yet.
+    pub fn first_notes(&mut self) -> Vec<Note> {
+        let new = self.doubtful().filter(|(key, _)| !self.told.contains_key(key));
+        let (counts, notes): (Vec<_>, _) =
+            new.map(|(key, tally)| ((key, tally.count), self.note(key, tally))).unzip();
+        self.told.extend(counts);
+        notes
+    }
+
+    /// A warning for each column and kind of doubt, unless the first said it all.
     pub fn notes(&self) -> Vec<Note> {
-        let note = |(&(place, doubt), tally): (&(usize, Doubt), _)| {
-            doubt.note(&self.inputs[place].0.name, tally)
-        };
+        let grown = self.doubtful().filter(|(key, tally)| self.told.get(key) != Some(&tally.count));
+        grown.map(|(key, tally)| self.note(key, tally)).collect()
+    }
+
+    fn doubtful(&self) -> impl Iterator<Item = ((usize, Doubt), &Tally)> {
         // Cells that were taken as missing have their own warning.
-        let adds_something = |&(&(place, doubt), tally): &(&(usize, Doubt), &Tally)| {
+        let adds_something = |&((place, doubt), tally): &(_, &Tally)| {
             let taken = self.doubts.range((place, Doubt::Stray)..(place, Doubt::Missing));
             doubt != Doubt::Missing || tally.count > taken.map(|(_, it)| it.count).sum()
         };
-        self.doubts.iter().filter(adds_something).map(note).collect()
+        self.doubts.iter().map(|(&key, tally)| (key, tally)).filter(adds_something)
+    }
+
+    fn note(&self, (place, doubt): (usize, Doubt), tally: &Tally) -> Note {
+        doubt.note(&self.inputs[place].0.name, tally)
     }
 }
 

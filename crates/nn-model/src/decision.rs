@@ -8,7 +8,7 @@ use crate::{Description, Error, Model, Result};
 
 /// What a user may ask of the choice of label. None of it changes the probabilities.
 #[derive(Clone, Debug, Default)]
-pub struct Choice {
+pub struct LabelOptions {
     /// Of two classes, the one that precision, recall and the threshold are about.
     pub positive: Option<String>,
     /// The probability above which the positive class is answered.
@@ -45,16 +45,16 @@ impl Decision {
         Self::Threshold { positive: positive.into(), threshold: 0.5 }
     }
 
-    /// This rule, changed as `choice` asks.
+    /// This rule, changed as `options` ask.
     pub(crate) fn changed(
         self,
-        choice: &Choice,
+        options: &LabelOptions,
         labels: &[String],
         shares: &[f64],
     ) -> Result<Self> {
-        let is_for_pairs = choice.positive.is_some() || choice.threshold.is_some();
+        let is_for_pairs = options.positive.is_some() || options.threshold.is_some();
         let Self::Threshold { positive: old, threshold } = self else {
-            return match (is_for_pairs, choice.balance) {
+            return match (is_for_pairs, options.balance) {
                 (true, _) => {
                     Error::usage("--positive and --threshold need a target of two classes")
                 }
@@ -65,8 +65,8 @@ impl Decision {
                 _ => Ok(self),
             };
         };
-        let positive = choice.positive.as_ref().map_or(Ok(old), |name| find(name, labels))?;
-        let threshold = match (choice.threshold, choice.balance) {
+        let positive = options.positive.as_ref().map_or(Ok(old), |name| find(name, labels))?;
+        let threshold = match (options.threshold, options.balance) {
             (Some(_), true) => return Error::usage("give --threshold or --balance, not both"),
             (Some(given), _) if given > 0.0 && given < 1.0 => given,
             (Some(given), _) => {
@@ -118,9 +118,9 @@ pub(crate) fn decide<'a>(
 
 impl Model {
     /// Changes how labels are chosen.
-    pub fn choose(&mut self, choice: &Choice) -> Result<()> {
+    pub fn choose_labels(&mut self, options: &LabelOptions) -> Result<()> {
         let Description { schema, guess, decision, .. } = &mut self.description;
-        *decision = decision.changed(choice, schema.labels().unwrap_or_default(), guess)?;
+        *decision = decision.changed(options, schema.labels().unwrap_or_default(), guess)?;
         Ok(())
     }
 }

@@ -4,7 +4,13 @@ use nn_core::Activation;
 use nn_data::Format;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Decision, Decoding, Input, Intervals, Precision, Target, Task, Training};
+pub use crate::decision::Decision;
+pub use crate::encoding::{
+    Category, Cycle, Decoding, Encoding, Input, Level, Number, Scale, Target, Unused,
+};
+pub use crate::intervals::ErrorQuantiles;
+pub use crate::record::{Epoch, Run, Stop, Training};
+use crate::{Precision, Task};
 
 /// Everything about a model but its networks. With `x` the features of a row,
 ///
@@ -31,7 +37,7 @@ pub struct Description {
     /// How probabilities choose a label.
     pub decision: Decision,
     /// For regression that held rows out, how far off the answers were.
-    pub intervals: Option<Intervals>,
+    pub intervals: Option<ErrorQuantiles>,
     /// How the model came to be.
     pub training: Training,
 }

@@ -15,7 +15,7 @@ const MOST_BANDS: usize = 8;
 /// Quantiles of `truth - answer` on held-out rows. Errors often grow with the answer, so rows are
 /// sorted by it into bands of equal size.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Intervals {
+pub struct ErrorQuantiles {
     rows_per_band: usize,
     /// Rising.
     probabilities: Vec<f64>,
@@ -31,7 +31,7 @@ struct Band {
     errors: Vec<f64>,
 }
 
-impl Intervals {
+impl ErrorQuantiles {
     /// From each target's true values, and answers of shape rows x targets.
     pub(crate) fn new(truth: &[impl AsRef<[f64]>], answers: &Array2<f64>) -> Self {
         let rows = answers.nrows();
@@ -82,7 +82,8 @@ impl Interval {
 impl Model {
     /// Intervals that hold the truth for a share `level` of rows like the held-out ones.
     pub fn interval(&self, level: f64) -> Result<Interval> {
-        let Some(Intervals { rows_per_band, probabilities, targets }) = &self.description.intervals
+        let Some(ErrorQuantiles { rows_per_band, probabilities, targets }) =
+            &self.description.intervals
         else {
             return Error::usage(match self.description.schema.labels() {
                 Some(_) => "--interval needs a regression model; --probabilities is for classes",

@@ -24,12 +24,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Plan`] shows what was decided about a table before training starts.
+//! | To | Use |
+//! |---|---|
+//! | Train | [`Model::train`] and [`Settings`]; or a [`Plan`], to see its decisions and watch the run |
+//! | Predict | [`Model::predict`], [`Model::classify`] and [`Model::interval`]; [`Model::answer`] streams text |
+//! | Score | [`Model::evaluate`], and [`insight`] for a closer look |
+//! | Look inside | [`description`], [`Model::members`] and [`Model::trace`] |
 
 mod cells;
 mod classes;
 mod decision;
-mod description;
+pub mod description;
 mod device;
 mod encoding;
 mod error;
@@ -41,7 +46,6 @@ mod intervals;
 mod model;
 mod monitor;
 mod note;
-pub mod output;
 mod plan;
 mod predict;
 mod recipe;
@@ -49,23 +53,20 @@ mod record;
 mod rows;
 mod settings;
 mod stream;
+pub mod text;
 mod trace;
 
-pub use decision::{Choice, Decision};
-pub use description::{Description, Layout, Schema};
+pub use decision::LabelOptions;
+use description::*;
 pub use device::Device;
-pub use encoding::{
-    Category, Cycle, Decoding, Encoding, Input, Level, Number, Scale, Target, Unused,
-};
 pub use error::{Error, Result};
-pub use evaluate::{Binary, Errors, Evaluation, Score};
-pub use intervals::{Interval, Intervals};
+pub use evaluate::{BinaryScore, Evaluation, Score, TargetScore};
+pub use intervals::Interval;
 pub use model::{Members, Model};
 pub use monitor::{Monitor, Status};
 pub use note::Note;
 pub use plan::Plan;
 pub use recipe::{HeldOut, Trained};
-pub use record::{Epoch, Run, Stop, Training};
 pub use settings::{Checkpoints, Method, Precision, Recipe, Settings, Task, Validation};
-pub use stream::Answers;
+pub use stream::AnswerOptions;
 pub use trace::{LayerTrace, RowTrace};

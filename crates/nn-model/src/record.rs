@@ -3,7 +3,6 @@
 use nn_core::History;
 use serde::{Deserialize, Serialize};
 
-use crate::plan::fingerprint::Fingerprint;
 use crate::{Evaluation, Recipe};
 
 /// How a model was trained. It holds no time or thread count, so a seed decides every byte.
@@ -22,9 +21,15 @@ pub struct Training {
     pub held_out: Option<Evaluation>,
     /// The kinds of network that were tried, the weightiest first.
     pub runs: Vec<Run>,
-    /// The tables that it was trained on, the latest last.
+    /// The number of rows that earlier runs trained on, if the model was continued.
     #[serde(default)]
-    pub(crate) tables: Vec<Fingerprint>,
+    pub earlier_rows: usize,
+}
+
+impl Training {
+    pub(crate) fn all_rows(&self) -> usize {
+        self.rows.saturating_add(self.earlier_rows)
+    }
 }
 
 /// The training of one kind of network. Fields that [`Settings`](crate::Settings) also has hold

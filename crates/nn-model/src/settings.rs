@@ -8,7 +8,7 @@ use nn_core::{Activation, Initializer, Loss, Optimizer, Schedule};
 use nn_data::Table;
 use serde::{Deserialize, Serialize};
 
-use crate::{Choice, Device, Model};
+use crate::{Device, LabelOptions, Model};
 
 /// What to learn, and how. The recipe decides whatever is `None` or empty. Later releases
 /// may add fields, so end the list with `..Settings::new(targets)`.
@@ -37,7 +37,7 @@ pub struct Settings {
     /// Whether the target holds amounts or classes.
     pub task: Option<Task>,
     /// How probabilities choose a label.
-    pub choice: Choice,
+    pub labels: LabelOptions,
     /// Who decides the rest.
     pub recipe: Recipe,
     /// A model to train further. It fixes the columns, the networks' shapes and the recipe.

@@ -8,8 +8,8 @@ use nn_data::{Block, Exact, Reader, Stream, Want};
 
 use crate::cells::CellReader;
 use crate::decision::decide;
-use crate::output::cell;
 use crate::rows::Rows;
+use crate::text::cell;
 use crate::{Decoding, Error, Interval, Layout, Model, Note, Precision, Result, Scale};
 
 /// About how many numbers are held for a block of rows.
@@ -17,22 +17,50 @@ const BLOCK_CELLS: usize = 1 << 19;
 
 /// How [`Model::answer`] writes.
 #[derive(Clone, Debug, Default)]
-pub struct Answers {
+pub struct AnswerOptions {
     /// Columns to copy, as typed, in front of the answers.
     pub keep: Vec<String>,
     /// Follows the label with the probability of each class.
     pub probabilities: bool,
     /// Follows each number with the ends of an [interval](Model::interval) at this level.
     pub interval: Option<f64>,
-    /// Answers the rows that have arrived before waiting for more, as a pipe or a person needs.
-    pub at_once: bool,
 }
 
 impl Model {
     /// Writes a row of answers for each of `rows`, in constant memory: CSV with a header, or the
     /// text format if the model was trained on that. Read the rows in [`Self::input_format`], and
     /// keep the empty ones. Returns what the user should know about them.
-    pub fn answer(&self, rows: Reader, output: impl Write, how: &Answers) -> Result<Vec<Note>> {
+    pub fn answer(
+        &self,
+        rows: Reader,
+        output: impl Write,
+        how: &AnswerOptions,
+    ) -> Result<Vec<Note>> {
+        self.stream(rows, output, how, None)
+    }
+
+    /// As [`Self::answer`], for a pipe or a person: the rows that have arrived are answered before
+    /// more are awaited. `notify` hears of each kind of doubtful cell when it first comes, and again
+    /// at the end if more have.
+    pub fn answer_as_they_come(
+        &self,
+        rows: Reader,
+        output: impl Write,
+        how: &AnswerOptions,
+        mut notify: impl FnMut(Note),
+    ) -> Result<()> {
+        self.stream(rows, output, how, Some(&mut notify))?.into_iter().for_each(notify);
+        Ok(())
+    }
+
+    /// Returns the notes that `notify` has not had.
+    fn stream(
+        &self,
+        rows: Reader,
+        output: impl Write,
+        how: &AnswerOptions,
+        mut notify: Option<&mut dyn FnMut(Note)>,
+    ) -> Result<Vec<Note>> {
         let header = rows.header().clone();
         let mut reader = CellReader::new(&self.description.schema, &header)?;
         let mut wanted = Vec::from_iter(reader.wanted());
@@ -44,13 +72,16 @@ impl Model {
         }
         let mut sheet = Sheet::new(self, output, how, kept, inputs)?;
         let width = wanted.len() + self.description.guess.len();
-        let next = if how.at_once { Stream::next_arrived } else { Stream::next_block };
+        let next = if notify.is_some() { Stream::next_arrived } else { Stream::next_block };
         let mut stream = rows.stream(wanted);
         while let Some(block) = next(&mut stream, BLOCK_CELLS.div_ceil(width))? {
             let answers = self.predict_cells(&reader.block(&block)?, &Rows::All(block.rows()))?;
             let overflow =
                 |row| Error::Overflow { file: header.file().into(), line: block.line(row) };
             sheet.add(&block, &answers.map_err(overflow)?);
+            if let Some(notify) = &mut notify {
+                reader.first_notes().into_iter().for_each(notify);
+            }
             sheet.flush()?;
         }
         sheet.flush()?;
@@ -79,7 +110,7 @@ impl<W: Write> Sheet<W> {
     fn new(
         model: &Model,
         output: W,
-        how: &Answers,
+        how: &AnswerOptions,
         kept: Vec<String>,
         inputs: usize,
     ) -> Result<Self> {

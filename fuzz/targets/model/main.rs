@@ -16,7 +16,8 @@ use std::sync::LazyLock;
 use nn_core::ndarray::Array2;
 use nn_core::{Arrays, Checkpoint, Float, Network, Trainer};
 use nn_data::{Reader, Table};
-use nn_model::{Answers, Encoding, Layout, Model};
+use nn_model::description::{Encoding, Layout};
+use nn_model::{AnswerOptions, Model};
 use tempfile::NamedTempFile;
 
 static FILE: LazyLock<NamedTempFile> = LazyLock::new(|| NamedTempFile::new().unwrap());
@@ -45,7 +46,7 @@ fn use_model(model: &Model) {
     let open = || Reader::new(rows.as_bytes(), "rows", model.input_format());
     let probabilities = model.description().schema.labels().is_some();
     let interval = model.interval(0.5).is_ok().then_some(0.5);
-    let how = Answers { probabilities, interval, ..Answers::default() };
+    let how = AnswerOptions { probabilities, interval, ..AnswerOptions::default() };
     open().map(|reader| model.answer(reader, io::sink(), &how).ok()).ok();
     let Ok(table) = open().and_then(Table::read) else { return };
     if let Ok(answers) = model.predict(&table) {

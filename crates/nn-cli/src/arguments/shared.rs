@@ -61,8 +61,8 @@ impl Reading {
 }
 
 impl Classes {
-    pub fn choice(&self) -> nn_model::Choice {
+    pub fn labels(&self) -> nn_model::LabelOptions {
         let Self { ref positive, threshold, balance } = *self;
-        nn_model::Choice { positive: positive.clone(), threshold, balance }
+        nn_model::LabelOptions { positive: positive.clone(), threshold, balance }
     }
 }

@@ -18,7 +18,8 @@ pub fn run(arguments: &arguments::Export) -> Result<()> {
     };
     let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into();
     let name = name.clone().unwrap_or_else(stem);
-    let options = Options { name, main: *main, precision: *precision };
+    let mut options = Options::named(name);
+    (options.main, options.precision) = (*main, *precision);
     let export = Export::new(&Model::load(path)?, language, &options)?;
     paths::write_to(Some(output), |file| Ok(file.write_all(&export.bytes)?))?;
 

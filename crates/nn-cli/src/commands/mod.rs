@@ -19,7 +19,7 @@ use crate::show;
 /// A saved model, ready to answer as the flags say.
 fn load(path: &Path, classes: &Classes, hardware: &Hardware) -> Result<Model> {
     let mut model = Model::load(path)?;
-    model.choose(&classes.choice())?;
+    model.choose_labels(&classes.labels())?;
     model.limit_threads(hardware.threads);
     model.run_on(hardware.device)?.iter().for_each(show::aside);
     Ok(model)

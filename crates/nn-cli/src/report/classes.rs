@@ -1,7 +1,7 @@
 //! The confusion matrix, the ROC curves and calibration.
 
 use nn_model::insight::Insight;
-use nn_model::{Binary, Score};
+use nn_model::{BinaryScore, Score};
 use nn_stats::ConfusionMatrix;
 
 use super::axis::Axis;
@@ -107,7 +107,7 @@ fn confusions(insight: &Insight) -> Figure {
     }
 }
 
-fn roc(insight: &Insight, binary: Option<&Binary>) -> Figure {
+fn roc(insight: &Insight, binary: Option<&BinaryScore>) -> Figure {
     let (all, title) = (insight.roc(), "ROC curve".into());
     let Some(first) = all.first() else {
         let caption = "There is none: it needs rows both in a class and outside it.".into();
@@ -160,7 +160,7 @@ fn roc(insight: &Insight, binary: Option<&Binary>) -> Figure {
     Figure { title, legend, y_title, body, x_title, caption, ..Figure::default() }
 }
 
-fn calibration(insight: &Insight, binary: Option<&Binary>) -> Figure {
+fn calibration(insight: &Insight, binary: Option<&BinaryScore>) -> Figure {
     let (bins, pen) = (insight.calibration(), Pen::round(INK));
     let body = plot(&Axis::shares(), &Axis::shares(), |plot| {
         plot.guide((0.0, 0.0), (1.0, 1.0));

@@ -1,8 +1,9 @@
 //! How the answer moves with the leading inputs.
 
 use ndarray::Array2;
+use nn_model::Result;
+use nn_model::description::{Decision, Encoding};
 use nn_model::insight::{Effect, Grid, Insight};
-use nn_model::{Decision, Encoding, Result};
 
 use super::axis::{Axis, extent};
 use super::classes::{MOST_LINES, pens};

@@ -31,7 +31,7 @@ pub fn headline(insight: &Insight, notes: &[Note]) -> Headline {
         ),
         Origin::Given => {}
     }
-    if evaluation.rows < FEW_ROWS {
+    if evaluation.rows < FEW_ROWS || evaluation.could_be_luck() {
         warnings.push(format!("{rows} cannot give a reliable score"));
     }
     let noted = Vec::from_iter(notes.iter().filter(|note| note.is_warning));

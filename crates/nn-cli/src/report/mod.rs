@@ -20,8 +20,9 @@ mod worst;
 use std::path::Path;
 
 use nn_data::Table;
+use nn_model::description::Input;
 use nn_model::insight::Insight;
-use nn_model::{Input, Note, Plan, Result, Task, Trained};
+use nn_model::{Note, Plan, Result, Task, Trained};
 
 use self::page::Page;
 use crate::{paths, progress, show};

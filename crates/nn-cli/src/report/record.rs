@@ -1,6 +1,7 @@
 //! What the model's file records: how it was trained, and how each column is used.
 
-use nn_model::{Description, Note, Run, Training};
+use nn_model::Note;
+use nn_model::description::{Description, Run, Training};
 
 use super::axis::Axis;
 use super::page::{Column, Figure, Section, Table};

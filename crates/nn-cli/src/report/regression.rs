@@ -1,7 +1,7 @@
 //! Predicted against actual, and the errors.
 
 use nn_model::insight::{Case, Insight, Outcome};
-use nn_model::{Errors, Score};
+use nn_model::{Score, TargetScore};
 use nn_stats::Summary;
 use plotters::style::Color;
 
@@ -117,8 +117,8 @@ fn histogram(target: &str, errors: &[f64]) -> Figure {
     }
 }
 
-fn table(targets: &[Errors]) -> Table {
-    let row = |it: &Errors| {
+fn table(targets: &[TargetScore]) -> Table {
+    let row = |it: &TargetScore| {
         let [rmse, guessing, mae, largest] =
             [it.rmse, it.baseline_rmse, it.mae, it.max_error].map(number);
         vec![name(&it.name), rmse, guessing, score(it.r2), mae, largest]

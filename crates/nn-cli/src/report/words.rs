@@ -4,7 +4,7 @@ use std::path::Path;
 
 use nn_data::Kind;
 use nn_model::insight::{Insight, Origin};
-use nn_model::output::printable;
+use nn_model::text::printable;
 
 use crate::show::numbers;
 pub use crate::show::numbers::{count, counted, defined, percent};

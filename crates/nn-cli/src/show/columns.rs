@@ -1,7 +1,9 @@
 //! How a model takes each column, in words, for `nn inspect` and the report.
 
 use nn_data::Kind;
-use nn_model::{Category, Cycle, Decision, Decoding, Description, Encoding, Number, Unused};
+use nn_model::description::{
+    Category, Cycle, Decision, Decoding, Description, Encoding, Number, Unused,
+};
 
 use super::numbers::{cell, count, counted, datum};
 

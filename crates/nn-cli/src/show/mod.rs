@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use console::{Color, Term, style};
 use nn_model::Result;
-use nn_model::output::{printable, steers};
+use nn_model::text::{printable, steers};
 use serde_json::Value;
 
 pub use self::columns::columns;

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use nn_core::Network;
-use nn_model::{Description, Model, Result, Run};
+use nn_model::description::{Description, Run};
+use nn_model::{Model, Result};
 
 use super::columns;
 use super::numbers::{amount, count, counted, datum};

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::SignedDuration;
 use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
 use nn_data::Kind;
 
 pub const SECONDS_IN_A_DAY: f64 = 86_400.0;
@@ -103,9 +102,8 @@ pub fn clock(time: Duration) -> String {
 
 /// From days since 1970. The calendar ends at the years ±9999.
 pub fn civil(days: f64) -> DateTime {
-    let second = (days * SECONDS_IN_A_DAY).round() as i64;
-    let second = second.clamp(Timestamp::MIN.as_second(), Timestamp::MAX.as_second());
-    TimeZone::UTC.to_datetime(Timestamp::from_second(second).expect("it is in range"))
+    let since = SignedDuration::from_secs((days * SECONDS_IN_A_DAY).round() as i64);
+    DateTime::constant(1970, 1, 1, 0, 0, 0, 0).saturating_add(since)
 }
 
 pub fn date(days: f64, format: &str) -> String {

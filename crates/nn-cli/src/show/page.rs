@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use console::{Alignment, Term, measure_text_width, pad_str, style, truncate_str};
 use nn_model::Result;
-use nn_model::output::printable;
+use nn_model::text::printable;
 
 /// The width where there is no terminal to ask.
 const USUAL_WIDTH: usize = 100;

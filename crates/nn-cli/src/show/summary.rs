@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use nn_model::{Binary, Evaluation, Model, Result, Run, Score, Stop};
+use nn_model::description::{Run, Stop};
+use nn_model::{BinaryScore, Evaluation, Model, Result, Score};
 
 use super::numbers::{amount, bytes, count, counted, duration, percent};
 use super::page::{Page, name, quoted};
@@ -140,7 +141,7 @@ pub fn score(page: &mut Page, label: &str, model: &Model, evaluation: &Evaluatio
             let (right, guess) = (percent(*accuracy), percent(*baseline_accuracy));
             let commonest = commonest(model);
             lines.push(format!("{right} right, against {guess} for always guessing {commonest}"));
-            if let Some(Binary { positive, precision, recall, .. }) = binary {
+            if let Some(BinaryScore { positive, precision, recall, .. }) = binary {
                 let label = quoted(positive);
                 lines.push(recall.map_or(format!("no row is {label}"), |recall| {
                     format!("finds {} of the {label} rows (recall)", percent(recall))
@@ -151,7 +152,8 @@ pub fn score(page: &mut Page, label: &str, model: &Model, evaluation: &Evaluatio
             }
         }
     }
-    lines.extend(verdict(&evaluation.score).map(String::from));
+    let luck = evaluation.could_be_luck().then_some("on so few rows, this could be luck");
+    lines.extend(verdict(&evaluation.score).or(luck).map(String::from));
     for (index, line) in lines.iter().enumerate() {
         page.fact(MARGIN, if index == 0 { label } else { "" }, line);
     }

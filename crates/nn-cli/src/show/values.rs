@@ -2,7 +2,8 @@
 
 use nn_core::Network;
 use nn_core::ndarray::ArrayView1;
-use nn_model::{Description, Model, Result, RowTrace};
+use nn_model::description::Description;
+use nn_model::{Model, Result, RowTrace};
 use serde_json::{Value, json};
 
 use super::merged;

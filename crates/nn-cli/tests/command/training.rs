@@ -3,6 +3,15 @@
 use crate::{Folder, assert_has, number, plane, table};
 
 #[test]
+fn a_slim_lead_on_few_rows_is_called_luck() {
+    let folder = Folder::with(&table("x,y", 200, |i| format!("{i},{}", ["a", "b"][i / 100])));
+    folder.plain("--epochs 50");
+    folder.write("few.csv", "x,y\n1,a\n2,a\n198,b\n199,b\n");
+    assert_has(&folder.ok("evaluate m.nn few.csv").out, "could be luck");
+    assert!(!folder.ok("evaluate m.nn data.csv").out.contains("luck"));
+}
+
+#[test]
 fn the_defaults_learn_the_generated_tables() {
     let folder = Folder::new();
     folder.ok("generate spirals -o spirals.csv");

@@ -13,7 +13,7 @@ mod operands;
 use std::ops::Range;
 
 use nn_core::ndarray::ArrayRef2;
-use nn_model::{Cycle, Number};
+use nn_model::description::{Cycle, Number};
 
 use self::operands::{Operands, Run};
 use crate::builder::Builder;

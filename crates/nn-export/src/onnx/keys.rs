@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use nn_model::Category;
+use nn_model::description::Category;
 
 use crate::spellings::{cases, spellings};
 

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use nn_data::{DateOrder, Format, Kind, Mark, Reader, Reading, Table};
-use nn_model::output::{cell, printable};
-use nn_model::{Encoding, Layout, Schema};
+use nn_model::description::{Encoding, Layout, Schema};
+use nn_model::text::{cell, printable};
 
 use crate::spellings::{Spelling, spellings};
 

@@ -16,7 +16,7 @@ pub mod summary;
 
 use std::collections::HashSet;
 
-use nn_model::Category;
+use nn_model::description::Category;
 
 use crate::expr::{Expr, Formula, Op};
 use crate::fields::Holds;

@@ -1,7 +1,7 @@
 //! What an export says of itself.
 
 use nn_data::{Exact, Kind};
-use nn_model::Layout;
+use nn_model::description::Layout;
 
 use crate::cost::Cost;
 use crate::fields::{Field, Holds};

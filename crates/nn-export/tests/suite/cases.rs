@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use nn_core::ndarray::{Array1, Array2};
 use nn_core::{Activation, Network, file};
 use nn_data::{Format, Reader, Table};
-use nn_model::{Choice, Model, Precision, Recipe, Settings, Task};
+use nn_model::{LabelOptions, Model, Precision, Recipe, Settings, Task};
 
 use crate::Case;
 
@@ -43,7 +43,7 @@ pub fn case(about: &str, data: &str, settings: &Settings, rows: String) -> Case 
     let format = if is_text { Format::Text { inputs: 2, outputs: None } } else { Format::Csv };
     let table = Table::read(Reader::new(data.as_bytes(), about, format).unwrap()).unwrap();
     let model = Model::train(&table, settings).unwrap_or_else(|error| panic!("{about}: {error}"));
-    let deviation = |target: &nn_model::Target| {
+    let deviation = |target: &nn_model::description::Target| {
         let column = table.header().find(&target.name).unwrap();
         let values = Array1::from(table.values(column, target.reading).unwrap().values.to_vec());
         // Relative to the largest, so that the squares stay within range.
@@ -73,7 +73,8 @@ fn activations() -> Vec<Case> {
             let mut settings = Settings { precision: Some(precision), ..plain(targets, hidden) };
             settings.activations = vec![activation; hidden.len()];
             settings.ignore = Vec::from_iter((task != 1).then(|| "z".into()));
-            settings.choice = Choice { balance: task >= 2 && turn % 2 == 0, ..Choice::default() };
+            settings.labels =
+                LabelOptions { balance: task >= 2 && turn % 2 == 0, ..LabelOptions::default() };
             if task == 0 && activation != Activation::Softmax {
                 settings.output_activation = Some(activation);
             }

@@ -14,7 +14,7 @@ use std::process::{Command, Output, Stdio};
 
 use nn_data::{Format, Options, Reader, Table};
 use nn_export::{Export, Language};
-use nn_model::{Answers, Model, Precision};
+use nn_model::{AnswerOptions, Model, Precision};
 
 /// A model, and rows to ask it about.
 struct Case {
@@ -59,7 +59,7 @@ impl Case {
     /// What `nn predict` prints, with any probabilities.
     fn expected(&self) -> String {
         let (mut text, probabilities) = (Vec::new(), self.classifies());
-        let how = Answers { probabilities, ..Answers::default() };
+        let how = AnswerOptions { probabilities, ..AnswerOptions::default() };
         let notes = self.model.answer(self.reader(), &mut text, &how);
         notes.unwrap_or_else(|error| panic!("{}: {error}", self.about));
         self.without_header(&String::from_utf8(text).unwrap()).into()

@@ -55,7 +55,7 @@ pub fn cases() -> [Case; 3] {
         let settings = Settings { precision: Some(Precision::F64), ..plain(&["y"], &[4]) };
         let case = case(about, &data, &settings, csv(&header, 20, row));
         for input in &case.model.description().schema.inputs {
-            let is_number = matches!(input.encoding, nn_model::Encoding::Number(_));
+            let is_number = matches!(input.encoding, nn_model::description::Encoding::Number(_));
             assert_eq!(is_number, input.name != "place", "{}", input.name);
         }
         case

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use nn_export::Language;
-use nn_model::Encoding;
+use nn_model::description::Encoding;
 use serde_json::{Map, Value, json};
 
 use crate::cases::CASES;
@@ -46,7 +46,7 @@ fn onnx_runtime_agrees_with_the_models() {
     for (case, rows) in CASES.iter().zip(answers) {
         let separator = if case.is_csv() { ',' } else { ' ' };
         let cell = |value: &Value| match value.as_str() {
-            Some(label) => nn_model::output::cell(label, separator),
+            Some(label) => nn_model::text::cell(label, separator),
             None => value.to_string(),
         };
         let line = |row: &Vec<_>| Vec::from_iter(row.iter().map(cell)).join(&separator.to_string());

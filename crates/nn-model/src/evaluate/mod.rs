@@ -55,7 +55,7 @@ pub enum Score {
         /// The baseline's `rmse`.
         baseline_rmse: f64,
         /// Each target's errors.
-        targets: Vec<Errors>,
+        targets: Vec<TargetScore>,
     },
     /// Of classification.
     #[non_exhaustive]
@@ -70,14 +70,14 @@ pub enum Score {
         baseline_log_loss: f64,
         /// For a model of two classes.
         #[serde(flatten)]
-        binary: Option<Binary>,
+        binary: Option<BinaryScore>,
     },
 }
 
 /// The errors of one target, in its own units.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Errors {
+pub struct TargetScore {
     /// The target.
     pub name: String,
     /// The root mean squared error.
@@ -95,7 +95,7 @@ pub struct Errors {
 /// How well the positive one of two classes is found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Binary {
+pub struct BinaryScore {
     /// Its label.
     pub positive: String,
     /// The probability above which it is answered.
@@ -106,6 +106,20 @@ pub struct Binary {
     pub recall: Option<f64>,
     /// The area under the ROC curve, if both classes are present.
     pub auc: Option<f64>,
+}
+
+impl Evaluation {
+    /// Whether the score is better than guessing, but by no more than luck gives now and then on so
+    /// few rows: they are under 400 times as likely under the model as under the guess.
+    pub fn could_be_luck(&self) -> bool {
+        let gain = match &self.score {
+            Score::Numbers { targets, .. } => {
+                targets.iter().map(|it| (it.baseline_rmse / it.rmse).ln()).fold(0.0, f64::max)
+            }
+            Score::Classes { log_loss, baseline_log_loss, .. } => baseline_log_loss - log_loss,
+        };
+        gain > 0.0 && gain * (self.rows as f64) < 400_f64.ln()
+    }
 }
 
 impl Model {
@@ -129,7 +143,7 @@ impl Description {
         let mut targets = Vec::new();
         for (index, target) in self.schema.targets.iter().enumerate() {
             let (truth, answers) = (rows.of(&columns[index]), answers.column(index).to_vec());
-            targets.push(Errors {
+            targets.push(TargetScore {
                 name: target.name.clone(),
                 rmse: defined(nn_stats::rmse(&truth, &answers)),
                 mae: defined(nn_stats::mae(&truth, &answers)),
@@ -141,7 +155,7 @@ impl Description {
                 )),
             });
         }
-        let all = |metric: fn(&Errors) -> Option<f64>| -> Summary {
+        let all = |metric: fn(&TargetScore) -> Option<f64>| -> Summary {
             targets.iter().filter_map(metric).collect()
         };
         let score = Score::Numbers {
@@ -176,7 +190,7 @@ impl Description {
                 |classes: &[usize]| Vec::from_iter(classes.iter().map(|&c| (c == positive).into()));
             let matrix =
                 ConfusionMatrix::new(["other", "positive"], &split(&truth), &split(&chosen));
-            Some(Binary {
+            Some(BinaryScore {
                 positive: labels.names[positive].clone(),
                 threshold,
                 precision: matrix.precision(1),

@@ -46,6 +46,7 @@ use crate::cells::{CellReader, Cells};
 use crate::evaluate::answered::Answered;
 use crate::examples::{Examples, Truth};
 use crate::plan::Part;
+use crate::plan::suspect_cells::coded_targets;
 use crate::rows::Rows;
 use crate::{Error, Evaluation, Input, Model, Plan, Result, Score, Trained};
 
@@ -82,7 +83,9 @@ impl Model {
     /// Answers the rows of `table` whose targets are not missing, for a closer look.
     pub fn insight<'a>(&'a self, table: &'a Table) -> Result<Insight<'a>> {
         let (schema, mut notes) = (&self.description.schema, Vec::new());
-        let Examples { rows, truth, .. } = Examples::for_schema(table, schema, &mut notes)?;
+        let examples = Examples::for_schema(table, schema, &mut notes)?;
+        notes.extend(coded_targets(&examples, true)?);
+        let Examples { rows, truth, .. } = examples;
         let mut reader = CellReader::new(schema, table.header())?;
         let cells = reader.table(table)?.into();
         let mut insight = Insight::new(self, table, Cow::Owned(truth), cells, rows)?;

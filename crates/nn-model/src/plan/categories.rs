@@ -11,6 +11,8 @@ use crate::{Category, Level, Unused};
 
 /// Past this, the rarest names are pooled.
 const MOST_LEVELS: usize = 500;
+/// A name in fewer rows is rare.
+const COMMON: usize = 3;
 
 /// A level for each name that is common enough among `rows`. Unless names count `as_typed`, the
 /// spellings of missing are one level, and so are words that differ only in letter case, spacing
@@ -42,15 +44,19 @@ pub(super) fn choose(labels: &Labels, rows: &Rows, as_typed: bool) -> Result<Cat
     }
 
     let total = |spellings: &[(Reverse<usize>, _)]| spellings.iter().map(|s| s.0.0).sum::<usize>();
-    let (all, fewest) = (spellings.len(), if rows.len() < 100 || as_typed { 1 } else { 3 });
-    spellings.retain(|_, spellings| total(spellings) >= fewest);
+    // Rare names are mostly slips or noise. But where many come twice they are the column's
+    // substance, and to pool them would flatter the score: a held-out row helps to keep its level.
+    let (all, pairs) = (spellings.len(), spellings.values().filter(|it| total(it) == 2).count());
+    if rows.len() >= 100 && !as_typed && 40 * pairs <= rows.len() {
+        spellings.retain(|_, spellings| total(spellings) >= COMMON);
+    }
+    if spellings.is_empty() {
+        return Err(Unused::Identifier);
+    }
     if spellings.len() > MOST_LEVELS {
         let mut ranked = Vec::from_iter(spellings);
         ranked.sort_by_key(|(_, spellings)| Reverse(total(spellings)));
         spellings = ranked.into_iter().take(MOST_LEVELS).collect();
-    }
-    if spellings.is_empty() {
-        return Err(Unused::Identifier);
     }
     let (has_missing, has_rare) = (spellings.contains_key(""), spellings.len() < all);
     let level = |mut spellings: Vec<(Reverse<usize>, &str)>| {

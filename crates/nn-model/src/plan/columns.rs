@@ -5,7 +5,6 @@ use nn_data::{Exact, Excerpt, Reading, Table};
 
 use super::head::Head;
 use super::roles::Roles;
-use super::suspect_cells::MissingCode;
 use super::{Part, inputs, numbers, suspect_cells, task};
 use crate::examples::{Examples, Truth};
 use crate::{
@@ -38,7 +37,7 @@ pub(super) fn of_new_model<'a>(
     let head = Head::new(&examples, settings)?;
     let is_scaled = !settings.no_scaling && head.activation == Activation::Identity;
     let targets = (0..readings.len())
-        .map(|index| target(&examples, index, readings[index].1, is_scaled, settings, notes));
+        .map(|index| target(&examples, index, readings[index].1, is_scaled, notes));
     let targets = targets.collect::<Result<_>>()?;
     let (inputs, cells) = inputs::choose(&examples, &roles, settings, notes)?;
     Ok((
@@ -53,7 +52,6 @@ fn target(
     index: usize,
     reading: Reading,
     is_scaled: bool,
-    settings: &Settings,
     notes: &mut Vec<Note>,
 ) -> Result<Target> {
     let column = examples.targets[index];
@@ -66,19 +64,7 @@ fn target(
         Truth::Numbers(columns) => {
             let values = examples.rows.of(&columns[index]);
             let spread = numbers::spread(examples, column, &values)?;
-            match MissingCode::among(&values, spread.range) {
-                Some(MissingCode { value: code, is_clear: true }) if settings.task.is_none() => {
-                    let mut rows = examples.rows.iter();
-                    let row = rows.find(|&row| columns[index][row] == code);
-                    let problem = format!(
-                        "{code} is far from the other targets; if it stands for missing, leave \
-                         such cells blank, and if it is true, add --task regression"
-                    );
-                    return Err(examples.fault(row.expect("it was found there"), column, &problem));
-                }
-                Some(code) => notes.push(code.warning(&name, &values)),
-                None => notes.extend(suspect_cells::wild_target(examples, column, &values, spread)),
-            }
+            notes.extend(suspect_cells::wild_target(examples, column, &values, spread));
             match spread.scale {
                 Scale { unit: 0.0, .. } => Decoding::Constant { value: values[0] },
                 scale => Decoding::Number(if is_scaled { scale } else { Scale::NONE }),

@@ -3,7 +3,6 @@
 
 use nn_data::{Excerpt, Kind, Labels, Split};
 
-use super::fingerprint::seen_by;
 use super::{Part, tied_rows};
 use crate::cells::Cells;
 use crate::examples::Truth;
@@ -18,6 +17,8 @@ const MOST_ANSWERS: usize = 2_000_000;
 /// Nor are folds worth their time past this many rows times features, unless the rows are few.
 const MOST_VALUES_FOLDED: usize = 1024 * MOST_ROWS_FOLDED;
 const ROWS_ALWAYS_AFFORDED: usize = 10_000;
+/// Each fold trains all of a continued model's members.
+const MOST_ROWS_CONTINUED_IN_FOLDS: usize = 1000;
 /// The share of rows in a single held-out set, unless that is more than enough.
 const USUAL_SHARE: f64 = 0.2;
 
@@ -79,7 +80,7 @@ impl Folds {
             }
             _ => None,
         };
-        let (mut splits, how) = match (validation_rows, group_by, order_by) {
+        let (splits, how) = match (validation_rows, group_by, order_by) {
             (Some(count), None, None) => {
                 let held = Rows::Picked((rows..rows + count).collect());
                 let split = "the rows of the validation file".into();
@@ -104,9 +105,6 @@ impl Folds {
             let problem = "too few rows differ to hold some out; leave out --validation, \
                            --group-by and --order-by";
             return Err(Error::unsuitable(part.examples.table.header(), problem));
-        }
-        if let Some(model) = &settings.start {
-            splits.retain_mut(|split| without_seen(split, &seen_by(model, part), notes));
         }
         let split = match &splits[..] {
             [] => return Ok(folds(vec![Fold::whole(rows)], None)),
@@ -148,32 +146,16 @@ fn at_random(
     let folds = || Split::folds(&units, &classes, FOLDS.min(distinct), *seed);
     let enough = (MOST_ANSWERS / outputs).clamp(1000, MOST_ROWS_FOLDED);
     let affordable = (MOST_VALUES_FOLDED / features).max(ROWS_ALWAYS_AFFORDED);
-    let is_new_blend = settings.recipe == Recipe::Auto && start.is_none();
-    if is_new_blend && share.is_none() && rows.len() <= enough.min(affordable) {
+    let is_auto = settings.recipe() == Recipe::Auto;
+    let most = if start.is_none() { enough.min(affordable) } else { MOST_ROWS_CONTINUED_IN_FOLDS };
+    if is_auto && share.is_none() && rows.len() <= most {
         return Ok(folds());
     }
-    let usual = if is_new_blend { USUAL_SHARE / 2.0 } else { USUAL_SHARE };
+    let usual = if is_auto && start.is_none() { USUAL_SHARE / 2.0 } else { USUAL_SHARE };
     let share = share.unwrap_or(usual.min(enough as f64 / rows.len() as f64));
     let split = Split::grouped(&units, &classes, share, *seed);
     // Where each group is far larger than the share, one must do.
     Ok(vec![if split.test.is_empty() && group_by.is_some() { folds().remove(0) } else { split }])
-}
-
-/// Gives the held-out rows that a model has `seen` back to training. Returns whether the rest are
-/// enough for a score.
-fn without_seen(split: &mut Split, seen: &[bool], notes: &mut Vec<Note>) -> bool {
-    const FEWEST_HELD: usize = 4;
-    let known = counted(seen.iter().filter(|&&seen| seen).count(), "row");
-    let held = split.test.len();
-    split.train.extend(split.test.extract_if(.., |place| seen[*place]));
-    split.train.sort_unstable();
-    let is_enough = split.test.len() >= FEWEST_HELD.min(held);
-    notes.push(Note::decision(match (seen.contains(&true), is_enough) {
-        (false, _) => "the held-out score is fair only if these rows are new to the model".into(),
-        (true, true) => format!("not held out: the {known} that the model has been trained on"),
-        (true, false) => format!("skipped validation, as the model has been trained on {known}"),
-    }));
-    is_enough
 }
 
 /// The [units](tied_rows) of a split that is not in order of time, and what the table's owner should know.

@@ -29,6 +29,11 @@ impl Plan<'_> {
             notes.extend(self.leaks());
         }
         notes.extend(self.overlap());
+        let start = self.settings.start.as_ref().filter(|_| self.validation.is_none());
+        if start.is_some_and(|model| model.description.training.held_out.is_none()) {
+            let text = "the held-out score is fair only if these rows are new to the model";
+            notes.push(Note::decision(text));
+        }
         if self.folds.is_random {
             notes.extend(self.time_hint());
             notes.extend(self.group_hint());

@@ -63,28 +63,16 @@ impl Head {
         Err(Error::Usage(problem))
     }
 
-    /// The mean loss of rows, given their `sums` before the activation.
-    pub fn mean_loss(
-        &self,
-        sums: &ArrayRef2<f64>,
-        targets: &ArrayRef2<f64>,
-        weights: Option<&[f64]>,
-    ) -> f64 {
+    /// The loss of each output of each row, given their `sums` before the activation.
+    pub fn losses(&self, sums: &ArrayRef2<f64>, targets: &ArrayRef2<f64>) -> Array2<f64> {
         let [mut outputs, mut terms, mut slopes] = [(); 3].map(|()| Array2::zeros(sums.dim()));
         let reads_sums = LossFunction::<f64>::reads_logits(&self.loss);
         if !reads_sums {
             self.activation.forward(sums, &mut outputs);
         }
-        self.loss.evaluate(
-            if reads_sums { sums } else { &outputs },
-            targets,
-            &mut terms,
-            &mut slopes,
-        );
-        let Some(weights) = weights else { return terms.sum() / sums.nrows() as f64 };
-        let losses =
-            terms.rows().into_iter().zip(weights).map(|(terms, weight)| weight * terms.sum());
-        losses.sum::<f64>() / weights.iter().sum::<f64>()
+        let outputs = if reads_sums { sums } else { &outputs };
+        self.loss.evaluate(outputs, targets, &mut terms, &mut slopes);
+        terms
     }
 }
 

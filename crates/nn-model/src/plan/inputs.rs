@@ -12,7 +12,7 @@ use super::{categories, numbers, suspect_cells};
 use crate::cells::{Cells, Codebook, blank_out};
 use crate::examples::Examples;
 use crate::note::Doubt;
-use crate::{Encoding, Error, Input, Note, Number, Result, Settings, Unused};
+use crate::{Encoding, Error, Input, Note, Number, Recipe, Result, Settings, Unused};
 
 /// Fewer different values than this are never taken for identifiers.
 const FEWEST_IDENTIFIERS: usize = 20;
@@ -166,7 +166,10 @@ impl<'a> Chooser<'_, 'a> {
         if let Some(stray) = read.strays.as_ref().filter(|_| read.missing == read.values.len()) {
             let (name, example) = (Excerpt::new(self.name(column)), &stray.example);
             return Error::usage(format!(
-                "--numeric {name}: the column holds no numbers, but text such as {example}"
+                "{}, line {}: {name} holds no numbers, but text such as {example}; write bare \
+                 numbers, or leave out --numeric",
+                table.header().file(),
+                stray.line
             ));
         }
         let doubts = Doubt::among(&read).map(|(doubt, tally)| doubt.note(self.name(column), tally));
@@ -177,12 +180,18 @@ impl<'a> Chooser<'_, 'a> {
         {
             return Ok(Err(Unused::Identifier));
         }
+        if role == Role::Open
+            && reading.kind == Kind::Number
+            && self.holds_codes(column, &read.values)
+        {
+            return Ok(self.category(column, role));
+        }
         let choose =
             |read: &_| numbers::choose(self.examples, column, read, reading, self.settings);
         let mut number = choose(&read)?;
         let range = number.as_ref().filter(|_| reading.kind == Kind::Number).map(|it| it.range);
         match range.and_then(|range| MissingCode::among(&read.values, range)) {
-            Some(MissingCode { value, is_clear: true }) if role == Role::Open => {
+            Some(MissingCode { value, is_clear: true, is_alone: true }) if role == Role::Open => {
                 read.missing += blank_out(value, &mut read.values);
                 number = choose(&read)?.map(|it| Number { missing_code: Some(value), ..it });
                 let name = Excerpt::new(self.name(column));
@@ -196,6 +205,33 @@ impl<'a> Chooser<'_, 'a> {
         Ok(number
             .map(|number| (Encoding::Number(number), Cells::Numbers(read.values)))
             .ok_or(Unused::Constant))
+    }
+
+    /// Whether whole numbers that repeat only name things, as postcodes do: each says much about the
+    /// target, and its neighbours say nothing of it. Income in a table of repeated visits does the
+    /// same, so unless the column's name agrees, this gives only a hint.
+    fn holds_codes(&mut self, column: usize, values: &[f64]) -> bool {
+        const GROUPS: usize = 32;
+        let Examples { table, truth, rows, .. } = self.examples;
+        if self.settings.recipe != Recipe::Auto || !are_whole(values) {
+            return false;
+        }
+        if !(2 * GROUPS..=rows.len() / 3).contains(&table.profile(column).distinct) {
+            return false;
+        }
+        let sample = self.sample.get_or_init(|| Sample::new(truth, rows));
+        let [each, in_order] = [rows.len(), GROUPS].map(|n| sample.explained(|row| values[row], n));
+        if each < 0.2 + 2.0 * in_order {
+            return false;
+        }
+        let (name, is_named) = (Excerpt::new(self.name(column)), is_code_name(self.name(column)));
+        self.notes.push(Note::decision(match is_named {
+            true => format!("the numbers in {name} only name things (--numeric overrides)"),
+            false => {
+                format!("hint: if the numbers in {name} only name things, add --categorical {name}")
+            }
+        }));
+        is_named
     }
 
     /// Whether `values` are a row index, or else look like identifiers and say nothing of the target.
@@ -245,6 +281,11 @@ pub(super) fn is_id_name(name: &str) -> bool {
         stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
     };
     words.any(|word| word.eq_ignore_ascii_case("id") || is_camel(word))
+}
+
+fn is_code_name(name: &str) -> bool {
+    let words = ["code", "zip", "zipcode", "postcode", "plz", "sku", "store", "branch", "station"];
+    is_id_name(name) || has_word(name, &words)
 }
 
 /// Whether one of the words in `name` is among `words`, in any letter case.

@@ -3,14 +3,13 @@
 pub(crate) mod association;
 mod categories;
 mod columns;
-pub(crate) mod fingerprint;
 pub(crate) mod folds;
 mod guards;
 pub(crate) mod head;
 mod inputs;
 mod numbers;
 mod roles;
-mod suspect_cells;
+pub(crate) mod suspect_cells;
 mod task;
 mod tied_rows;
 
@@ -98,6 +97,9 @@ impl<'a> Plan<'a> {
             weights.map_or(Ok(()), |column| part.examples.weigh(column, &mut notes))?;
             validation = Some(part);
         }
+        for part in [&training].into_iter().chain(&validation) {
+            notes.extend(suspect_cells::coded_targets(&part.examples, settings.task.is_some())?);
+        }
         let validation_rows = validation.as_ref().map(|part| part.examples.rows.len());
         let folds = Folds::new(&training, features.plain, validation_rows, settings, &mut notes)?;
         if settings.patience.is_some() && folds.split.is_none() {
@@ -108,14 +110,14 @@ impl<'a> Plan<'a> {
         if let Some(model) = settings.start.as_ref().filter(|_| !labels.is_empty()) {
             // A class that the new rows lack has not ceased to exist.
             let (old, rows) = (&model.description, training.examples.rows.len() as f64);
-            let new = rows / (rows + old.training.rows as f64);
+            let new = rows / (rows + old.training.all_rows() as f64);
             for (share, earlier) in guess.iter_mut().zip(&old.guess) {
                 *share = (earlier + new * (*share - earlier)).clamp(0.0, 1.0);
             }
         }
         let usual = Decision::usual(labels, schema.targets[0].reading.kind, &guess);
         let decision = settings.start.as_ref().map_or(usual, |model| model.description.decision);
-        let decision = decision.changed(&settings.choice, labels, &guess)?;
+        let decision = decision.changed(&settings.labels, labels, &guess)?;
         let mut plan = Self {
             settings,
             schema,

@@ -2,10 +2,10 @@
 
 use nn_data::{Exact, Excerpt, Labels};
 
-use crate::Note;
 use crate::encoding::Spread;
-use crate::examples::Examples;
+use crate::examples::{Examples, Truth};
 use crate::note::counted;
+use crate::{Note, Result};
 
 /// With fewer rows, nothing stands out.
 const FEWEST_ROWS: usize = 30;
@@ -24,23 +24,26 @@ pub(super) fn numbers_as_names(column: &str, names: &[String]) -> Option<Note> {
 
 /// A number such as -999, which old programs write for a missing value.
 #[derive(Clone, Copy)]
-pub(super) struct MissingCode {
+pub(crate) struct MissingCode {
     pub value: f64,
     /// Whether it is too far out to be taken for a true value. 999 may well be a price.
     pub is_clear: bool,
+    /// Whether there are no others beside it, as 998 is beside 999 in many surveys.
+    pub is_alone: bool,
 }
 
 impl MissingCode {
-    /// One at an end of `range`, farther from the other `values` than they are from each other.
+    /// One at an end of `range`, well apart from the other `values`.
     pub fn among(values: &[f64], range: [f64; 2]) -> Option<Self> {
-        let is_code = |end: &f64| [99.0, 999.0, 9999.0, 99_999.0, 999_999.0].contains(&end.abs());
-        range.into_iter().filter(is_code).find_map(|value| {
-            let rest =
-                Vec::from_iter(values.iter().copied().filter(|&x| x != value && !x.is_nan()));
+        range.into_iter().filter(|&end| is_code(end)).find_map(|value| {
+            let present = values.iter().copied().filter(|x| !x.is_nan());
+            let (codes, rest): (Vec<_>, Vec<_>) = present.partition(|x| (x - value).abs() <= 3.0);
             let [least, greatest] = (rest.len() >= FEWEST_ROWS).then(|| Spread::of(&rest).range)?;
             let spans = (least - value).max(value - greatest) / (greatest - least);
-            let is_clear = value < 0.0 || spans > 5.0;
-            (greatest > least && spans > 1.0).then_some(Self { value, is_clear })
+            let is_far = spans > 1.0 || (value < 0.0 && least >= 0.0);
+            let is_clear = value < 0.0 || spans > if codes.len() < 3 { 5.0 } else { 3.0 };
+            let is_alone = codes.iter().all(|&code| code == value);
+            (greatest > least && is_far).then_some(Self { value, is_clear, is_alone })
         })
     }
 
@@ -54,6 +57,37 @@ impl MissingCode {
             self.value
         ))
     }
+}
+
+/// Nines, as in -99, 999 and -999.9; the null of well logs; or an end of the 16-bit integers.
+fn is_code(value: f64) -> bool {
+    let (whole, cents) = (value.abs().trunc(), (100.0 * value.abs().fract()).round());
+    let is_nines = [99.0, 999.0, 9999.0, 99_999.0, 999_999.0].contains(&whole);
+    (is_nines && [0.0, 90.0, 99.0].contains(&cents))
+        || [-999.25, 32767.0, -32768.0].contains(&value)
+}
+
+/// A warning for each target that holds a [`MissingCode`], or an error for a clear one, unless
+/// such values are `trusted`.
+pub(crate) fn coded_targets(examples: &Examples, trusted: bool) -> Result<Vec<Note>> {
+    let (Truth::Numbers(columns), mut notes) = (&examples.truth, Vec::new()) else {
+        return Ok(Vec::new());
+    };
+    for (all, &column) in columns.iter().zip(&examples.targets) {
+        let values = examples.rows.of(all);
+        let Some(code) = MissingCode::among(&values, Spread::of(&values).range) else { continue };
+        if code.is_clear && !trusted {
+            let row = examples.rows.iter().find(|&row| all[row] == code.value);
+            let problem = format!(
+                "{} is far from the other targets; if it stands for missing, leave such cells \
+                 blank, and if it is true, add --task regression",
+                code.value
+            );
+            return Err(examples.fault(row.expect("it was found there"), column, &problem));
+        }
+        notes.push(code.warning(&examples.table.header().names()[column], &values));
+    }
+    Ok(notes)
 }
 
 /// For one of a target's `values` that makes up nearly all of its variance, and so of the loss.

@@ -30,16 +30,11 @@ pub(super) fn hashes<'c>(
 ) -> Vec<u64> {
     let mut hashes = vec![0_u64; examples.rows.len()];
     for column in cells {
-        mix(&mut hashes, examples.rows.iter().map(|row| column.key(row)));
+        for (hash, row) in hashes.iter_mut().zip(examples.rows.iter()) {
+            *hash = xxh3_64([*hash, bits(column.key(row))].map(u64::to_le_bytes).as_flattened());
+        }
     }
     hashes
-}
-
-/// Takes a cell into each hash. Model files hold sums of these, so the function may never change.
-pub(super) fn mix(hashes: &mut [u64], cells: impl Iterator<Item = f64>) {
-    for (hash, cell) in hashes.iter_mut().zip(cells) {
-        *hash = xxh3_64([*hash, bits(cell)].map(u64::to_le_bytes).as_flattened());
-    }
 }
 
 fn bits(cell: f64) -> u64 {

@@ -147,7 +147,18 @@ fn blended<F: Stored>(context: Context) -> Result<(Ensemble, f64)> {
         candidates.into_iter().map(|it| (it.networks, it.witnesses)).unzip();
     let (witnesses, (members, weights)) =
         (share_out(witnesses, &weights), share_out(networks, &weights));
-    let blend = Ensemble { members, weights, bias, runs, rows, held, held_sums, witnesses, notes };
+    let blend = Ensemble {
+        members,
+        weights,
+        bias,
+        runs,
+        rows,
+        held,
+        held_sums,
+        witnesses,
+        keeps_score: false,
+        notes,
+    };
     Ok((blend, unexplained))
 }
 

@@ -60,7 +60,27 @@ impl<'a> Judge<'a> {
     }
 
     fn sample_loss(&self, sums: &Array2<f64>) -> f64 {
-        self.plan.head.mean_loss(sums, &self.targets, self.weights.as_deref()).min(f64::INFINITY)
+        let terms = self.plan.head.losses(sums, &self.targets);
+        let mean = match &self.weights {
+            None => terms.sum() / terms.nrows() as f64,
+            Some(weights) => {
+                let losses =
+                    terms.outer_iter().zip(weights).map(|(row, weight)| weight * row.sum());
+                losses.sum::<f64>() / weights.iter().sum::<f64>()
+            }
+        };
+        mean.min(f64::INFINITY)
+    }
+
+    /// By how many standard errors, over the rows, `sums` have a lower loss than `others`.
+    pub fn lead(&self, sums: &Array2<f64>, others: &Array2<f64>) -> f64 {
+        let [own, others] = [sums, others].map(|sums| {
+            let sums = sums.select(Axis(0), &self.sample);
+            self.plan.head.losses(&sums, &self.targets).sum_axis(Axis(1))
+        });
+        let weight = |place: usize| self.weights.as_ref().map_or(1.0, |weights| weights[place]);
+        let gains = Array1::from_shape_fn(own.len(), |at| weight(at) * (others[at] - own[at]));
+        gains.sum() / (gains.len() as f64 * gains.var(1.0)).sqrt()
     }
 
     /// The mean loss of the constant guess.

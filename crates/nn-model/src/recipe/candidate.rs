@@ -16,7 +16,7 @@ pub(super) struct Candidate<'f, F: Float> {
     /// Those of them that have not seen the first fold's held-out rows.
     pub witnesses: Vec<Network<F>>,
     /// Each one's outputs on its fold's held-out rows.
-    pub outputs: Vec<Array2<f64>>,
+    outputs: Vec<Array2<f64>>,
     /// Of the first.
     pub run: Run,
     folds: &'f [Fold],
@@ -87,6 +87,7 @@ impl<F: Stored> Candidate<'_, F> {
             members: F::members(self.networks),
             witnesses: (F::members(self.witnesses), witness_weights),
             runs: vec![self.run],
+            keeps_score: false,
             notes: Vec::new(),
         }
     }

@@ -1,62 +1,176 @@
 //! Training a saved model further, on new rows.
+//!
+//! A network that is trained on a few rows forgets the many before them. So under `auto` the
+//! weights go only part of the way to where training took them: as far as the new rows' share of
+//! all rows, and further only if held-out rows clearly ask for that.
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, Axis};
+use nn_core::{Float, Network};
 
-use super::blend::Judge;
+use super::blend::{Judge, lowest};
+use super::candidate::Candidate;
 use super::data::Data;
 use super::design::Design;
 use super::scheduler::Order;
 use super::{Context, Ensemble, Stored, auto, plain, smooth};
-use crate::{Description, Error, Method, Model, Note, Plan, Recipe, Result};
+use crate::rows::Rows;
+use crate::{Description, Error, Evaluation, Method, Model, Note, Plan, Recipe, Result, Score};
 
-/// Trains each member on from where it stands. Under `auto`, the old members stay if they do better
-/// on held-out rows.
+/// The longer parts of the way that are tried.
+const STRIDES: [f64; 3] = [0.25, 0.5, 1.0];
+/// One must win by this many standard errors, on at least this many rows.
+const CLEAR_LEAD: f64 = 2.5;
+const FEWEST_JUDGING: usize = 8;
+/// A score from fewer rows does not replace that of a model which has hardly changed.
+const FEWEST_SCORED: usize = 100;
+
 pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemble> {
-    let (plan, old) = (context.plan, &model.description);
+    let (plan, old, folds) = (context.plan, &model.description, &context.plan.folds.all);
     if old.weights.iter().all(|&weight| weight == 0.0) {
         return Error::usage(
             "the model is a constant guess, which cannot be trained further; leave out --continue",
         );
     }
     let (data, starts) = (Data::<F>::new(plan)?, model.members.cast::<F>()?);
-    let design = design(plan, old);
-    let order = Order::continuing(&design, &starts);
-    let mut tuned = context.train_one("training", &data, &plan.folds.all, order)?;
-
-    let sum = |outputs: &[Array2<f64>]| {
-        let bias = Array2::zeros(outputs[0].dim()) + Array1::from(old.bias.clone());
-        let weighted = outputs.iter().zip(&old.weights).map(|(outputs, &weight)| outputs * weight);
-        weighted.fold(bias, |sum, outputs| sum + outputs)
-    };
-    let (held, mut rows) = (tuned.held(), tuned.trained_rows());
-    let (mut held_sums, mut notes) = (sum(&tuned.outputs), Vec::new());
-    if old.training.recipe == Recipe::Auto && held.len() > 0 {
-        let judge = Judge::new(plan, &data, &held);
-        let before = starts.iter().map(|it| data.outputs(it, &plan.features.all, &held));
-        let before = sum(&Vec::from_iter(before));
-        if judge.loss(&before) <= judge.loss(&held_sums) {
-            notes.push(Note::decision(
-                "kept the weights as they were, since training on made the held-out rows no better",
-            ));
-            (held_sums, tuned.networks, tuned.witnesses) = (before, starts.clone(), starts);
-        } else if plan.folds.may_refit {
-            let design = design.for_refit(&tuned.run);
-            if let Some(mut all) = context.refit(&data, &[Order::continuing(&design, &starts)])? {
-                (rows, tuned.networks) = (plan.training.examples.rows.len(), all.remove(0));
-            }
+    let (design, mut tuned) = (design(plan, old), Vec::new());
+    for (done, fold) in folds.chunks(1).enumerate() {
+        if done == 0 || !context.is_over() {
+            let turns = folds.len() - done + usize::from(plan.folds.may_refit && folds.len() > 1);
+            let (turn, order) =
+                (context.with_part_of_time(turns as u32), Order::continuing(&design, &starts));
+            tuned.push(turn.train_one("training", &data, fold, order)?);
         }
     }
+    let held = Rows::Picked(folds[..tuned.len()].iter().flat_map(|it| it.held.iter()).collect());
+    let way = Way { plan, old, data: &data, starts: &starts, tuned: &tuned, held: &held };
+
+    let mut rows = tuned[0].trained_rows();
+    let new_rows = plan.training.examples.rows.len();
+    let share = new_rows as f64 / (new_rows as f64 + old.training.all_rows() as f64);
+    let stride = if old.training.recipe == Recipe::Auto { way.choose(share) } else { 1.0 };
+    let witnesses = moved(&starts, &tuned[0].networks, stride);
+    let mut members = witnesses.clone();
+    if stride > 0.0 && plan.folds.may_refit && held.len() > 0 {
+        let design = design.for_refit(&tuned[0].run);
+        if let Some(all) = context.refit(&data, &[Order::continuing(&design, &starts)])? {
+            (rows, members) = (new_rows, moved(&starts, &all[0], stride));
+        }
+    }
+
+    let mut notes = Vec::from_iter((stride < 1.0).then(|| describe(stride)));
+    let earlier = old.training.held_out.as_ref().filter(|_| plan.validation.is_none());
+    let is_seen = earlier.map_or(Ok(false), |earlier| way.beats(earlier))?;
+    let is_slight = earlier.is_some() && stride <= share && held.len() < FEWEST_SCORED;
+    if is_seen {
+        notes.push(Note::warning(
+            "the model did far better on these rows than on new ones, as if it had been trained \
+             on them, so its earlier score stands; to learn from old and new rows together, leave \
+             out --continue",
+        ));
+    } else if is_slight {
+        notes.push(Note::decision("the new rows are too few for a score, so the earlier stands"));
+    }
     Ok(Ensemble {
-        members: F::members(tuned.networks),
+        members: F::members(members),
         weights: old.weights.clone(),
         bias: old.bias.clone(),
-        runs: vec![tuned.run],
+        runs: vec![tuned[0].run.clone()],
         rows,
+        held_sums: way.sums(stride),
         held,
-        held_sums,
-        witnesses: (F::members(tuned.witnesses), old.weights.clone()),
+        witnesses: (F::members(witnesses), old.weights.clone()),
+        keeps_score: is_seen || is_slight,
         notes,
     })
+}
+
+fn describe(stride: f64) -> Note {
+    Note::decision(match stride {
+        0.0 => "kept the weights as they were, since training on made the held-out rows no better"
+            .into(),
+        _ => format!(
+            "moved the weights {:.1}% of the way to what the new rows alone would give, so that \
+             the old rows still count",
+            100.0 * stride
+        ),
+    })
+}
+
+/// `start + stride (end - start)`, for each member.
+fn moved<F: Float>(starts: &[Network<F>], ends: &[Network<F>], stride: f64) -> Vec<Network<F>> {
+    if stride == 1.0 {
+        return ends.to_vec();
+    }
+    let mut networks = starts.to_vec();
+    for (network, end) in networks.iter_mut().zip(ends) {
+        network.blend_from(end, stride).expect("training keeps the shape");
+    }
+    networks
+}
+
+/// From the old members to those that were trained on each fold.
+struct Way<'a, F: Float> {
+    plan: &'a Plan<'a>,
+    old: &'a Description,
+    data: &'a Data<F>,
+    starts: &'a [Network<F>],
+    tuned: &'a [Candidate<'a, F>],
+    held: &'a Rows,
+}
+
+impl<F: Float> Way<'_, F> {
+    /// The sums for the held-out rows, this part of the way along.
+    fn sums(&self, stride: f64) -> Array2<f64> {
+        let Description { bias, weights, .. } = self.old;
+        let mut all = Array2::zeros((0, bias.len()));
+        for (tuned, fold) in self.tuned.iter().zip(&self.plan.folds.all) {
+            let mut sums =
+                Array2::zeros((fold.held.len(), bias.len())) + Array1::from(bias.clone());
+            for (network, &weight) in
+                moved(self.starts, &tuned.networks, stride).iter().zip(weights)
+            {
+                sums.scaled_add(
+                    weight,
+                    &self.data.outputs(network, &self.plan.features.all, &fold.held),
+                );
+            }
+            all.append(Axis(0), sums.view()).expect("they are equally wide");
+        }
+        all
+    }
+
+    /// How far to go, if the new rows are this `share` of all.
+    fn choose(&self, share: f64) -> f64 {
+        if self.held.len() < FEWEST_JUDGING {
+            return share;
+        }
+        let judge = Judge::new(self.plan, self.data, self.held);
+        let best = |mut tried: Vec<(f64, Array2<f64>)>| {
+            tried.swap_remove(lowest(&Vec::from_iter(tried.iter().map(|it| judge.loss(&it.1)))))
+        };
+        let at = |stride| (stride, self.sums(stride));
+        let usual = best(vec![at(0.0), at(share)]);
+        let clear =
+            STRIDES.map(at).into_iter().filter(|it| judge.lead(&it.1, &usual.1) > CLEAR_LEAD);
+        best(clear.chain([usual.clone()]).collect()).0
+    }
+
+    /// Whether the old members beat their `earlier` score by more than luck would let them. That
+    /// tells rows which they were trained on, and needs no trace of those rows in the model.
+    fn beats(&self, earlier: &Evaluation) -> Result<bool> {
+        if self.held.len() == 0 {
+            return Ok(false);
+        }
+        let now = self.plan.score(self.old, self.held, &self.sums(0.0))?.2;
+        let [loss, earlier_loss] = [&now, earlier].map(|evaluation| match evaluation.score {
+            Score::Numbers { rmse, .. } => rmse * rmse,
+            Score::Classes { log_loss, .. } => log_loss,
+        });
+        // A mean of n squared errors varies by sqrt(2 / n) of itself, and the whole blend is some
+        // 5% better than the members that were scored.
+        let luck = 0.05 + 2.0 * (2.0 / now.rows as f64).sqrt();
+        Ok(loss < earlier_loss * (-luck).exp())
+    }
 }
 
 /// The method that trained the model, unless the settings ask for another, and under `auto` a low

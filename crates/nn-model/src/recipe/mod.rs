@@ -60,6 +60,8 @@ struct Ensemble {
     held_sums: Array2<f64>,
     /// Members that have not seen the first fold's held-out rows, and their weights.
     witnesses: (Members, Vec<f64>),
+    /// Whether the score of the model that was continued stands, in place of one on `held`.
+    keeps_score: bool,
     notes: Vec<Note>,
 }
 

@@ -4,11 +4,11 @@ use ndarray::Array2;
 
 use super::Ensemble;
 use crate::device::Runner;
-use crate::examples::Truth;
+use crate::examples::{Examples, Truth};
 use crate::plan::Part;
 use crate::rows::Rows;
 use crate::{
-    Description, Encoding, Error, Evaluation, Intervals, Members, Model, Note, Plan, Recipe,
+    Description, Encoding, Error, ErrorQuantiles, Evaluation, Members, Model, Note, Plan, Recipe,
     Result, Score, Training,
 };
 
@@ -71,8 +71,7 @@ impl Plan<'_> {
     }
 
     pub(super) fn assemble(&self, ensemble: Ensemble) -> Result<Trained> {
-        let Ensemble { members, weights, bias, mut runs, rows, held, held_sums, witnesses, notes } =
-            ensemble;
+        let Ensemble { members, weights, bias, mut runs, rows, held, notes, .. } = ensemble;
         let mut schema = self.schema.clone();
         if members.widths().iter().all(|widths| widths[0] == self.features.plain) {
             for input in &mut schema.inputs {
@@ -83,7 +82,9 @@ impl Plan<'_> {
         }
         runs.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let (recipe, seed) = (self.settings.recipe(), self.settings.seed);
-        let (split, tables) = (self.folds.split_for(held.len()), self.fingerprints());
+        let old = self.settings.start.as_ref().map(|model| &model.description);
+        let earlier_rows = old.map_or(0, |old| old.training.all_rows());
+        let split = self.folds.split_for(held.len());
         let mut description = Description {
             schema,
             precision: members.precision(),
@@ -93,20 +94,43 @@ impl Plan<'_> {
             guess: self.guess.clone(),
             decision: self.decision,
             intervals: None,
-            training: Training { recipe, seed, rows, split, held_out: None, runs, tables },
+            training: Training { recipe, seed, rows, split, held_out: None, runs, earlier_rows },
         };
-        let held_out = (held.len() > 0)
-            .then(|| self.score_held_out(&mut description, &held, &held_sums, witnesses));
-        Ok(Trained {
-            held_out: held_out.transpose()?,
-            model: self.model(description, members),
-            notes,
-        })
+        let mut held_out = None;
+        if let Some(old) = old.filter(|_| ensemble.keeps_score) {
+            description.intervals.clone_from(&old.intervals);
+            description.training.split.clone_from(&old.training.split);
+            description.training.held_out.clone_from(&old.training.held_out);
+        } else if held.len() > 0 {
+            let (sums, witnesses) = (&ensemble.held_sums, ensemble.witnesses);
+            held_out = Some(self.score_held_out(&mut description, &held, sums, witnesses)?);
+        }
+        Ok(Trained { held_out, model: self.model(description, members), notes })
     }
 
     fn model(&self, description: Description, members: Members) -> Model {
         let runner = Runner { on_gpu: None, threads: self.settings.threads };
         Model { description, members, runner }
+    }
+
+    fn held_examples(&self) -> &Examples<'_> {
+        &self.validation.as_ref().unwrap_or(&self.training).examples
+    }
+
+    /// The table's rows at these held-out `places`, the answers that `sums` give, and their score.
+    pub(super) fn score(
+        &self,
+        description: &Description,
+        places: &Rows,
+        sums: &Array2<f64>,
+    ) -> Result<(Rows, Array2<f64>, Evaluation)> {
+        let first = self.validation.as_ref().map_or(0, |_| self.training.examples.rows.len());
+        let Examples { table, rows, truth, .. } = self.held_examples();
+        let rows = Rows::Picked(places.iter().map(|place| rows.get(place - first)).collect());
+        let answers =
+            description.answers(sums).map_err(|at| Error::overflow(table, rows.get(at)))?;
+        let evaluation = description.score(truth, &rows, &answers);
+        Ok((rows, answers, evaluation))
     }
 
     /// Scores the rows at these `places`, and adds that score and its intervals to `description`.
@@ -117,17 +141,10 @@ impl Plan<'_> {
         sums: &Array2<f64>,
         (members, weights): (Members, Vec<f64>),
     ) -> Result<HeldOut> {
-        let first = self.validation.as_ref().map_or(0, |_| self.training.examples.rows.len());
-        let examples = &self.validation.as_ref().unwrap_or(&self.training).examples;
-        let rows =
-            Rows::Picked(places.iter().map(|place| examples.rows.get(place - first)).collect());
-        let answers = description
-            .answers(sums)
-            .map_err(|at| Error::overflow(examples.table, rows.get(at)))?;
-        let evaluation = description.score(&examples.truth, &rows, &answers);
-        if let Truth::Numbers(columns) = &examples.truth {
+        let (rows, answers, evaluation) = self.score(description, places, sums)?;
+        if let Truth::Numbers(columns) = &self.held_examples().truth {
             let truth = Vec::from_iter(columns.iter().map(|column| rows.of(column)));
-            description.intervals = Some(Intervals::new(&truth, &answers));
+            description.intervals = Some(ErrorQuantiles::new(&truth, &answers));
         }
         description.training.held_out = Some(Evaluation { confusion: None, ..evaluation.clone() });
         let witness = self.model(Description { weights, ..description.clone() }, members);

@@ -1,7 +1,7 @@
 //! Labels, probabilities, and how the one follows from the other.
 
 use nn_data::Table;
-use nn_model::{Binary, Choice, Model, Score, Settings};
+use nn_model::{BinaryScore, LabelOptions, Model, Score, Settings};
 
 use crate::*;
 
@@ -10,7 +10,7 @@ fn labelled(labels: &[&str]) -> Table {
     table("x,y", 60, 0, |i, dice| format!("{},{}", dice.normal(), labels[i % labels.len()]))
 }
 
-fn binary(model: &Model, table: &Table) -> Binary {
+fn binary(model: &Model, table: &Table) -> BinaryScore {
     let Score::Classes { binary, .. } = model.evaluate(table).unwrap().score else { panic!() };
     binary.unwrap()
 }
@@ -98,15 +98,17 @@ fn rare_positives_get_true_probabilities_and_a_threshold() {
     let expected = new.numbers(0).unwrap().iter().map(|&x| chance(x)).sum::<f64>();
     assert!((probabilities.column(0).sum() / expected - 1.0).abs() < 0.25);
 
-    let balance = Choice { balance: true, ..Choice::default() };
-    let balanced = train(&old, &Settings { choice: balance, ..usual });
+    let balance = LabelOptions { balance: true, ..LabelOptions::default() };
+    let balanced = train(&old, &Settings { labels: balance, ..usual });
     assert_eq!(balanced.predict(&new).unwrap(), probabilities);
     assert!(binary(&model, &new).recall < Some(0.3) && binary(&balanced, &new).recall > Some(0.6));
 
     let labels = new.labels(1);
     for (positive, class, threshold) in [("fraud", 0, 0.1), ("OK", 1, 0.99)] {
         let (positive, balance) = (Some(positive.into()), false);
-        model.choose(&Choice { positive, threshold: Some(threshold), balance }).unwrap();
+        model
+            .choose_labels(&LabelOptions { positive, threshold: Some(threshold), balance })
+            .unwrap();
         let answered = (0..4000).filter(|&row| probabilities[[row, class]] > threshold);
         let is_positive = |row: &usize| labels.codes[*row] as usize == class;
         let right = answered.clone().filter(is_positive).count() as f64;
@@ -126,22 +128,22 @@ fn balancing_finds_the_rare_one_of_many_classes() {
     let recall =
         |model: &Model| model.evaluate(&rows).unwrap().confusion.unwrap().recall(2).unwrap();
     let before = recall(&model);
-    model.choose(&Choice { balance: true, ..Choice::default() }).unwrap();
+    model.choose_labels(&LabelOptions { balance: true, ..LabelOptions::default() }).unwrap();
     assert!(before < 0.4 && recall(&model) > 0.5, "{before}, then {}", recall(&model));
 }
 
 #[test]
 fn a_choice_that_does_not_fit_the_target_is_refused() {
-    let choice = |positive: Option<&str>, threshold, balance| Settings {
-        choice: Choice { positive: positive.map(Into::into), threshold, balance },
+    let labels = |positive: Option<&str>, threshold, balance| Settings {
+        labels: LabelOptions { positive: positive.map(Into::into), threshold, balance },
         ..auto()
     };
     for (labels, settings, expected) in [
-        (&["a", "b"][..], choice(Some("c"), None, false), "the labels are `a`, `b`"),
-        (&["a", "b"], choice(None, Some(1.0), false), "between 0 and 1"),
-        (&["a", "b"], choice(None, Some(0.3), true), "not both"),
-        (&["a", "b", "c"], choice(None, Some(0.3), false), "two classes"),
-        (&["0.5", "2"], choice(None, None, true), "needs a target of classes"),
+        (&["a", "b"][..], labels(Some("c"), None, false), "the labels are `a`, `b`"),
+        (&["a", "b"], labels(None, Some(1.0), false), "between 0 and 1"),
+        (&["a", "b"], labels(None, Some(0.3), true), "not both"),
+        (&["a", "b", "c"], labels(None, Some(0.3), false), "two classes"),
+        (&["0.5", "2"], labels(None, None, true), "needs a target of classes"),
     ] {
         assert_has(&refusal(&labelled(labels), &settings), expected);
     }

@@ -1,7 +1,8 @@
 //! Which columns are used, and as what.
 
 use nn_data::{Kind, Table};
-use nn_model::{Encoding, Model, Settings, Unused};
+use nn_model::description::{Encoding, Unused};
+use nn_model::{Model, Settings};
 
 use crate::*;
 
@@ -165,6 +166,56 @@ fn a_code_for_missing_is_a_blank_in_an_input_and_is_refused_in_a_target() {
     assert_has(&refusal(&rows(0, "-999"), &of_x), "line 5, column `x`: -999 is far from the other");
     let stated = Settings { task: Some(nn_model::Task::Regression), ..of_x };
     assert_has(&notes(&rows(0, "-999"), &stated), "6 cells of -999");
+}
+
+#[test]
+fn every_usual_code_is_refused_in_a_target_wherever_that_is_learned_from() {
+    let rows = |codes: [&'static str; 2]| {
+        table("x,y", 80, 0, move |i, _| match i % 20 {
+            0 => format!("{i},{}", codes[i / 20 % 2]),
+            _ => format!("{i},{}.5", 2 * i),
+        })
+    };
+    let clean = rows(["7", "8"]);
+    let old = train(&clean, &brief(plain()));
+    for codes in [["-999.25"; 2], ["-99.9"; 2], ["-99"; 2], ["999"; 2], ["-999", "-998"]] {
+        let validation = Some(nn_model::Validation::Table(rows(codes).into()));
+        for (table, settings) in [
+            (&rows(codes), plain()),
+            (&rows(codes), Settings { start: Some(old.clone().into()), ..plain() }),
+            (&clean, Settings { validation, ..plain() }),
+        ] {
+            assert_has(&refusal(table, &settings), "is far from the other targets");
+        }
+        assert_has(&old.evaluate(&rows(codes)).unwrap().notes[0].text, "far from its other values");
+    }
+}
+
+#[test]
+fn numbers_that_only_name_things_are_categories_if_their_name_agrees() {
+    let rows = |name: &str, effect: fn(f64) -> f64| {
+        table(&format!("{name},x,y"), 1000, 0, |_, dice| {
+            let (code, x) = (1000 + dice.below(150), dice.normal());
+            format!("{code},{x},{}", effect(code as f64) + 0.1 * x)
+        })
+    };
+    let (jumbled, smooth) = (|code: f64| (code * code).sin(), |code: f64| (code / 20.0).sin());
+    assert_has(&notes(&rows("zip", jumbled), &auto()), "categories: `zip`");
+    assert_has(&notes(&rows("income", jumbled), &auto()), "add --categorical `income`");
+    assert_lacks(&notes(&rows("zip", smooth), &auto()), "name things");
+}
+
+#[test]
+fn many_rare_levels_are_kept_and_scored_honestly() {
+    let rows = |rows, seed| {
+        table("store,x,y", rows, seed, |_, dice| {
+            let (store, x) = (dice.below(200), dice.normal());
+            format!("s{store},{x},{}", ((store * store) as f64).sin() + 0.3 * x)
+        })
+    };
+    let model = train(&rows(500, 0), &Settings { hidden: Some(vec![8]), ..auto() });
+    let (printed, true_one) = (held_out_quality(&model), quality_on(&model, &rows(3000, 1)));
+    assert!(true_one > 0.7 && printed < true_one + 0.03, "{printed} against {true_one}");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Training a model further, on new rows.
 
 use nn_data::Table;
-use nn_model::{Choice, Method, Model, Settings, Validation};
+use nn_model::{LabelOptions, Method, Model, Settings};
 
 use crate::*;
 
@@ -51,8 +51,8 @@ fn rows_of_one_class_do_not_rule_out_the_others() {
             format!("{},c{}", (i % classes) as f64 + 0.1 * dice.normal(), i % classes)
         })
     };
-    let choice = Choice { balance: true, ..Choice::default() };
-    let old = train(&rows(3), &Settings { choice, epochs: Some(100), ..plain() });
+    let labels = LabelOptions { balance: true, ..LabelOptions::default() };
+    let old = train(&rows(3), &Settings { labels, epochs: Some(100), ..plain() });
     let model = train(&rows(1), &Settings { epochs: Some(1), ..from(&old) });
     assert!(model.members() != old.members() && quality_on(&model, &rows(3)) > 0.9);
     assert_has(&refusal(&rows(4), &from(&old)), "the model has no class `c3`");
@@ -83,24 +83,35 @@ fn a_learning_rate_continues_a_second_order_fit_by_descent() {
     assert_eq!(model.description().training.runs[0].optimizer, "adam");
 }
 
+/// Few enough rows for a network to learn their noise.
+fn noisy(rows: usize, seed: u64) -> Table {
+    table("a,b,c,d,y", rows, seed, |_, dice| {
+        let [a, b, c, d] = [(); 4].map(|()| dice.uniform());
+        format!("{a},{b},{c},{d},{}", (4.0 * a).sin() + b * c + 0.3 * dice.normal())
+    })
+}
+
+fn blend() -> Settings {
+    Settings { hidden: Some(vec![32]), weight_decay: Some(0.01), ..auto() }
+}
+
 #[test]
-fn rows_that_the_model_was_trained_on_are_not_held_out() {
-    let row = |i: usize| format!("{},{}\n", (i as f64).sin(), (7.0 * i as f64).cos());
-    let rows = |all: &mut dyn Iterator<Item = usize>| {
-        read(&format!("x,y\n{}", String::from_iter(all.map(row))))
-    };
-    let settings = Settings { validation: Some(Validation::Share(0.5)), ..brief(auto()) };
-    let go_on = |model: &Model, table: &Table| {
-        fit(table, &Settings { start: Some(model.clone().into()), ..settings.clone() })
-    };
-    let old = train(&rows(&mut (100..200)), &brief(plain()));
-    assert!(go_on(&old, &rows(&mut (100..200).rev())).held_out.is_none());
+fn a_few_new_rows_do_not_undo_the_old_ones_or_their_score() {
+    let (old, test) = (train(&noisy(400, 0), &blend()), noisy(2000, 1));
+    for rows in [3, 15] {
+        let model = train(&noisy(rows, 2), &from(&old));
+        assert!(quality_on(&model, &test) > quality_on(&old, &test) - 0.005, "{rows} rows");
+        assert_eq!(held_out_quality(&model), held_out_quality(&old));
+        assert!(model.interval(0.9).is_ok());
+        assert_eq!(model.description().training.earlier_rows, 400);
+    }
+}
 
-    let held = go_on(&old, &rows(&mut (0..300))).held_out.unwrap().rows;
-    assert!(held.len() > 80 && held.iter().all(|row| !(100..200).contains(row)));
-
-    // Each table in a chain is remembered.
-    let newer = train(&rows(&mut (200..300)), &brief(from(&old)));
-    let held = go_on(&newer, &rows(&mut (0..300))).held_out.unwrap().rows;
-    assert!(held.len() > 30 && held.iter().all(|&row| row < 100));
+#[test]
+fn rows_that_the_model_was_trained_on_do_not_flatter_its_score() {
+    let old = train(&noisy(150, 0), &Settings { epochs: Some(600), ..blend() });
+    let again = fit(&noisy(160, 0), &from(&old));
+    assert_eq!(held_out_quality(&again.model), held_out_quality(&old));
+    assert!(again.notes.iter().any(|note| note.text.contains("as if it had been trained")));
+    assert!(fit(&noisy(160, 1), &from(&old)).held_out.is_some());
 }

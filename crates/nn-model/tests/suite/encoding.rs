@@ -2,7 +2,8 @@
 
 use ndarray::Array2;
 use nn_data::{Format, Reader, Samples, Table};
-use nn_model::{Decoding, Members, Model, Precision, Settings};
+use nn_model::description::Decoding;
+use nn_model::{Members, Model, Precision, Settings};
 use serde_json::{Value, json};
 
 use crate::{auto, brief, mixed, names, plain, read, train};

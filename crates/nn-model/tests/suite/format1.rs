@@ -9,14 +9,14 @@ use std::path::{Path, PathBuf};
 use nn_core::ndarray::{Array2, array};
 use nn_core::{Activation, Arrays, Checkpoint, Network, Trainer};
 use nn_data::{Options, Reader};
-use nn_model::{Answers, Model};
+use nn_model::{AnswerOptions, Model};
 
 fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite/format1").join(name)
 }
 
 #[track_caller]
-fn assert_answers(name: &str, how: Answers, tolerance: f64) {
+fn assert_answers(name: &str, how: AnswerOptions, tolerance: f64) {
     let model = Model::load(path(&format!("{name}.nn"))).unwrap();
     let options = Options { keep_empty_rows: true, ..Options::default() };
     let (rows, mut found) = (Reader::open(path("rows.csv"), options), Vec::new());
@@ -36,22 +36,30 @@ fn assert_answers(name: &str, how: Answers, tolerance: f64) {
 
 #[test]
 fn a_plain_network_answers_as_it_did() {
-    assert_answers("plain", Answers::default(), 1e-4);
+    assert_answers("plain", AnswerOptions::default(), 1e-4);
 }
 
 #[test]
 fn a_blend_over_every_kind_of_column_gives_the_intervals_that_it_did() {
-    assert_answers("blend", Answers { interval: Some(0.9), ..Answers::default() }, 1e-4);
+    assert_answers(
+        "blend",
+        AnswerOptions { interval: Some(0.9), ..AnswerOptions::default() },
+        1e-4,
+    );
 }
 
 #[test]
 fn a_classifier_gives_the_probabilities_that_it_did() {
-    assert_answers("classifier", Answers { probabilities: true, ..Answers::default() }, 1e-5);
+    assert_answers(
+        "classifier",
+        AnswerOptions { probabilities: true, ..AnswerOptions::default() },
+        1e-5,
+    );
 }
 
 #[test]
 fn a_smooth_fit_in_double_precision_answers_as_it_did() {
-    assert_answers("smooth", Answers::default(), 1e-11);
+    assert_answers("smooth", AnswerOptions::default(), 1e-11);
 }
 
 #[track_caller]

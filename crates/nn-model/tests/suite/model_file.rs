@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::fs;
 
 use nn_data::Reader;
-use nn_model::{Answers, Choice, Encoding, Members, Method, Model, Precision, Result, Settings};
+use nn_model::description::Encoding;
+use nn_model::{AnswerOptions, LabelOptions, Members, Method, Model, Precision, Result, Settings};
 use safetensors::{Dtype, tensor::TensorView};
 use serde_json::{Value, json};
 
@@ -273,9 +274,9 @@ fn sealed(network: &nn_core::Network<f32>, description: &Value) -> Vec<u8> {
 fn use_in_every_way(mut model: Model, table: &nn_data::Table) {
     let is_classes = model.description().schema.labels().is_some();
     let _ = (model.predict(table), model.evaluate(table));
-    let _ = model.choose(&Choice { balance: true, ..Choice::default() });
+    let _ = model.choose_labels(&LabelOptions { balance: true, ..LabelOptions::default() });
     let (probabilities, interval) = (is_classes, (!is_classes).then_some(0.5));
-    let how = Answers { probabilities, interval, ..Answers::default() };
+    let how = AnswerOptions { probabilities, interval, ..AnswerOptions::default() };
     if let Ok(rows) =
         Reader::new(&b"x,colour,y,kind\n9,red,1,p\n,,,\n"[..], "new", model.input_format())
     {

@@ -1,6 +1,6 @@
 //! Answers for new rows.
 
-use nn_model::{Choice, Precision};
+use nn_model::{LabelOptions, Precision};
 
 use crate::*;
 
@@ -27,7 +27,7 @@ fn labels_follow_the_threshold_and_numbers_have_none() {
         format!("{x},{}", if dice.chance(0.5 + x / 2.0) { "oui" } else { "non" })
     });
     let mut model = train(&rows, &auto());
-    model.choose(&Choice { threshold: Some(0.8), ..Choice::default() }).unwrap();
+    model.choose_labels(&LabelOptions { threshold: Some(0.8), ..LabelOptions::default() }).unwrap();
     let probabilities = model.predict(&rows).unwrap();
     let expected = probabilities.column(1).mapv(|p| if p > 0.8 { "oui" } else { "non" }).to_vec();
     assert!(expected.contains(&"oui") && expected.contains(&"non"));
@@ -44,4 +44,19 @@ fn a_column_of_another_kind_than_in_training_is_refused() {
     let refusal = model.predict(&read(dates)).unwrap_err().to_string();
     assert_has(&refusal, "from line 2, column `x` holds only cells such as `2024-03-25`");
     assert_eq!(model.predict(&read(&format!("{dates}7\n"))).unwrap().nrows(), 4);
+}
+
+#[test]
+fn a_pipe_is_warned_of_a_doubtful_cell_before_it_ends() {
+    let model = train(&table("x,y", 30, 0, |i, _| format!("{i},{}.5", i * i)), &brief(plain()));
+    let said = |later: &str| {
+        let pipe = std::io::Read::chain(&b"x\n1\n2\nERR\n"[..], later.as_bytes());
+        let (rows, mut said) = (Reader::new(pipe, "pipe", Format::Csv).unwrap(), Vec::new());
+        let _ =
+            model.answer_as_they_come(rows, Vec::new(), &Default::default(), |it| said.push(it));
+        Vec::from_iter(said.iter().map(|note| note.text[..21].to_owned()))
+    };
+    assert_eq!(said("\"unclosed\n"), ["column `x` has 1 cell"]);
+    assert_eq!(said("3\n"), ["column `x` has 1 cell"]);
+    assert_eq!(said("ERR\n"), ["column `x` has 1 cell", "column `x` has 2 cell"]);
 }

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use nn_core::{Activation, Initializer, Optimizer};
 use nn_data::Table;
-use nn_model::{
-    Error, Method, Model, Monitor, Plan, Precision, Run, Score, Settings, Stop, Validation,
-};
+use nn_model::description::{Run, Stop};
+use nn_model::{Error, Method, Model, Monitor, Plan, Precision, Score, Settings, Validation};
 
 use crate::*;
 

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use nn_data::{Format, Options, Reader, Table};
-use nn_model::{Error, Model, Monitor, Plan, Result, Stop, Validation};
+use nn_model::description::Stop;
+use nn_model::{Error, Model, Monitor, Plan, Result, Validation};
 use serde_json::json;
 
 use self::settings::settings;
@@ -73,7 +74,7 @@ pub fn run(arguments: Train) -> Result<()> {
     } else if settings.goal.is_some() && run.stop != Stop::Goal {
         show::aside("warning: the loss did not reach --goal");
     }
-    if held_out.is_none() {
+    if record.held_out.is_none() {
         show::aside("no validation, so the score is on the training rows (--validation adds it)");
     }
     // The model is safe by now, and its summary is printed even if this fails.

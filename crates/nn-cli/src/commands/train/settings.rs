@@ -16,7 +16,7 @@ pub fn settings(
         numeric: columns.numeric.clone(),
         weights: columns.weights.clone(),
         task: columns.task,
-        choice: classes.choice(),
+        labels: classes.labels(),
         recipe: training.recipe,
         start: start.as_ref().map(Model::load).transpose()?.map(Box::new),
         hidden: network.hidden.clone().map(|widths| widths.0),

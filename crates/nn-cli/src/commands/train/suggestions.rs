@@ -3,7 +3,8 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use nn_model::{Layout, Model};
+use nn_model::Model;
+use nn_model::description::Layout;
 
 use crate::arguments::Train;
 use crate::paths;
@@ -48,7 +49,7 @@ fn command(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
 /// Quoting libraries leave control characters as they are, which a terminal would obey.
 fn quoted(word: &OsStr) -> String {
     let is_bare = |c: char| c.is_alphanumeric() || "-_./,:=+@%".contains(c);
-    match word.to_str().filter(|text| nn_model::output::printable(text) == *text) {
+    match word.to_str().filter(|text| nn_model::text::printable(text) == *text) {
         Some(text) if !text.is_empty() && !text.starts_with('=') && text.chars().all(is_bare) => {
             text.into()
         }

@@ -1,7 +1,7 @@
 //! The enums of levels and of labels.
 
 use heck::ToUpperCamelCase;
-use nn_model::Category;
+use nn_model::description::Category;
 
 use crate::names::{Names, quoted};
 use crate::source::{Variant, wrap};

@@ -4,7 +4,7 @@
 /// so that it can neither steer a terminal nor reorder the text around it.
 ///
 /// ```
-/// assert_eq!(nn_model::output::printable("\u{1b}[2Jé\u{202e}"), r"\u{1b}[2Jé\u{202e}");
+/// assert_eq!(nn_model::text::printable("\u{1b}[2Jé\u{202e}"), r"\u{1b}[2Jé\u{202e}");
 /// ```
 pub fn printable(text: &str) -> String {
     let mut shown = String::new();
