@@ -28,6 +28,8 @@ pub(crate) struct Column {
     counts: OnceLock<Vec<usize>>,
     /// The cells that read both ways; it may end before the column does.
     pub doubts: Vec<Option<Doubt>>,
+    /// Whether each cell is a percentage; it may end before the column does.
+    pub percents: Vec<bool>,
     /// For each [`Mark`], whether the cells in doubt over it are now stored as thousands.
     pub as_thousands: [bool; 2],
     pub evidence: Evidence,
@@ -162,6 +164,9 @@ impl Column {
     #[inline]
     fn store_number(&mut self, row: usize, number: &Number, unit: Option<&str>) -> f64 {
         self.evidence.grouped |= number.grouped;
+        if number.percent {
+            self.note_percent(row);
+        }
         if let Some(unit) = unit {
             self.note_unit(row, unit);
         }
@@ -181,6 +186,11 @@ impl Column {
         self.doubts[row] = Some(doubt);
     }
 
+    fn note_percent(&mut self, row: usize) {
+        self.percents.resize(row, false);
+        self.percents.push(true);
+    }
+
     fn note_unit(&mut self, row: usize, unit: &str) {
         if self.units.len() < 2 && !self.units.iter().any(|known| known.1.is(unit)) {
             self.units.extend(Unit::new(unit).map(|unit| (row, unit)));
@@ -188,9 +198,9 @@ impl Column {
     }
 
     /// The column with each cell such as `12 kg` stored as its number, if it has any. They are text
-    /// until now, because labels keep their spelling.
-    pub fn without_units(&self) -> Option<Self> {
-        let mut parser = Amounts::default();
+    /// until now, because labels keep their spelling. The column's `own` unit may be any phrase.
+    pub fn without_units(&self, own: Option<Unit>) -> Option<Self> {
+        let mut parser = Amounts::with(own.as_ref());
         // A word's unit is taken in its first row, and need not be compared again.
         let amount = |word| parser.parse(word).map(|(number, unit)| (number, Some(unit)));
         let mut amounts = Vec::from_iter(self.words().iter().map(amount));
@@ -202,6 +212,9 @@ impl Column {
             None => {
                 if let Some((_, currency)) = self.units.iter().find(|unit| unit.0 == row) {
                     bare.note_unit(row, currency.as_str());
+                }
+                if self.percents.get(row) == Some(&true) {
+                    bare.note_percent(row);
                 }
                 let (doubt, value) = self.as_decimal(row);
                 doubt.into_iter().for_each(|doubt| bare.note_doubt(row, doubt));
@@ -218,6 +231,10 @@ impl Column {
         if !below.doubts.is_empty() {
             self.doubts.resize(rows, None);
             self.doubts.extend_from_slice(&below.doubts);
+        }
+        if !below.percents.is_empty() {
+            self.percents.resize(rows, false);
+            self.percents.extend_from_slice(&below.percents);
         }
         self.evidence = self.evidence.join(below.evidence);
         below.units.iter().for_each(|(row, unit)| self.note_unit(rows + row, unit.as_str()));
@@ -238,6 +255,8 @@ impl Column {
         self.cells.shrink_to(rows);
         self.doubts.truncate(rows);
         self.doubts.shrink_to_fit();
+        self.percents.truncate(rows);
+        self.counts.take();
         self.units.retain(|(row, _)| *row < rows);
         self.words.seal();
     }

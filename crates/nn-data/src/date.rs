@@ -163,11 +163,12 @@ fn parse_iso(cell: &str) -> Option<f64> {
     since_1970(year, two_digits(e, f)?, two_digits(g, h)?, time::seconds(&cell[11..], 23)?)
 }
 
-/// The days of a number such as 20240325.
+/// The days of a number such as 20240325. Outside the years 1900 to 2099 it is more likely a
+/// placeholder, as 99991231 is.
 #[inline]
 pub(crate) fn compact(number: f64) -> Option<f64> {
     let digits = Some(number as u32).filter(|&it| f64::from(it) == number)?;
-    let year = Some(digits / 10_000).filter(|year| (1000..=9999).contains(year))?;
+    let year = Some(digits / 10_000).filter(|year| (1900..2100).contains(year))?;
     since_1970(year as i16, (digits / 100 % 100) as i8, (digits % 100) as i8, 0.0)
 }
 

@@ -168,6 +168,21 @@ pub enum ErrorKind {
          scale differs"
     )]
     NotBare(Excerpt),
+    #[error(
+        "{percent} on line {percent_line} has a percent sign and {bare} on line {bare_line} has \
+         none, so their scales may differ; write the sign in every cell or in none"
+    )]
+    MixedPercent { percent: Excerpt, percent_line: u64, bare: Excerpt, bare_line: u64 },
+    #[error(
+        "{0} has no percent sign where percentages are expected, so it could be on either scale; \
+         write it with the sign, such as 20% for a fifth"
+    )]
+    NoPercent(Excerpt),
+    #[error(
+        "{0} has a percent sign where numbers without one are expected; remove it, and divide by \
+         100 if they are shares of 1"
+    )]
+    Percent(Excerpt),
     #[error("{0} is a number where dates are expected; write them as dates, such as 2024-03-25")]
     NotADate(Excerpt),
     #[error(

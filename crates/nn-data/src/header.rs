@@ -114,5 +114,11 @@ impl Header {
 }
 
 fn fold(name: &str) -> String {
-    spelling::plain(name.trim()).to_lowercase().nfc().collect()
+    // Unicode's blocks of squared units and of wide and narrow forms. `x²` is still not `x2`.
+    let is_variant = |c| matches!(c, '\u{3300}'..='\u{33ff}' | '\u{ff00}'..='\u{ffef}');
+    let mut plain = String::new();
+    for c in spelling::plain(name.trim()).chars() {
+        if is_variant(c) { plain.extend(c.nfkc()) } else { plain.push(c) }
+    }
+    plain.to_lowercase().nfc().collect()
 }

@@ -48,6 +48,8 @@ pub(crate) struct Lines<'a> {
     ended: bool,
     /// Whether the input may be read, which on a pipe means waiting.
     may_wait: bool,
+    /// What ended the last chunk, for the next [`Self::take`] to report.
+    fault: Option<Error>,
     /// Whether any quote has arrived.
     has_quotes: bool,
     line: u64,
@@ -67,6 +69,7 @@ impl<'a> Lines<'a> {
             after_cr,
             ended,
             may_wait: true,
+            fault: None,
             has_quotes,
             line: 1,
             file: file.into(),
@@ -112,6 +115,7 @@ impl<'a> Lines<'a> {
     ) -> Result<()> {
         let (mut place, level) = (self.here(), Level::new());
         chunk.records.clear();
+        self.fault.take().map_or(Ok(()), Err)?;
         loop {
             let room = most - chunk.records.len();
             dispatch!(level, simd => self.find_arrived(simd, &mut place, boundary, room, bytes, chunk));
@@ -120,8 +124,15 @@ impl<'a> Lines<'a> {
             }
             self.may_wait = chunk.records.len() < awaited;
             let mut after = place;
-            let Some(record) = self.find(&mut after, boundary)? else { break };
-            chunk.records.push(record);
+            match self.find(&mut after, boundary) {
+                Ok(Some(record)) => chunk.records.push(record),
+                Ok(None) => break,
+                Err(error) if chunk.records.is_empty() => return Err(error),
+                Err(error) => {
+                    self.fault = Some(error);
+                    break;
+                }
+            }
             place = after;
         }
         self.may_wait = true;

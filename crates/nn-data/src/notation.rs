@@ -6,6 +6,7 @@ use crate::column::{self, Column};
 use crate::date::{self, ANY_ORDER};
 use crate::doubt::{self, Doubt};
 use crate::evidence::{Context, Evidence};
+use crate::percent::Signs;
 use crate::rows::LineNumbers;
 use crate::spelling;
 use crate::unit::Amounts;
@@ -22,6 +23,7 @@ pub(crate) struct Notation {
     taken_marks: [Option<Mark>; 2],
     /// The first unit or currency in the column.
     unit: Option<Unit>,
+    signs: Signs,
     /// Whether any cell has had a value.
     has_values: bool,
     /// The orders that all dates so far leave open, and whether all that need one have points.
@@ -35,9 +37,19 @@ pub(crate) type Fault = (usize, ErrorKind);
 
 impl Notation {
     pub fn new(known: Reading, evidence: Evidence) -> Self {
-        let (taken_marks, unit, has_values, taken_order) = Default::default();
+        let (taken_marks, unit, signs, has_values, taken_order) = Default::default();
         let (open_orders, dotted) = (ANY_ORDER, true);
-        Self { known, evidence, taken_marks, unit, has_values, open_orders, dotted, taken_order }
+        Self {
+            known,
+            evidence,
+            taken_marks,
+            unit,
+            signs,
+            has_values,
+            open_orders,
+            dotted,
+            taken_order,
+        }
     }
 
     /// Reads `column`, whose evidence has been joined to this and to that of `context`. If the
@@ -57,6 +69,8 @@ impl Notation {
                 if thousands != column.as_thousands {
                     doubt::reread(values.to_mut(), &column.doubts, column.as_thousands, thousands);
                 }
+                self.signs =
+                    self.signs.join(column, &values, &self.known, context.is_workbook, lines)?;
                 let huge = |word: &str| word.parse().ok().filter(|value: &f64| value.is_finite());
                 words().map(|word| huge(word).unwrap_or(f64::NAN)).collect()
             }

@@ -141,7 +141,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Adds the rows among the next `most` records to `all`, and says whether there were records.
-    /// Only the first `awaited` are waited for.
+    /// Only the first `awaited` are waited for. After an error, `all` has the rows above it.
     pub(crate) fn read(
         &mut self,
         selection: &Selection,
@@ -174,7 +174,6 @@ impl<'a> Reader<'a> {
             *aside = aside.take().or(rows.aside.take());
             *rows_read += rows.count;
             check_promise(layout, *rows_read, false)?;
-            rows.error.take().map_or(Ok(()), Err)?;
             let count = all.count + rows.count;
             if count.saturating_mul(selection.parsed.len()) > limits::CELLS {
                 return Err(Error::new(layout.header.file(), limits::TOO_LARGE));
@@ -188,6 +187,7 @@ impl<'a> Reader<'a> {
             }
             *total = footer::last_total(&work.chunk, layout).unwrap_or(*total);
             all.append(rows);
+            rows.error.take().map_or(Ok(()), Err)?;
             spare.borrow_mut().push(work);
             Ok(())
         };

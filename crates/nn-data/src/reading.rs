@@ -1,6 +1,6 @@
 //! How a column is read.
 
-use crate::Unit;
+use crate::{Sizes, Unit};
 
 /// What a column holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,7 +70,7 @@ impl DateOrder {
 /// Kept from one file, it settles the cells of another that are ambiguous on their own, unless
 /// [`Options`](crate::Options) or that file show another notation. Where a reading is asked for, a
 /// [`Kind`] alone will do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 pub struct Reading {
     /// What the cells are taken for.
@@ -85,6 +85,9 @@ pub struct Reading {
     /// Without one, a cell such as `12 kg` is no number.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub unit: Option<Unit>,
+    /// Whether the numbers were percentages, and how large. Without this, either form is taken.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub sizes: Option<Sizes>,
 }
 
 impl Reading {

@@ -109,7 +109,6 @@ impl Rows {
         layout: &Layout,
         selection: &Selection,
     ) -> Result<(), Error> {
-        let fail = |line, kind| Error::new(layout.header.file(), kind).at_line(line);
         // The rows above a byte that is not text are still read, so that faults come in order.
         let text = as_text(&chunk.bytes).or_else(|end| as_text(&chunk.bytes[..end])).unwrap_or("");
         let names = layout.header.names();
@@ -117,40 +116,14 @@ impl Rows {
         // Within a batch the work goes column by column, whose cells have much the same shape.
         for batch in chunk.records.chunks(BATCH) {
             spans.clear();
-            for &(ref record, line) in batch {
-                if record.end > text.len() {
-                    return Err(fail(line, ErrorKind::Encoding));
-                }
-                let before = spans.len();
-                record::split(simd, text, record.clone(), layout.separator, &mut spans)
-                    .map_err(|kind| fail(line, kind))?;
-                let cells = &spans[before..];
-                if let Boundary::Values(_) = layout.boundary {
-                    let found = cells.len();
-                    if found < names.len() {
-                        check_values(text, &spans, batch, layout, &mut room)?;
-                        return Err(fail(
-                            line,
-                            ErrorKind::ShortRow { found, expected: names.len() },
-                        ));
-                    }
-                } else if cells.len() != names.len()
-                    || self.aside.is_some()
-                    || !has_data(text, cells, names)
-                {
-                    let cells = Vec::from_iter(cells.iter().map(|cell| cell.of(text)));
-                    let is_row = self.admit(&text[record.clone()], &cells, line, layout)?;
-                    spans.resize(before + if is_row { names.len() } else { 0 }, Span::default());
-                    if !is_row {
-                        continue;
-                    }
-                }
-                self.lines.push(self.count, line);
-                self.count += 1;
+            let above = self.count;
+            let mut ending = self.split_records(simd, text, batch, layout, &mut spans);
+            if let Boundary::Values(_) = layout.boundary
+                && let Err((row, error)) = check_values(text, &spans, batch, layout, &mut room)
+            {
+                (self.count, ending) = (above + row, Err(error));
             }
-            if let Boundary::Values(_) = layout.boundary {
-                check_values(text, &spans, batch, layout, &mut room)?;
-            }
+            spans.truncate((self.count - above) * names.len());
             let rows = spans.chunks_exact(names.len());
             for (column, &index) in self.parsed.iter_mut().zip(&selection.parsed) {
                 cells.clear();
@@ -160,6 +133,49 @@ impl Rows {
             for (texts, &index) in self.verbatim.iter_mut().zip(&selection.verbatim) {
                 rows.clone().for_each(|row| texts.push(&record::text(row[index].of(text))));
             }
+            ending?;
+        }
+        Ok(())
+    }
+
+    /// Counts the rows among `records` up to the first fault, and adds their cells to `spans`.
+    #[inline(always)]
+    fn split_records<S: Simd>(
+        &mut self,
+        simd: S,
+        text: &str,
+        records: &[(Range<usize>, u64)],
+        layout: &Layout,
+        spans: &mut Vec<Span>,
+    ) -> Result<(), Error> {
+        let fail = |line, kind| Error::new(layout.header.file(), kind).at_line(line);
+        let names = layout.header.names();
+        for &(ref record, line) in records {
+            if record.end > text.len() {
+                return Err(fail(line, ErrorKind::Encoding));
+            }
+            let before = spans.len();
+            record::split(simd, text, record.clone(), layout.separator, spans)
+                .map_err(|kind| fail(line, kind))?;
+            let cells = &spans[before..];
+            if let Boundary::Values(_) = layout.boundary {
+                let found = cells.len();
+                if found < names.len() {
+                    return Err(fail(line, ErrorKind::ShortRow { found, expected: names.len() }));
+                }
+            } else if cells.len() != names.len()
+                || self.aside.is_some()
+                || !has_data(text, cells, names)
+            {
+                let cells = Vec::from_iter(cells.iter().map(|cell| cell.of(text)));
+                let is_row = self.admit(&text[record.clone()], &cells, line, layout)?;
+                spans.resize(before + if is_row { names.len() } else { 0 }, Span::default());
+                if !is_row {
+                    continue;
+                }
+            }
+            self.lines.push(self.count, line);
+            self.count += 1;
         }
         Ok(())
     }
@@ -239,7 +255,8 @@ pub(crate) fn is_prose(cells: &[&str]) -> bool {
     is_remark || first == "```"
 }
 
-/// Where line breaks carry no meaning, a stray word would shift every row after it.
+/// Where line breaks carry no meaning, a stray word would shift every row after it. The error
+/// comes after the index of its record.
 #[inline(always)]
 fn check_values(
     text: &str,
@@ -247,7 +264,7 @@ fn check_values(
     records: &[(Range<usize>, u64)],
     layout: &Layout,
     room: &mut Batch,
-) -> Result<(), Error> {
+) -> Result<(), (usize, Error)> {
     let width = layout.header.names().len();
     for (start, cells) in (0..).step_by(BATCH).zip(spans.chunks(BATCH)) {
         room.parse(text.as_bytes(), cells);
@@ -255,11 +272,11 @@ fn check_values(
             shape & OTHER != 0 && !is_number(cell.of(text)) && !is_missing(cell.of(text))
         };
         if let Some(lane) = cells.iter().zip(room.shapes).position(is_stray) {
-            let ((record, line), column) =
-                (&records[(start + lane) / width], (start + lane) % width);
+            let (row, column) = ((start + lane) / width, (start + lane) % width);
+            let (record, line) = &records[row];
             let breaks = text[record.start..cells[lane].start as usize].matches('\n').count();
             let kind = ErrorKind::NotANumber(Excerpt::new(cells[lane].of(text)));
-            return Err(layout.header.cell_error(line + breaks as u64, column, kind));
+            return Err((row, layout.header.cell_error(line + breaks as u64, column, kind)));
         }
     }
     Ok(())

@@ -7,10 +7,10 @@ use crate::evidence::Evidence;
 use crate::notation::Notation;
 use crate::rows::{LineNumbers, Rows, Selection};
 use crate::words::Texts;
-use crate::{Header, Kind, Labels, Note, Reader, Reading, Result, Values};
+use crate::{Error, Header, Kind, Labels, Note, Reader, Reading, Result, Values};
 
 /// The form in which a [`Stream`] gives a column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Want {
     /// As [`Table::values`](crate::Table::values) does.
@@ -44,6 +44,8 @@ pub struct Stream<'a> {
     forms: Vec<Form>,
     /// The vectors of dropped blocks. Fresh memory would cost as much as parsing the numbers in it.
     spare: (Sender<Vec<f64>>, Receiver<Vec<f64>>),
+    /// The fault in the row after the last block.
+    fault: Option<Error>,
 }
 
 enum Form {
@@ -69,7 +71,7 @@ impl<'a> Stream<'a> {
             form
         };
         let forms = wanted.into_iter().map(form).collect();
-        Self { reader, selection, forms, spare: mpsc::channel() }
+        Self { reader, selection, forms, spare: mpsc::channel(), fault: None }
     }
 
     /// The columns of the file.
@@ -89,7 +91,8 @@ impl<'a> Stream<'a> {
     }
 
     /// As [`Self::next_block`], but waits for one row only, and adds those that arrived whole with
-    /// it. A line typed alone comes back at once, and a busy pipe in blocks.
+    /// it. A line typed alone comes back at once, and a busy pipe in blocks. A faulty row ends its
+    /// block, and the next call gives the error.
     ///
     /// ```
     /// use std::io::Read;
@@ -106,12 +109,19 @@ impl<'a> Stream<'a> {
     }
 
     fn next(&mut self, most: usize, awaited: usize) -> Result<Option<Block>> {
+        self.fault.take().map_or(Ok(()), Err)?;
         let mut rows = Rows::new(&self.selection, || self.spare.1.try_recv().unwrap_or_default());
+        let (defers_faults, mut fault) = (awaited < most, None);
         while rows.count == 0 {
-            if !self.reader.read(&self.selection, most, awaited, &mut rows)? {
-                let note = |line| Note::Kept { line, what: "totals" };
-                self.reader.notes.extend(self.reader.total.take().map(note));
-                return Ok(None);
+            match self.reader.read(&self.selection, most, awaited, &mut rows) {
+                Ok(true) => {}
+                Ok(false) => {
+                    let note = |line| Note::Kept { line, what: "totals" };
+                    self.reader.notes.extend(self.reader.total.take().map(note));
+                    return Ok(None);
+                }
+                Err(error) if defers_faults && rows.count > 0 => fault = Some(error),
+                Err(error) => return Err(error),
             }
         }
         let context = &mut self.reader.context;
@@ -119,7 +129,7 @@ impl<'a> Stream<'a> {
         for (form, column) in parsed.zip(&mut rows.parsed) {
             let Form::Values(_, notation) = form else { continue };
             if notation.known.takes_units()
-                && let Some(bare) = column.without_units()
+                && let Some(bare) = column.without_units(notation.known.unit)
             {
                 *column = bare;
             }
@@ -128,9 +138,20 @@ impl<'a> Stream<'a> {
                 context.file = context.file.join(column.evidence);
             }
         }
+        let mut read = loop {
+            match self.read_values(&rows) {
+                Ok(read) => break read.into_iter(),
+                Err((row, error)) if defers_faults && row > 0 => {
+                    rows.parsed.iter_mut().for_each(|column| column.seal(row));
+                    (rows.count, fault) = (row, Some(error));
+                }
+                Err((_, error)) => return Err(error),
+            }
+        };
+        self.fault = fault;
         let (mut parsed, mut verbatim) = (rows.parsed.drain(..), rows.verbatim.drain(..));
         let mut columns = Vec::with_capacity(self.forms.len());
-        for form in &mut self.forms {
+        for form in &self.forms {
             columns.push(match form {
                 Form::Text => Cells::Text(verbatim.next().unwrap_or_default()),
                 Form::Labels(kind) => {
@@ -139,16 +160,13 @@ impl<'a> Stream<'a> {
                     self.spare.0.send(column.cells.into_vec()).ok();
                     Cells::Labels(labels)
                 }
-                Form::Values(index, notation) => {
+                Form::Values(..) => {
                     let column = parsed.next().unwrap_or_default();
-                    let read = notation.read(&column, &self.reader.context, &rows.lines);
-                    let Values { values, missing, strays, non_finite, formula_errors } = read
-                        .map_err(|(row, kind)| {
-                            self.reader.header().cell_error(rows.lines.get(row), *index, kind)
-                        })?;
-                    let changed = if let Cow::Owned(values) = values { Some(values) } else { None };
-                    let values = Cow::Owned(changed.unwrap_or_else(|| column.cells.into_vec()));
-                    Cells::Values(Values { values, missing, strays, non_finite, formula_errors })
+                    let mut read = read.next().expect("each such column was read");
+                    if let Cow::Borrowed(_) = read.values {
+                        read.values = column.cells.into_vec().into();
+                    }
+                    Cells::Values(read)
                 }
             });
         }
@@ -158,6 +176,29 @@ impl<'a> Stream<'a> {
             columns,
             spare: self.spare.0.clone(),
         }))
+    }
+
+    /// The columns that are wanted as values, or else the highest fault after its row. Values that
+    /// are just the column's cells are left empty and borrowed, for those to be moved in.
+    fn read_values(&mut self, rows: &Rows) -> Result<Vec<Values<'static>>, (usize, Error)> {
+        let (mut all, mut faults) = (Vec::new(), Vec::new());
+        let parsed = self.forms.iter_mut().filter(|form| !matches!(form, Form::Text));
+        for (form, column) in parsed.zip(&rows.parsed) {
+            let Form::Values(index, notation) = form else { continue };
+            match notation.read(column, &self.reader.context, &rows.lines) {
+                Ok(Values { values, missing, strays, non_finite, formula_errors }) => {
+                    let values = match values {
+                        Cow::Owned(changed) => Cow::Owned(changed),
+                        Cow::Borrowed(_) => Cow::Borrowed(&[][..]),
+                    };
+                    all.push(Values { values, missing, strays, non_finite, formula_errors });
+                }
+                Err((row, kind)) => faults.push((row, *index, kind)),
+            }
+        }
+        faults.into_iter().min_by_key(|fault| fault.0).map_or(Ok(all), |(row, index, kind)| {
+            Err((row, self.reader.header().cell_error(rows.lines.get(row), index, kind)))
+        })
     }
 }
 

@@ -14,7 +14,7 @@ use crate::spelling::Gap;
 use crate::{
     Error, ErrorKind, Excerpt, Format, Header, Kind, Labels, Note, Options, Profile, Reader,
 };
-use crate::{Reading, Result, Values, doubt, footer, infer, limits, parallel};
+use crate::{Reading, Result, Sizes, Values, doubt, footer, infer, limits, parallel};
 
 /// With fewer rows, judging the columns takes less time than starting threads for it.
 const FEWEST_SHARED_ROWS: usize = 20_000;
@@ -146,7 +146,7 @@ impl Table {
         parallel::for_each(threads, all_columns, |((column, reading), amounts)| {
             *reading = infer::reading(column);
             if reading.kind == Kind::Number && reading.unit.is_some() {
-                *amounts = column.without_units();
+                *amounts = column.without_units(reading.unit);
             }
         });
         let bare =
@@ -200,15 +200,16 @@ impl Table {
     /// [`Kind::Category`] is read as numbers. The values of a column of numbers are borrowed.
     ///
     /// It is an error if a cell reads in two ways and nothing settles it, if units differ from each
-    /// other or from the reading's, or if no cell has a value because all are in another form:
-    /// amounts with a unit that the reading lacks, or numbers in place of dates.
+    /// other or from the reading's, if percent signs leave a number's scale in doubt, or if no cell
+    /// has a value because all are in another form: amounts with a unit that the reading lacks, or
+    /// numbers in place of dates.
     pub fn values(&self, column: usize, reading: impl Into<Reading>) -> Result<Values<'_>> {
         let (reading, own) = (reading.into(), &self.columns[column]);
         let read = |cells| self.read_cells(cells, reading);
         let values = match &self.amounts[column] {
             _ if !reading.takes_units() => read(own),
             Some(bare) => read(bare),
-            None => match own.without_units() {
+            None => match own.without_units(reading.unit) {
                 Some(bare) => self.read_cells(&bare, reading).map(Values::into_owned),
                 None => read(own),
             },
@@ -265,6 +266,7 @@ fn settle(column: &mut Column, inferred: Reading, context: &Context) -> Reading 
         let Ok(thousands) = notation.settle_marks(column, context) else { return inferred };
         doubt::reread(&mut column.cells, &column.doubts, column.as_thousands, thousands);
         column.as_thousands = thousands;
+        notation.known.sizes = Sizes::of(column);
     }
     notation.reading(context)
 }

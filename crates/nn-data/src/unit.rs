@@ -23,6 +23,8 @@ const LETTERS: &str = "A C F J K N d t";
 /// Words that follow a number and are no unit.
 const NOT_UNITS: &str =
     "am pm st nd rd th thousand million billion trillion mn mio mln bn mrd lakh crore";
+/// Letters that stand for thousands or more, as in `$5M`.
+const MULTIPLES: &str = "k K m M b B";
 
 /// The unit or currency that a column's numbers are in, as the file spelled it.
 ///
@@ -45,7 +47,7 @@ impl Unit {
         ArrayString::from(text).ok().map(Self)
     }
 
-    /// The spelling, such as `kg` or `$`.
+    /// The spelling, such as `kg`, `$`, or `$/mo` for cells like `$59/mo`.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -66,7 +68,8 @@ impl fmt::Display for Unit {
 /// A spelling that is the same for all those of one unit. The case of some letters tells milli from
 /// mega, and bits from bytes.
 fn folded(unit: &str) -> String {
-    let unit = String::from_iter(singular(unit).replace('º', "°").nfkc().filter(|c| *c != ' '));
+    let unit = String::from_iter(unit.split(' ').map(singular)).replace('º', "°");
+    let unit = String::from_iter(unit.nfkc());
     let first = factors(&unit).next().unwrap_or_default();
     let is_everyday = is_among("ml mm mg min mi mo mph mpg mmhg", first) || first.len() > 4;
     let mega = if first.starts_with('M') && !is_everyday { "M" } else { "" };
@@ -122,30 +125,88 @@ fn is_unit(unit: &str, is_spaced: bool) -> bool {
     (is_spaced && may_be_unit()) || is_symbol(unit)
 }
 
+/// The finite number in a trimmed cell, and all that follows it, with any space between.
+fn split(cell: &str) -> Option<(Number<'_>, &str)> {
+    let is_exponent =
+        |rest: &str| matches!(rest.as_bytes(), [b'e' | b'E', b'0'..=b'9' | b'+' | b'-', ..]);
+    let starts_unit = |&(at, c): &(usize, char)| {
+        (c.is_alphabetic() || matches!(c, '/' | '"' | '°' | '℃' | '℉' | '\u{3380}'..='\u{33df}'))
+            && !is_exponent(&cell[at..])
+    };
+    // A currency and a sign may come first.
+    let first_digit = cell.bytes().take(8).position(|byte| byte.is_ascii_digit())?;
+    let (start, _) = cell.char_indices().skip_while(|it| it.0 < first_digit).find(starts_unit)?;
+    Unit::new(&cell[start..])?;
+    let digits = cell[..start].trim_end();
+    let number = number::parse(digits).filter(|number| number.value.is_finite())?;
+    Some((number, &cell[digits.len()..]))
+}
+
+/// The text around a number as one unit: `$/mo` for `$59/mo`.
+fn phrase(number: &Number, after: &str) -> Option<Unit> {
+    Unit::new(format!("{}{after}", number.currency.unwrap_or_default()).trim_start())
+}
+
+/// The text around the number in most of `cells`, such as `fl oz`, unless they look like codes, or
+/// it starts with a word that is no unit.
+pub(crate) fn shared_phrase(cells: &[&str]) -> Option<Unit> {
+    let parts = Vec::from_iter(cells.iter().filter_map(|cell| split(cell)));
+    let phrases = Vec::from_iter(parts.iter().filter_map(|(number, after)| phrase(number, after)));
+    let is_amount = |(number, after): &&(Number, &str)| {
+        let word = after.trim_start_matches([' ', '/']).split([' ', '/']).next().unwrap_or("");
+        let is_rate = after.contains('/') && after.contains(char::is_lowercase);
+        (after.starts_with(' ') || is_rate || number.value.fract() != 0.0)
+            && word.starts_with(char::is_alphabetic)
+            && !is_among(NOT_UNITS, word)
+            && !is_among(MULTIPLES, word)
+            && !date::is_month(word)
+    };
+    let is_shared = |unit: &Unit| {
+        2 * phrases.iter().filter(|other| unit.is(other.as_str())).count() > cells.len()
+    };
+    parts
+        .iter()
+        .filter(is_amount)
+        .filter_map(|(number, after)| phrase(number, after))
+        .find(is_shared)
+}
+
 /// Reads cells such as `12 kg`. It remembers the last unit, which most cells of a column share.
 #[derive(Default)]
 pub(crate) struct Amounts<'a> {
-    /// The text after the number, and whether that was a unit.
-    last: (&'a str, bool),
+    /// The column's unit, which may be a [`phrase`].
+    own: Option<&'a Unit>,
+    /// The currency, whether there was a percent sign, and the text after the number.
+    last: (Option<&'a str>, bool, &'a str),
+    last_unit: Option<&'a str>,
 }
 
 impl<'a> Amounts<'a> {
-    /// The finite number in a trimmed cell, and the unit after it.
+    pub fn with(own: Option<&'a Unit>) -> Self {
+        Self { own, ..Self::default() }
+    }
+
+    /// The finite number in a trimmed cell, and its unit.
     pub fn parse(&mut self, cell: &'a str) -> Option<(Number<'a>, &'a str)> {
-        let is_exponent =
-            |rest: &str| matches!(rest.as_bytes(), [b'e' | b'E', b'0'..=b'9' | b'+' | b'-', ..]);
-        let starts_unit = |&(at, c): &(usize, char)| {
-            (c.is_alphabetic() || matches!(c, '"' | '°' | '℃' | '℉' | '\u{3380}'..='\u{33df}'))
-                && !is_exponent(&cell[at..])
-        };
-        let (start, _) = cell.char_indices().find(starts_unit).filter(|(at, _)| *at > 0)?;
-        let (digits, unit) = (cell[..start].trim_end(), &cell[start..]);
-        Unit::new(unit)?;
-        let (number, after) = (number::parse(digits)?, &cell[digits.len()..]);
-        if after != self.last.0 {
-            self.last = (after, is_unit(unit, after.len() > unit.len()));
+        let (number, after) = split(cell)?;
+        let around = (number.currency, number.percent, after);
+        if around != self.last {
+            (self.last, self.last_unit) = (around, self.unit(&number, after));
         }
-        let is_bare = number.value.is_finite() && !number.percent && number.currency.is_none();
-        (self.last.1 && is_bare).then_some((number, unit))
+        Some((number, self.last_unit?))
+    }
+
+    fn unit(&self, number: &Number<'a>, after: &'a str) -> Option<&'a str> {
+        let unit = after.trim_start();
+        if !number.percent && number.currency.is_none() && is_unit(unit, after.len() > unit.len()) {
+            return Some(unit);
+        }
+        let own = self.own?;
+        if phrase(number, after).is_some_and(|phrase| own.is(phrase.as_str())) {
+            return Some(own.as_str());
+        }
+        // Beside `$59/mo`, both `£59/mo` and `$59/yr` are in another unit, and no strays.
+        let currency = number.currency.filter(|_| own.as_str().contains(['/', ' ']))?;
+        Some(if own.as_str().starts_with(currency) { unit } else { currency })
     }
 }

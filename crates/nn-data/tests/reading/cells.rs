@@ -91,7 +91,7 @@ fn a_number_that_reads_both_ways_is_settled_or_refused() {
         ("a;b\n1,234;2,5\n", "[1.234]"),
         ("a;b\n1.234;0.125\n", "[1.234]"),
         ("a;b\n1.234;1\n2,5;1\n", "[1234.0, 2.5]"),
-        ("a;b\n1.234%;1\n1.234.567;1\n", "[12.34, 1234567.0]"),
+        ("a;b\n1.234%;1\n1.234.567%;1\n", "[12.34, 12345.67]"),
         ("a,b\n\"1,234\",2.5\n987,1\n", "[1234.0, 987.0]"),
     ] {
         let table = csv(file);
@@ -267,7 +267,7 @@ fn times_are_fractions_of_a_day() {
 }
 
 #[test]
-fn eight_digits_are_dates_only_if_all_are() {
+fn eight_digits_are_dates_only_if_they_prevail() {
     let dates = table(&["20240325", "", "19691231", "2024-03-26"]);
     assert_eq!(shown(&dates, 0).unwrap(), "[19807.0, NaN, -1.0, 19808.0]");
     let dates = table(&["20240325", "20240229"]);
@@ -283,6 +283,26 @@ fn eight_digits_are_dates_only_if_all_are() {
         ["$20240325", "$20240326"],
     ] {
         assert_eq!(table(&cells).kind(0), Kind::Number, "{cells:?}");
+    }
+}
+
+#[test]
+fn placeholders_among_eight_digit_dates_are_strays() {
+    let of = |cells: Vec<String>| csv(&format!("a\n{}\n", cells.join("\n")));
+    let day = |row: usize| (20_230_101 + row % 12 * 100 + row % 28).to_string();
+    for stray in ["0", "00000000", "99991231", "11111111", "-999", "20230230", "2023011"] {
+        for every in [400, 3] {
+            let cell = |row| if row % every == 0 { stray.into() } else { day(row) };
+            let table = of((0..400).map(cell).collect());
+            assert_eq!(table.kind(0), Kind::Date, "{stray}");
+            let strays = table.values(0, table.reading(0)).unwrap().strays.unwrap();
+            assert_eq!((strays.count, strays.line), (400_usize.div_ceil(every), 2));
+        }
+    }
+    for (first, step, rows) in [(20_230_101, 1, 40), (20_230_001, 1, 400), (19_000_101, 4999, 400)]
+    {
+        let ids = (0..rows).map(|row| (first + step * row).to_string());
+        assert_eq!(of(ids.collect()).kind(0), Kind::Number, "{first}");
     }
 }
 
@@ -309,4 +329,9 @@ fn the_width_of_characters_and_the_kind_of_space_change_nothing() {
     assert_eq!(label("第１工場（東）", Kind::Category).unwrap(), "第1工場（東）");
     assert_eq!(label("m²", Kind::Category).unwrap(), "m²");
     assert_eq!(csv("a,ＢＭＩ\n1,2\n").header().find("bmi").unwrap(), 1);
+    let names = ["体重（ｋｇ）", "体重(kg)", "体重（㎏）"];
+    for (one, other) in names.iter().flat_map(|one| names.map(|other| (one, other))) {
+        assert_eq!(csv(&format!("a,{one}\n1,2\n")).header().find(other).unwrap(), 1);
+    }
+    assert!(csv("a,x2\n1,2\n").header().find("x²").is_err());
 }

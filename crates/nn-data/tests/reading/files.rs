@@ -31,7 +31,7 @@ fn everyday_variants_give_the_same_table() {
         &format!("{clean}\nSource: a survey, 2024\n* rounded\n"),
         &format!("{clean},,\n1203.625,8,\nSource: a survey,,\n").replace("1203.625,8", "Sum,8"),
         "\"x\", \"y\" ,\"kind\"\n\"1,125\",\"-2\",\"émeu\"\n\"2,5\",3,NA\n\"1.200,0\",7,cat\n",
-        ",x,y,kind\n,1.125,(2),émeu\n,2.5,+3,NA\n,\"1,200\",700%,cat\n",
+        ",x,y,kind\n,1.125,(2),émeu\n,2.5,+3,NA\n,\"1,200\",7e0,cat\n",
     ];
     let binaries = [
         format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect(),

@@ -76,6 +76,27 @@ fn the_rows_that_have_arrived_whole_come_in_one_block() {
 }
 
 #[test]
+fn the_rows_that_arrived_before_a_faulty_one_come_first() {
+    let reading = csv("a\n2.5 kg\n").reading(0);
+    for good in [2, 150] {
+        let in_csv = [&b"3"[..], b"3,0,0", b"\"3,0", b"\xff,0", b"3 g,0", b"3,5 g", b"3%,0"];
+        let in_csv = in_csv.map(|bad| ("a,b\n", "1,1\n", bad, Format::Csv));
+        let in_text = ("", "1 1\n", &b"3 x"[..], text(1, Some(1)));
+        for (header, row, bad, format) in in_csv.into_iter().chain([in_text]) {
+            let above = header.to_string() + &row.repeat(good);
+            let file = [above.as_bytes(), bad, b"\n", row.as_bytes()].concat();
+            let wanted = [0, 1].map(|column| (column, Want::Values(reading)));
+            let mut stream = Reader::new(&file[..], "pipe", format).unwrap().stream(wanted);
+            let block = stream.next_arrived(999).unwrap().unwrap();
+            assert_eq!(block.rows(), good, "{}", bad.escape_ascii());
+            (0..2).for_each(|place| assert_eq!(*block.values(place).values, vec![1.0; good]));
+            let line = stream.next_arrived(999).unwrap_err().line();
+            assert_eq!(line, Some(above.lines().count() as u64 + 1));
+        }
+    }
+}
+
+#[test]
 fn each_row_in_is_a_row_out() {
     let lined_up = Options { keep_empty_rows: true, ..Options::default() };
     for (file, options) in [

@@ -1,6 +1,6 @@
 //! Numbers with a unit after them.
 
-use nn_data::{Format, Kind, Reader, Reading, Result, Want};
+use nn_data::{Format, Kind, Reader, Reading, Result, Table, Want};
 
 use crate::cells::{column, table};
 use crate::{assert_refused, contents, csv, shown};
@@ -118,6 +118,84 @@ fn a_kept_reading_takes_its_own_unit_or_none() {
     ] {
         let found = read_as(cells, reading);
         assert!(found.contains(expected), "{found}");
+    }
+}
+
+/// Sixty different numbers with one decimal, each dressed according to its row.
+fn dressed(dress: impl Fn(usize, f64) -> String) -> Table {
+    let cells =
+        Vec::from_iter((0..60).map(|row| dress(row, (row * 37 % 61 * 7 + 50) as f64 / 10.0)));
+    table(&Vec::from_iter(cells.iter().map(String::as_str)))
+}
+
+#[test]
+fn a_unit_in_some_cells_counts_if_their_sizes_agree_with_the_rest() {
+    let clean = shown(&dressed(|_, x| x.to_string()), 0).unwrap();
+    for every in [3, 7] {
+        let some = |row, x| format!("{x}{}", if row % every == 0 { " kg" } else { "" });
+        assert_eq!(shown(&dressed(some), 0).unwrap(), clean);
+    }
+    let grams = dressed(|row, x| if row % 7 == 0 { format!("{x}e3 g") } else { x.to_string() });
+    let ages = dressed(|row, x| format!("{x}{}", if row % 7 == 0 { " months" } else { "" }));
+    for table in [grams, ages] {
+        assert_eq!(table.values(0, table.reading(0)).unwrap().missing, 9);
+    }
+}
+
+#[test]
+fn text_that_many_numbers_share_is_their_unit() {
+    let clean = shown(&dressed(|_, x| x.to_string()), 0).unwrap();
+    let like = |form: &str| dressed(|_, x| form.replace('#', &x.to_string()));
+    for (form, unit) in [
+        ("$#/mo", "$/mo"),
+        ("# €/m²", "€/m²"),
+        ("USD # per day", "USD per day"),
+        ("# fl oz", "fl oz"),
+        ("# L/100km", "L/100km"),
+        ("# years old", "years old"),
+        ("#x", "x"),
+    ] {
+        let table = like(form);
+        assert_eq!(shown(&table, 0).unwrap(), clean, "{form}");
+        assert_eq!(table.reading(0).unit.unwrap().as_str(), unit);
+        let cells = [&*form.replace('#', "1"), "2", &format!("3 {unit}")];
+        assert_eq!(read_as(&cells, table.reading(0)), "[1.0, 2.0, 3.0]", "{form}");
+    }
+    assert_eq!(read_as(&["1 year old"], like("# years old").reading(0)), "[1.0]");
+    for other in ["£5/mo", "$5/yr"] {
+        assert!(read_as(&[other], like("$#/mo").reading(0)).contains("where `$/mo` is expected"));
+    }
+    for form in ["A-#", "Store #", "#B", "#-A", "#/AB", "#.jpg", "$# million", "#.5k", "#th floor"]
+    {
+        let codes = dressed(|row, _| form.replace('#', &(1000 + row).to_string()));
+        assert_eq!(codes.kind(0), Kind::Category, "{form}");
+    }
+}
+
+#[test]
+fn percentages_and_bare_numbers_do_not_mix() {
+    let expected = "line 4, column `a`: `27.9%` on line 4 has a percent sign and `59.1` on line 3";
+    assert!(read_as(&["0", "59.1", "27.9%"], Kind::Number.into()).contains(expected));
+    assert_refused(column(&["5%", "6%", "7"]), Format::Csv, "`5%` on line 2 has a percent sign");
+    assert_eq!(shown(&table(&["0", "5%", "0.0"]), 0).unwrap(), "[0.0, 0.05, 0.0]");
+}
+
+#[test]
+fn a_percent_sign_may_come_or_go_only_where_one_scale_fits() {
+    let (lacks, has) = ("has no percent sign where", "has a percent sign where");
+    for (trained, cell, expected) in [
+        (["5%", "90%"], "20", lacks),
+        (["50%", "90%"], "20", lacks),
+        (["0.1%", "90%"], "0.2", lacks),
+        (["5%", "90%"], "0.2", "[0.2]"),
+        (["5%", "90%"], "0", "[0.0]"),
+        (["5", "90"], "20%", has),
+        (["0.1", "0.9"], "0.5%", has),
+        (["0.1 kg", "0.9 kg"], "20%", has),
+        (["0.05", "0.9"], "20%", "[0.2]"),
+    ] {
+        let found = read_as(&[cell], table(&trained).reading(0));
+        assert!(found.contains(expected), "{trained:?} {cell}: {found}");
     }
 }
 

@@ -59,6 +59,17 @@ fn replaced(bytes: &[u8], name: &str, from: &str, to: &str) -> Vec<u8> {
 }
 
 #[test]
+fn stored_shares_stand_for_percentages() {
+    let reading = csv("rate\n0.1%\n15%\n").reading(0);
+    let rates = |stored: f64| {
+        let bytes = workbook(|sheet| sheet.write(0, 0, "rate")?.write(1, 0, stored));
+        read(bytes, Format::Csv)?.values(0, reading).map(|read| read.values[0])
+    };
+    assert_eq!([0.1, 0.6].map(|stored| rates(stored).unwrap()), [0.1, 0.6]);
+    assert!(rates(12.0).unwrap_err().to_string().contains("`12` has no percent sign"));
+}
+
+#[test]
 fn a_sheet_equals_the_same_table_as_csv() {
     let saved = csv("shop,day,rate,open,amount\n\"a \"\"b\"\",\nc\",2024-04-03,7.3%,FALSE,1.234\n\
                      NA,2024-04-03T18:20:05,12.5%,TRUE,#DIV/0!\n007,1900-03-01,100%,FALSE,2.5\n");
