@@ -5,6 +5,10 @@
 struct Readme;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/models.md")]
+struct Models;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct Library;
 
