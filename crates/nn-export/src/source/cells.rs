@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use nn_data::{DateOrder, Format, Kind, Mark, Reader, Reading, Table};
+use nn_data::{DateOrder, Format, Kind, Mark, Reader, Reading, Sizes, Table};
 use nn_model::description::{Encoding, Layout, Schema};
 use nn_model::text::{cell, printable};
 
@@ -72,7 +72,8 @@ impl Cells {
                         (Kind::Time, _) => ("time", 0..0),
                         _ => {
                             reading = number.reading;
-                            let known = by_unit.entry(reading.unit.map(|unit| unit.to_string()));
+                            let unit = reading.unit.map(|unit| unit.to_string());
+                            let known = by_unit.entry((unit, takes_percent(reading)));
                             ("number", known.or_insert_with(|| add(affixes(reading))).clone())
                         }
                     }
@@ -115,11 +116,17 @@ impl Cells {
     }
 }
 
+/// Where training had bare numbers, a percentage could be on another scale.
+fn takes_percent(reading: Reading) -> bool {
+    matches!(reading.sizes, Some(Sizes::Percent(_)))
+}
+
 /// The unit in its usual forms, or else the percent sign. nn-data is asked which of them it reads.
 fn affixes(reading: Reading) -> Vec<Spelling> {
     let affix = |text: String, code| Spelling { text, code, any_case: false };
     let Some(unit) = reading.unit else {
-        return vec![affix(" %".into(), PERCENT), affix("%".into(), PERCENT)];
+        let signs = [" %", "%"].into_iter().filter(|_| takes_percent(reading));
+        return signs.map(|sign| affix(sign.into(), PERCENT)).collect();
     };
     let singular = unit.as_str().strip_suffix('s').unwrap_or(unit.as_str());
     let mut all = Vec::new();
