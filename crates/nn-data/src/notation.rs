@@ -103,7 +103,10 @@ impl Notation {
             (Kind::Number, Some(word)) => {
                 amounts.parse(word).map(|_| (row, ErrorKind::NotBare(Excerpt::new(word))))
             }
-            (Kind::Date, None) => {
+            // Placeholders such as 0 and 99991231 are only strays.
+            (Kind::Date, None)
+                if column.cells[row] > 0.0 && !(1e7..1e8).contains(&column.cells[row]) =>
+            {
                 let number = Exact(column.cells[row]).to_string();
                 Some((row, ErrorKind::NotADate(Excerpt::new(&number))))
             }

@@ -37,8 +37,11 @@ impl Sizes {
         }
         let ends = sizes.clone().take(SAMPLED).chain(sizes.rev().take(SAMPLED));
         let greatest = ends.reduce(f32::max)?;
-        let are_shares = greatest < NO_SHARE && column.units.is_empty();
-        Some(if are_shares { Self::Shares(greatest) } else { Self::Amounts })
+        Some(if column.units.is_empty() { Self::of_bare(greatest) } else { Self::Amounts })
+    }
+
+    pub(crate) fn of_bare(greatest: f32) -> Self {
+        if greatest < NO_SHARE { Self::Shares(greatest) } else { Self::Amounts }
     }
 }
 

@@ -91,6 +91,16 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// This reading, for a column whose numbers are known to span `range`. A table takes the
+    /// [`sizes`](Self::sizes) of bare numbers from a sample, which may miss the large ones.
+    pub fn spanning(self, [least, greatest]: [f64; 2]) -> Self {
+        let sizes = match self.sizes {
+            Some(Sizes::Shares(_)) => Some(Sizes::of_bare(least.abs().max(greatest.abs()) as f32)),
+            sizes => sizes,
+        };
+        Self { sizes, ..self }
+    }
+
     /// Whether cells such as `12 kg` are read as numbers.
     pub(crate) fn takes_units(&self) -> bool {
         self.unit.is_some() && matches!(self.kind, Kind::Number | Kind::Category)

@@ -81,6 +81,11 @@ fn folded(unit: &str) -> String {
 /// `unit` without a full stop or the ending of an English plural.
 fn singular(unit: &str) -> &str {
     let unit = unit.strip_suffix('.').unwrap_or(unit);
+    let irregular =
+        [("people", "person"), ("feet", "foot"), ("children", "child"), ("stories", "story")];
+    if let Some((_, one)) = irregular.iter().find(|(many, _)| many.eq_ignore_ascii_case(unit)) {
+        return one;
+    }
     let is_stem = |stem: &&str| stem.len() > 1 && stem.bytes().all(|b| b.is_ascii_alphabetic());
     let sibilant =
         unit.strip_suffix("es").filter(|stem| stem.ends_with("ch") || stem.ends_with('x'));

@@ -138,7 +138,7 @@ impl<'m> CellReader<'m> {
                 }
             });
         }
-        self.checked(cells)
+        self.checked(cells, true)
     }
 
     pub fn block<'b>(&mut self, block: &'b Block) -> Result<Vec<Cells<'b>>> {
@@ -153,20 +153,19 @@ impl<'m> CellReader<'m> {
             }
         };
         let cells = self.inputs.iter().enumerate().map(read).collect();
-        self.checked(cells)
+        self.checked(cells, false)
     }
 
     /// Refuses a column that has had nothing but stray cells: it holds something else than it did
-    /// in training. Where training had gaps, a few such cells may only be more of those.
-    fn checked<'c>(&mut self, all: Vec<Cells<'c>>) -> Result<Vec<Cells<'c>>> {
-        for (place, ((input, _, coding), cells)) in self.inputs.iter().zip(&all).enumerate() {
-            let (Coding::Number(number), Cells::Numbers(values)) = (coding, cells) else {
-                continue;
-            };
-            self.has_values[place] |= values.iter().any(|value| !value.is_nan());
-            if let Some(Tally { count, line, example }) = self.doubts.get(&(place, Doubt::Stray))
+    /// in training. Where training had gaps, such cells may only be more of those, so it takes many,
+    /// and all the rows must have been read.
+    pub fn check_kinds(&self, is_at_end: bool) -> Result<()> {
+        for (place, (input, _, coding)) in self.inputs.iter().enumerate() {
+            if let Coding::Number(number) = coding
+                && let Some(Tally { count, line, example }) =
+                    self.doubts.get(&(place, Doubt::Stray))
                 && !self.has_values[place]
-                && *count >= if number.flagged { 20 } else { 3 }
+                && if number.flagged { is_at_end && *count >= 20 } else { *count >= 3 }
             {
                 let problem = format!(
                     "from line {line}, column {} holds only cells such as {example}, which are not \
@@ -176,7 +175,14 @@ impl<'m> CellReader<'m> {
                 return Err(Error::Unsuitable { place: self.file.clone(), problem });
             }
         }
-        Ok(all)
+        Ok(())
+    }
+
+    fn checked<'c>(&mut self, all: Vec<Cells<'c>>, is_at_end: bool) -> Result<Vec<Cells<'c>>> {
+        for (has_values, cells) in self.has_values.iter_mut().zip(&all) {
+            *has_values |= matches!(cells, Cells::Numbers(all) if all.iter().any(|x| !x.is_nan()));
+        }
+        self.check_kinds(is_at_end).map(|()| all)
     }
 
     /// A warning for each column and kind of doubt that has had none yet.

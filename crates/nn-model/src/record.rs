@@ -27,7 +27,8 @@ pub struct Training {
 }
 
 impl Training {
-    pub(crate) fn all_rows(&self) -> usize {
+    /// The rows of this run and of the earlier ones.
+    pub fn all_rows(&self) -> usize {
         self.rows.saturating_add(self.earlier_rows)
     }
 }

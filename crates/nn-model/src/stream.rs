@@ -85,6 +85,7 @@ impl Model {
             sheet.flush()?;
         }
         sheet.flush()?;
+        reader.check_kinds(true)?;
         Ok(stream.notes().iter().map(Note::decision).chain(reader.notes()).collect())
     }
 }

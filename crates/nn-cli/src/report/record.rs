@@ -12,7 +12,7 @@ use crate::show;
 const MOST_NOTES: usize = 100;
 
 pub fn training(training: &Training) -> Section {
-    let rows = counted(training.rows, "row");
+    let rows = counted(training.all_rows(), "row");
     let mut text =
         format!("The {} recipe, on {rows}, with seed {}.", training.recipe, training.seed);
     if let Some(split) = &training.split {

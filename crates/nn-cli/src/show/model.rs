@@ -19,7 +19,7 @@ pub fn model(model: &Model, path: &Path) -> Result<()> {
     let record = &description.training;
     page.fact(MARGIN, "file", &file(path));
     outline(&mut page, model);
-    let (rows, recipe, seed) = (counted(record.rows, "row"), record.recipe, record.seed);
+    let (rows, recipe, seed) = (counted(record.all_rows(), "row"), record.recipe, record.seed);
     page.fact(MARGIN, "trained", &format!("on {rows} by the {recipe} recipe, with seed {seed}"));
     page.fact(MARGIN, "held out", record.split.as_deref().unwrap_or("nothing"));
     if let Some(evaluation) = &record.held_out {

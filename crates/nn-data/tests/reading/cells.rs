@@ -310,6 +310,7 @@ fn placeholders_among_eight_digit_dates_are_strays() {
 fn serial_numbers_in_place_of_dates_are_refused() {
     let error = table(&["", "45376", "45377"]).values(0, Kind::Date).unwrap_err().to_string();
     assert!(error.contains("line 3, column `a`: `45376` is a number where dates"), "{error}");
+    assert_eq!(table(&["99991231", "0"]).values(0, Kind::Date).unwrap().missing, 2);
     assert_eq!(table(&["45376", "2024-03-25"]).values(0, Kind::Date).unwrap().missing, 1);
 }
 

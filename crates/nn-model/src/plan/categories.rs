@@ -40,7 +40,9 @@ pub(super) fn choose(labels: &Labels, rows: &Rows, as_typed: bool) -> Result<Cat
         spellings.entry(key(name)).or_default().push((Reverse(count), name));
     }
     if spellings.len() < 2 {
-        return Err(Unused::Constant);
+        // If nothing else differs, the spelling may be the point, as in `AaBb` and `AABB`.
+        let is_spelled = !as_typed && !spellings.contains_key("");
+        return if is_spelled { choose(labels, rows, true) } else { Err(Unused::Constant) };
     }
 
     let total = |spellings: &[(Reverse<usize>, _)]| spellings.iter().map(|s| s.0.0).sum::<usize>();

@@ -50,7 +50,7 @@ pub(super) fn of_new_model<'a>(
 fn target(
     examples: &Examples,
     index: usize,
-    reading: Reading,
+    mut reading: Reading,
     is_scaled: bool,
     notes: &mut Vec<Note>,
 ) -> Result<Target> {
@@ -64,6 +64,7 @@ fn target(
         Truth::Numbers(columns) => {
             let values = examples.rows.of(&columns[index]);
             let spread = numbers::spread(examples, column, &values)?;
+            reading = reading.spanning(spread.range);
             notes.extend(suspect_cells::wild_target(examples, column, &values, spread));
             match spread.scale {
                 Scale { unit: 0.0, .. } => Decoding::Constant { value: values[0] },

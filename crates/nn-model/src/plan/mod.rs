@@ -107,12 +107,13 @@ impl<'a> Plan<'a> {
         }
 
         let (mut guess, labels) = (training.examples.guess(), schema.labels().unwrap_or_default());
-        if let Some(model) = settings.start.as_ref().filter(|_| !labels.is_empty()) {
-            // A class that the new rows lack has not ceased to exist.
+        if let Some(model) = &settings.start {
+            // The old rows still count, and a class that the new ones lack has not ceased to exist.
             let (old, rows) = (&model.description, training.examples.rows.len() as f64);
             let new = rows / (rows + old.training.all_rows() as f64);
-            for (share, earlier) in guess.iter_mut().zip(&old.guess) {
-                *share = (earlier + new * (*share - earlier)).clamp(0.0, 1.0);
+            for (own, earlier) in guess.iter_mut().zip(&old.guess) {
+                *own =
+                    (earlier + new * (*own - earlier)).clamp(own.min(*earlier), own.max(*earlier));
             }
         }
         let usual = Decision::usual(labels, schema.targets[0].reading.kind, &guess);

@@ -56,7 +56,7 @@ pub(super) fn choose(
         (squashed, scale) = (true, robust(&sorted, scale));
     }
     let cycles = if reading.kind == Kind::Date { cycles(&present, range) } else { Vec::new() };
-    let (missing_code, edges) = (None, Vec::new());
+    let (reading, missing_code, edges) = (reading.spanning(range), None, Vec::new());
     Ok(Some(Number { reading, missing_code, range, fill, scale, flagged, squashed, cycles, edges }))
 }
 

@@ -1,5 +1,7 @@
 //! Cells that can be read, but may not mean what they are read as.
 
+use std::collections::HashSet;
+
 use nn_data::{Exact, Excerpt, Labels};
 
 use crate::encoding::Spread;
@@ -41,7 +43,11 @@ impl MissingCode {
             let [least, greatest] = (rest.len() >= FEWEST_ROWS).then(|| Spread::of(&rest).range)?;
             let spans = (least - value).max(value - greatest) / (greatest - least);
             let is_far = spans > 1.0 || (value < 0.0 && least >= 0.0);
-            let is_clear = value < 0.0 || spans > if codes.len() < 3 { 5.0 } else { 3.0 };
+            // One value that repeats, far above many others, is no top tier of a few prices.
+            let has_many =
+                || HashSet::<u64>::from_iter(rest.iter().map(|x| x.to_bits())).len() > 20;
+            let is_clear =
+                value < 0.0 || spans > 10.0 || (spans > 3.0 && codes.len() >= 3 && has_many());
             let is_alone = codes.iter().all(|&code| code == value);
             (greatest > least && is_far).then_some(Self { value, is_clear, is_alone })
         })

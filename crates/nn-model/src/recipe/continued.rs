@@ -57,35 +57,46 @@ pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemb
         }
     }
 
-    let mut notes = Vec::from_iter((stride < 1.0).then(|| describe(stride)));
-    let earlier = old.training.held_out.as_ref().filter(|_| plan.validation.is_none());
-    let is_seen = earlier.map_or(Ok(false), |earlier| way.beats(earlier))?;
-    let is_slight = earlier.is_some() && stride <= share && held.len() < FEWEST_SCORED;
-    if is_seen {
+    let (held_sums, mut notes) = (way.sums(stride), Vec::from_iter(describe(stride)));
+    let mut keeps_score = false;
+    if let Some(earlier) = old.training.held_out.as_ref().filter(|_| plan.validation.is_none()) {
+        let is_seen = way.beats(earlier)?;
+        keeps_score = (is_seen || held.len() < FEWEST_SCORED) && way.is_slight(&members, earlier);
+        if is_seen {
+            let score =
+                if keeps_score { "its earlier score stands" } else { "the score may flatter" };
+            notes.push(Note::warning(format!(
+                "the model did far better on these rows than on new ones, as if it had been \
+                 trained on them, so {score}; to learn from old and new rows together, leave out \
+                 --continue"
+            )));
+        } else if keeps_score {
+            notes.push(Note::decision("the answers hardly changed, so the earlier score stands"));
+        }
+    }
+    let judge = (stride == 1.0 && held.len() > 0).then(|| Judge::new(plan, &data, &held));
+    if judge.is_some_and(|judge| judge.loss(&held_sums) > judge.guess_loss()) {
         notes.push(Note::warning(
-            "the model did far better on these rows than on new ones, as if it had been trained \
-             on them, so its earlier score stands; to learn from old and new rows together, leave \
-             out --continue",
+            "the model could not follow the new rows; train anew, or raise --learning-rate",
         ));
-    } else if is_slight {
-        notes.push(Note::decision("the new rows are too few for a score, so the earlier stands"));
     }
     Ok(Ensemble {
         members: F::members(members),
         weights: old.weights.clone(),
         bias: old.bias.clone(),
         runs: vec![tuned[0].run.clone()],
-        rows,
-        held_sums: way.sums(stride),
+        rows: if stride > 0.0 { rows } else { 0 },
+        held_sums,
         held,
         witnesses: (F::members(witnesses), old.weights.clone()),
-        keeps_score: is_seen || is_slight,
+        keeps_score,
         notes,
     })
 }
 
-fn describe(stride: f64) -> Note {
-    Note::decision(match stride {
+fn describe(stride: f64) -> Option<Note> {
+    Some(Note::decision(match stride {
+        1.0 => return None,
         0.0 => "kept the weights as they were, since training on made the held-out rows no better"
             .into(),
         _ => format!(
@@ -93,7 +104,7 @@ fn describe(stride: f64) -> Note {
              the old rows still count",
             100.0 * stride
         ),
-    })
+    }))
 }
 
 /// `start + stride (end - start)`, for each member.
@@ -121,22 +132,38 @@ struct Way<'a, F: Float> {
 impl<F: Float> Way<'_, F> {
     /// The sums for the held-out rows, this part of the way along.
     fn sums(&self, stride: f64) -> Array2<f64> {
-        let Description { bias, weights, .. } = self.old;
-        let mut all = Array2::zeros((0, bias.len()));
+        let mut all = Array2::zeros((0, self.old.bias.len()));
         for (tuned, fold) in self.tuned.iter().zip(&self.plan.folds.all) {
-            let mut sums =
-                Array2::zeros((fold.held.len(), bias.len())) + Array1::from(bias.clone());
-            for (network, &weight) in
-                moved(self.starts, &tuned.networks, stride).iter().zip(weights)
-            {
-                sums.scaled_add(
-                    weight,
-                    &self.data.outputs(network, &self.plan.features.all, &fold.held),
-                );
-            }
+            let sums = self.blend(&moved(self.starts, &tuned.networks, stride), &fold.held);
             all.append(Axis(0), sums.view()).expect("they are equally wide");
         }
         all
+    }
+
+    /// The sums that these `members` give for the rows at these `places`.
+    fn blend(&self, members: &[Network<F>], places: &Rows) -> Array2<f64> {
+        let Description { bias, weights, .. } = self.old;
+        let mut sums = Array2::zeros((places.len(), bias.len())) + Array1::from(bias.clone());
+        for (network, &weight) in members.iter().zip(weights) {
+            sums.scaled_add(weight, &self.data.outputs(network, &self.plan.features.all, places));
+        }
+        sums
+    }
+
+    /// Whether `members` answer the new rows so nearly as the old ones do that an `earlier` score
+    /// still holds.
+    fn is_slight(&self, members: &[Network<F>], earlier: &Evaluation) -> bool {
+        let places = Rows::All(self.plan.training.examples.rows.len()).sample(1000);
+        let answers = [self.starts, members].map(|it| self.old.answers(&self.blend(it, &places)));
+        let [Ok(before), Ok(after)] = answers else { return false };
+        let moves = (after - before).pow2().sum_axis(Axis(0)) / places.len() as f64;
+        match &earlier.score {
+            // A move of a fifth of the error adds 2% to it.
+            Score::Numbers { targets, .. } => {
+                moves.iter().zip(targets).all(|(square, it)| square.sqrt() <= it.rmse / 5.0)
+            }
+            Score::Classes { log_loss, .. } => moves.sum() <= 0.01 * log_loss,
+        }
     }
 
     /// How far to go, if the new rows are this `share` of all.

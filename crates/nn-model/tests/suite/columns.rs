@@ -219,6 +219,15 @@ fn many_rare_levels_are_kept_and_scored_honestly() {
 }
 
 #[test]
+fn a_top_price_is_no_code_and_letter_case_may_be_all_that_differs() {
+    let prices = beside(60, |i| ["$4.99", "$9.99", "$14.99", "$19.99", "$99.99"][i % 5].into());
+    assert_lacks(&notes(&prices, &auto()), "counts as missing");
+    assert!(Model::train(&prices, &brief(Settings::new(["c"]))).is_ok());
+    let genes = beside(60, |i| ["AaBb", "AABB", "aabb"][i % 3].into());
+    assert_has(&notes(&genes, &auto()), "categories: `c`");
+}
+
+#[test]
 fn eight_digits_are_dates_unless_they_are_called_numbers() {
     let rows = beside(60, |i| format!("202403{:02}", 1 + i % 28));
     assert_has(&notes(&rows, &auto()), "dates: `c`");

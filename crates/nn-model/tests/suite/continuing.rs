@@ -103,6 +103,7 @@ fn a_few_new_rows_do_not_undo_the_old_ones_or_their_score() {
         assert!(quality_on(&model, &test) > quality_on(&old, &test) - 0.005, "{rows} rows");
         assert_eq!(held_out_quality(&model), held_out_quality(&old));
         assert!(model.interval(0.9).is_ok());
+        assert!((model.description().guess[0] - old.description().guess[0]).abs() < 0.03);
         assert_eq!(model.description().training.earlier_rows, 400);
     }
 }
@@ -114,4 +115,12 @@ fn rows_that_the_model_was_trained_on_do_not_flatter_its_score() {
     assert_eq!(held_out_quality(&again.model), held_out_quality(&old));
     assert!(again.notes.iter().any(|note| note.text.contains("as if it had been trained")));
     assert!(fit(&noisy(160, 1), &from(&old)).held_out.is_some());
+}
+
+#[test]
+fn a_model_that_has_changed_loses_its_earlier_score() {
+    let exact = train(&table("x,y", 100, 0, |i, _| format!("{i},{}.5", 3 * i)), &auto());
+    assert!(exact.interval(0.9).is_ok());
+    let slipped = train(&read("x,y\n1,30\n"), &from(&exact));
+    assert!(slipped.description().training.held_out.is_none() && slipped.interval(0.9).is_err());
 }

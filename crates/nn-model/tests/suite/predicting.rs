@@ -60,3 +60,22 @@ fn a_pipe_is_warned_of_a_doubtful_cell_before_it_ends() {
     assert_eq!(said("3\n"), ["column `x` has 1 cell"]);
     assert_eq!(said("ERR\n"), ["column `x` has 1 cell", "column `x` has 2 cell"]);
 }
+
+#[test]
+fn a_model_answers_its_own_file_though_that_opens_with_strays() {
+    let (first, rest) = ("unknown,1.5\n".repeat(25), (0..900).map(|i| format!("{i},{i}.5\n")));
+    let (first, rest) = (format!("x,y\n{first}"), String::from_iter(rest));
+    let model = train(&read(&format!("{first}{rest}")), &brief(plain()));
+    let answer = |rest: &str| {
+        let pipe = std::io::Read::chain(first.as_bytes(), rest.as_bytes());
+        let rows = Reader::new(pipe, "pipe", Format::Csv).unwrap();
+        model.answer_as_they_come(rows, Vec::new(), &Default::default(), drop)
+    };
+    assert!(answer(&rest).is_ok() && answer("").is_err());
+}
+
+#[test]
+fn a_percentage_is_refused_wherever_training_had_its_large_numbers() {
+    let rows = table("p,y", 300, 0, |i, _| format!("{},{i}.5", if i == 150 { 60.0 } else { 0.5 }));
+    assert!(train(&rows, &brief(plain())).predict(&read("p\n40%\n")).is_err());
+}
