@@ -172,7 +172,7 @@ impl<F: Float> Product<F> {
             if product.c.across == 1 && product.m * product.n * product.k < SMALLEST_SHARED {
                 product.choose(kernels)(&product);
             } else {
-                self.run_large(&product, kernels);
+                product.run_large(turn, kernels);
             }
         }
     }
@@ -205,11 +205,14 @@ impl<F: Float> Product<F> {
         }
     }
 
+    /// The product as it was given is rebuilt here. To pass it would make every small product
+    /// write it to memory, which costs training on single rows an eighth of its speed.
     #[inline(never)]
-    unsafe fn run_large(&self, turned: &Self, kernels: &Kernels<F>) {
+    unsafe fn run_large(&self, is_turned: bool, kernels: &Kernels<F>) {
+        let given = &if is_turned { self.transposed() } else { *self };
         // SAFETY: both are the caller's product, and `suits` checks the strides.
         unsafe {
-            if sparse::suits(self) { (kernels.sparse)(self) } else { turned.run_in_parts(kernels) }
+            if sparse::suits(given) { (kernels.sparse)(given) } else { self.run_in_parts(kernels) }
         }
     }
 
