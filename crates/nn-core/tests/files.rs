@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use ndarray::Array2;
-use nn_core::file::{self, Reader, Writer};
+use nn_core::file::{self, Kind, Reader, Writer};
 use nn_core::{Activation, Arrays, Checkpoint, Float, Network, Schedule, Trainer};
 use rand::prelude::*;
 use safetensors::SafeTensors;
@@ -121,6 +121,70 @@ fn one_file_holds_a_description_networks_and_checkpoints() {
 }
 
 #[test]
+fn bytes_in_memory_are_those_of_the_file() {
+    let (_folder, path) = place();
+    let writer = Writer::new("agent", &7).network("actor", &network::<f32>());
+    writer.save(&path).unwrap();
+    let bytes = writer.to_bytes().unwrap();
+    assert_eq!(bytes, fs::read(&path).unwrap());
+    let file = Reader::from_bytes(&bytes[..], "upload", "agent").unwrap();
+    assert_eq!(file.network::<f32>("actor").unwrap(), network());
+    let cut = message(Reader::from_bytes(&bytes[..bytes.len() - 1], "upload", "agent"));
+    assert!(cut.starts_with("upload: the agent is damaged"), "{cut}");
+    assert_eq!(
+        message(Reader::from_bytes([], "upload", "agent")),
+        "upload: this is not an nn agent"
+    );
+}
+
+#[test]
+fn a_kind_reads_its_own_version_and_earlier_ones() {
+    let agent = |version| Kind { name: "agent", version };
+    let bytes = |version| Writer::new(agent(version), &()).to_bytes().unwrap();
+    let read = |version| Reader::from_bytes(bytes(version), "a.nn", agent(2));
+    assert_eq!(bytes(1), Writer::new("agent", &()).to_bytes().unwrap());
+    assert_eq!([1, 2].map(|version| read(version).unwrap().version()), [1, 2]);
+    assert!(message(read(3)).ends_with("version 3, and this nn reads up to 2; upgrade nn"));
+    // No upgrade would make it a network.
+    let as_network = message(Reader::from_bytes(bytes(2), "a.nn", file::NETWORK));
+    assert!(as_network.ends_with("this is an nn agent, not an nn network"), "{as_network}");
+}
+
+#[test]
+fn a_file_saved_again_with_more_metadata_is_known_whole_or_damaged() {
+    let (_folder, path) = place();
+    let bytes = Writer::new("agent", &()).to_bytes().unwrap();
+    let header = SafeTensors::read_metadata(&bytes).unwrap().1;
+    let envelope = &header.metadata().as_ref().unwrap()["nn"];
+    let ours = json!(envelope);
+    let spaced = json!(envelope.replace(r#""kind":"#, r#""kind": "#));
+    let long = json!("x".repeat(100_000));
+    let write = |header: &str, length: usize| {
+        fs::write(&path, [&(length as u64).to_le_bytes(), header.as_bytes()].concat()).unwrap();
+    };
+    for header in [
+        format!(r#"{{"__metadata__":{{"nn":{ours},"format":"pt"}}}}"#),
+        format!(r#"{{"__metadata__":{{"format":"pt","nn":{ours}}}}}"#),
+        format!(r#"{{"__metadata__":{{"notes":{long},"nn":{ours}}}}}"#),
+        format!("{{\n \"__metadata__\": {{\"format\": \"pt\", \"nn\": {spaced}}}\n}}"),
+    ] {
+        write(&header, header.len());
+        assert!(Reader::open(&path, "agent").is_ok());
+        assert!(file::starts_as(&path, "agent") && !file::starts_as(&path, "age"));
+        let cut_short = &header[..header.find("checksum").unwrap()];
+        for (header, length) in [(cut_short, header.len()), (&header, header.len() | 1 << 20)] {
+            write(header, length);
+            assert!(file::starts_as(&path, "agent"));
+            assert!(message(Reader::open(&path, "agent")).contains("damaged"));
+        }
+    }
+    // Metadata that only quotes such a header.
+    let quoted = json!({ "__metadata__": { "notes": json!({ "nn": ours }).to_string() } });
+    write(&quoted.to_string(), quoted.to_string().len());
+    assert!(!file::starts_as(&path, "agent"));
+}
+
+#[test]
 fn another_kind_or_precision_is_named() {
     let (_folder, path) = place();
     checkpoint().save(&path).unwrap();
@@ -167,6 +231,7 @@ fn an_absurd_file_is_refused_with_the_item_at_fault() {
     let entry = json!({ "name": "network", "widths": [2, 3, 1], "activations": ["tanh", "tanh"] });
     for (item, value, expected) in [
         ("/version", json!(2), "format version 2"),
+        ("/version", json!(0), "damaged"),
         ("/kind", json!("\u{1b}[2J"), "an nn \u{fffd}[2J"),
         ("/contents/networks/0/activations/0", json!("gelu"), "gelu"),
         ("/contents/networks/0/activations", json!([]), "2 activations"),

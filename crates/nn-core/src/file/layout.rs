@@ -11,7 +11,8 @@ use super::checkpoint::CheckpointEntry;
 
 /// The one metadata key; several would be written in random order.
 pub const KEY: &str = "nn";
-pub const VERSION: u64 = 1;
+/// The longest header that safetensors allows.
+pub const LONGEST_HEADER: u64 = 100_000_000;
 
 #[derive(Serialize, Deserialize)]
 pub struct Envelope<'a> {

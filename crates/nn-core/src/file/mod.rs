@@ -1,8 +1,8 @@
 //! The container of saved networks, checkpoints and models. It needs the cargo feature `save`.
 //!
 //! A file is [safetensors](https://github.com/huggingface/safetensors), with JSON in its metadata
-//! that gives its kind, a checksum, the shapes of what it holds and the caller's description. It
-//! is written by atomic replacement. [`Network::save`](crate::Network::save) and
+//! that gives its [`Kind`], a checksum, the shapes of what it holds and the caller's description.
+//! It is written by atomic replacement. [`Network::save`](crate::Network::save) and
 //! [`Checkpoint::save`](crate::Checkpoint::save) are short for what follows.
 //!
 //! ```
@@ -24,6 +24,7 @@
 //! ```
 
 mod checkpoint;
+mod kind;
 mod layout;
 mod read;
 mod replace;
@@ -34,7 +35,8 @@ use std::{fmt, io};
 
 use nn_kernels::Float;
 
-pub use self::read::{Reader, starts_as};
+pub use self::kind::{Kind, starts_as};
+pub use self::read::Reader;
 pub use self::replace::{check_writable, replace};
 pub use self::write::Writer;
 use crate::{Checkpoint, Network};

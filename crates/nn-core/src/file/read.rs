@@ -11,29 +11,17 @@ use safetensors::tensor::TensorInfo;
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 
-use super::Error;
-use super::layout::{self, Contents, Envelope, KEY, NetworkEntry, VERSION};
+use super::kind::names_a_kind;
+use super::layout::{self, Contents, Envelope, KEY, LONGEST_HEADER, NetworkEntry};
+use super::{Error, Kind};
 use crate::vectors::all_finite;
 use crate::{Network, Parameters};
-
-/// What follows the eight bytes that give the header's length, up to the kind.
-const OPENING: &[u8] = br#"{"__metadata__":{"nn":"{\"kind\":\""#;
-/// The longest header that safetensors allows.
-const LONGEST_HEADER: u64 = 100_000_000;
-
-/// Whether `path` is a file that starts as one of this kind does, be it whole or damaged.
-pub fn starts_as(path: impl AsRef<Path>, kind: &str) -> bool {
-    let opening = [OPENING, kind.as_bytes(), br#"\""#].concat();
-    let mut start = vec![0; 8 + opening.len()];
-    path.as_ref().is_file()
-        && File::open(&path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start[8..] == opening
-}
 
 /// A file whose kind, version and checksum have been checked.
 pub struct Reader {
     path: PathBuf,
     kind: String,
+    version: u64,
     pub(super) contents: Contents,
     tensors: BTreeMap<String, TensorInfo>,
     /// The whole file, and where its tensors begin.
@@ -42,21 +30,38 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// Reads the file at `path`, which must be of this kind.
-    pub fn open(path: impl AsRef<Path>, kind: &str) -> Result<Self, Error> {
-        let (contents, tensors, data) = Default::default();
+    /// Reads the file at `path`, which must be of this [`Kind`].
+    pub fn open<'a>(path: impl AsRef<Path>, kind: impl Into<Kind<'a>>) -> Result<Self, Error> {
+        let (path, kind) = (path.as_ref(), kind.into());
+        let data = read(path).map_err(|error| Error::Read {
+            path: path.into(),
+            problem: format!("cannot read the {}: {error}", kind.name),
+        })?;
+        Self::new(data, path, kind)
+    }
+
+    /// Reads a file that is already in memory. In errors, `name` stands for its path.
+    pub fn from_bytes<'a>(
+        bytes: impl Into<Vec<u8>>,
+        name: &str,
+        kind: impl Into<Kind<'a>>,
+    ) -> Result<Self, Error> {
+        Self::new(bytes.into(), name.as_ref(), kind.into())
+    }
+
+    fn new(data: Vec<u8>, path: &Path, kind: Kind<'_>) -> Result<Self, Error> {
+        let Kind { name: kind, version: newest } = kind;
         let mut this = Self {
-            path: path.as_ref().into(),
+            path: path.into(),
             kind: kind.into(),
-            contents,
-            tensors,
+            version: 0,
+            contents: Contents::default(),
+            tensors: BTreeMap::new(),
             data,
             start: 0,
         };
-        this.data = read(&this.path)
-            .map_err(|error| this.refusal(format_args!("cannot read the {kind}: {error}")))?;
         let (length, header) = SafeTensors::read_metadata(&this.data).map_err(|error| {
-            if this.data.get(8..).is_some_and(|header| header.starts_with(OPENING)) {
+            if names_a_kind(&this.data) {
                 this.damaged(format_args!("it is cut short or has been added to ({error})"))
             } else {
                 Error::Foreign { path: this.path.clone(), kind: kind.into() }
@@ -66,8 +71,9 @@ impl Reader {
         let text = text.ok_or_else(|| {
             this.refusal(format_args!("this safetensors file has no description of an nn {kind}"))
         })?;
-        let envelope = this.envelope(text)?;
+        let envelope = this.envelope(text, newest)?;
 
+        this.version = envelope.version;
         this.start = 8 + length;
         this.tensors = header.tensors().into_iter().map(|(name, at)| (name, at.clone())).collect();
         let tensors = this.tensors.values().map(|tensor| this.bytes(tensor));
@@ -81,6 +87,11 @@ impl Reader {
             return Err(this.damaged(format_args!("the name {} is used twice", twice.name)));
         }
         Ok(this)
+    }
+
+    /// The version of its [`Kind`] in which the file was written.
+    pub fn version(&self) -> u64 {
+        self.version
     }
 
     /// What was given to [`Writer::new`](super::Writer::new).
@@ -112,24 +123,28 @@ impl Reader {
         Error::Read { path: self.path.clone(), problem }
     }
 
-    fn envelope<'a>(&self, text: &'a str) -> Result<Envelope<'a>, Error> {
+    fn envelope<'a>(&self, text: &'a str, newest: u64) -> Result<Envelope<'a>, Error> {
         // A later version may differ in everything else.
         #[derive(Deserialize)]
-        struct Versioned {
+        struct Identity {
+            kind: String,
             version: u64,
         }
-        let (Versioned { version }, kind) = (self.parse(text)?, &self.kind);
-        if version != VERSION {
-            return Err(self.refusal(format_args!(
-                "the {kind} has format version {version}, and this nn reads {VERSION}; upgrade nn"
-            )));
-        }
-        let envelope: Envelope<'_> = self.parse(text)?;
-        if envelope.kind != *kind {
-            let found = &envelope.kind;
+        let Identity { kind: found, version } = self.parse(text)?;
+        let kind = &self.kind;
+        if found != *kind {
             return Err(self.refusal(format_args!("this is an nn {found:.40}, not an nn {kind}")));
         }
-        Ok(envelope)
+        if version == 0 {
+            return Err(self.damaged("there is no format version 0"));
+        }
+        if version > newest {
+            return Err(self.refusal(format_args!(
+                "the {kind} has format version {version}, and this nn reads up to {newest}; \
+                 upgrade nn"
+            )));
+        }
+        self.parse(text)
     }
 
     fn parse<'a, T: Deserialize<'a>>(&self, json: &'a str) -> Result<T, Error> {

@@ -9,32 +9,33 @@ use safetensors::{Dtype, tensor::TensorView};
 use serde::Serialize;
 use serde_json::value::to_raw_value;
 
-use super::layout::{self, Contents, Envelope, KEY, NetworkEntry, VERSION};
-use super::{Error, replace};
+use super::layout::{self, Contents, Envelope, KEY, NetworkEntry};
+use super::{Error, Kind, replace};
 use crate::vectors::all_finite;
 use crate::{Network, Parameters};
 
 /// Gathers networks and checkpoints, each under a name of its own, into one file.
 #[derive(Debug)]
-#[must_use = "nothing is written until `save` is called"]
+#[must_use = "nothing is written until `save` or `to_bytes` is called"]
 pub struct Writer {
     kind: String,
+    version: u64,
     pub(super) contents: Contents,
     tensors: BTreeMap<String, (Dtype, Vec<usize>, Vec<u8>)>,
-    /// The first thing that went wrong, for [`Self::save`] to report.
+    /// The first thing that went wrong, for [`Self::to_bytes`] to report.
     problem: Option<String>,
 }
 
 impl Writer {
-    /// An empty file of this kind, which is a plain noun such as `"model"`. The description is
-    /// stored as JSON.
-    pub fn new(kind: &str, description: &(impl Serialize + ?Sized)) -> Self {
+    /// An empty file of this [`Kind`], such as `"agent"`. The description is stored as JSON.
+    pub fn new<'a>(kind: impl Into<Kind<'a>>, description: &(impl Serialize + ?Sized)) -> Self {
+        let Kind { name, version } = kind.into();
         let (description, problem) = match to_raw_value(description) {
             Ok(description) => (description, None),
             Err(error) => (Box::default(), Some(format!("the description is not JSON: {error}"))),
         };
         let contents = Contents { description, ..Contents::default() };
-        Self { kind: kind.into(), contents, tensors: BTreeMap::new(), problem }
+        Self { kind: name.into(), version, contents, tensors: BTreeMap::new(), problem }
     }
 
     /// Adds a network.
@@ -48,8 +49,7 @@ impl Writer {
         self
     }
 
-    /// Writes the file by atomic replacement. Fails if it could not be read back: if a name was
-    /// used twice, or a parameter is not finite.
+    /// Writes the file by atomic replacement. It also fails where [`Self::to_bytes`] does.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         let saved = self.to_bytes().and_then(|bytes| replace(path, |file| file.write_all(&bytes)));
@@ -74,14 +74,17 @@ impl Writer {
         self.tensors.insert(name, (layout::dtype::<F>(), shape, layout::encode(values)));
     }
 
-    fn to_bytes(&self) -> io::Result<Vec<u8>> {
+    /// The bytes of the file, for [`Reader::from_bytes`](super::Reader::from_bytes). Fails if they
+    /// could not be read back: if a name was used twice, or a parameter is not finite.
+    pub fn to_bytes(&self) -> io::Result<Vec<u8>> {
         if let Some(problem) = &self.problem {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, problem.clone()));
         }
         let contents = &to_raw_value(&self.contents)?;
         let checksum =
             layout::checksum(contents, self.tensors.values().map(|(.., data)| &data[..]));
-        let envelope = Envelope { kind: self.kind.clone(), version: VERSION, checksum, contents };
+        let envelope =
+            Envelope { kind: self.kind.clone(), version: self.version, checksum, contents };
         let metadata = HashMap::from([(KEY.into(), serde_json::to_string(&envelope)?)]);
         let tensors = self.tensors.iter().map(|(name, (dtype, shape, data))| {
             (name, TensorView::new(*dtype, shape.clone(), data).expect("the data fits the shape"))
