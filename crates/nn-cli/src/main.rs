@@ -18,6 +18,8 @@ use crate::arguments::{Command, Nn};
 
 fn main() -> ExitCode {
     let Nn { command, quiet, simd } = parse();
+    #[cfg(unix)]
+    interrupt::install();
     show::set_quiet(quiet);
     if let Some(level) = simd {
         level.select();

@@ -105,7 +105,7 @@ fn watch<T>(state: impl Fn() -> State + Send, work: impl FnOnce() -> T) -> T {
     thread::scope(|scope| {
         // Dropping `_working` wakes the watcher at once.
         let (_working, ended) = mpsc::channel::<()>();
-        scope.spawn(move || {
+        let watcher = thread::Builder::new().spawn_scoped(scope, move || {
             let (mut pace, mut is_drawn) = (Pace::default(), false);
             while ended.recv_timeout(TICK) == Err(Timeout) {
                 let (state, elapsed) = (state(), start.elapsed());
@@ -119,6 +119,10 @@ fn watch<T>(state: impl Fn() -> State + Send, work: impl FnOnce() -> T) -> T {
                 draw("");
             }
         });
+        // The work goes on unwatched, so nothing would hand it a Ctrl-C.
+        if watcher.is_err() {
+            interrupt::release();
+        }
         work()
     })
 }

@@ -8,8 +8,7 @@ use nn_model::{AnswerOptions, Result};
 
 use super::{load, needs_header};
 use crate::arguments::Predict;
-use crate::interrupt::Closable;
-use crate::{paths, progress, show};
+use crate::{interrupt, paths, progress, show};
 
 pub fn run(arguments: &Predict) -> Result<()> {
     let Predict { probabilities, interval, ref keep, .. } = *arguments;
@@ -28,11 +27,7 @@ pub fn run(arguments: &Predict) -> Result<()> {
     // A bar would mingle with answers that reach the terminal, by whatever way.
     let is_to_file = output.is_some_and(|path| path.is_file() || !path.exists());
     let answer = |file: &mut dyn Write| match (is_from_file, is_to_file) {
-        (true, true) => {
-            progress::reading(data, &options, |rows| model.answer(rows, Closable::new(file), &how))
-        }
-        // Ctrl-C must not wait for a pipe's next row.
-        (false, true) => progress::reading(data, &options, |rows| model.answer(rows, file, &how)),
+        (_, true) => progress::reading(data, &options, |rows| model.answer(rows, file, &how)),
         (true, false) => model.answer(paths::open(data, &options)?, file, &how),
         (false, false) => {
             let rows = paths::open(data, &options)?;
@@ -40,7 +35,10 @@ pub fn run(arguments: &Predict) -> Result<()> {
         }
     };
     paths::write_to(output, |file| {
-        answer(file).map_err(needs_header)?.iter().for_each(show::aside);
+        let notes = answer(file);
+        // A Ctrl-C that ends the rows' writer too must not pass for the end of the rows.
+        interrupt::pass_on();
+        notes.map_err(needs_header)?.iter().for_each(show::aside);
         Ok(())
     })
 }

@@ -1,18 +1,20 @@
-//! A disk that fills, a process that is killed, and input past the limits.
+//! A disk that fills, a process that is killed, threads that cannot start, and input past the limits.
 #![cfg(target_os = "linux")]
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Output};
 
 use flate2::{Compression, write::GzEncoder};
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::{Folder, assert_has, plane, table};
 
 const TRAIN: &str = "train data.csv --target y --recipe plain --epochs 1";
 /// A cap of 400 MB. Each thread's arena would take 64 MB of it.
 const LITTLE_MEMORY: &str = "ulimit -v 400000; export MALLOC_ARENA_MAX=1";
+/// No address space has room for such a stack.
+const NO_THREADS: &str = "RUST_MIN_STACK=1000000000000000000";
 
 /// Runs nn after some shell commands, and gives its messages too.
 fn under(folder: &Folder, limits: &str, arguments: &str) -> (Output, String) {
@@ -51,6 +53,54 @@ fn a_write_that_fails_or_is_killed_midway_damages_no_file() {
         unfinished.for_each(|name| std::fs::remove_file(folder.path(&name)).unwrap());
         assert!(contents() == before, "{arguments}: {:?}", folder.names());
     }
+}
+
+#[test]
+fn a_signal_while_answers_are_written_leaves_the_folder_as_it_was() {
+    let folder = Folder::with(&plane(50));
+    folder.plain("--epochs 1");
+    folder.write("out", "old");
+    let before = (folder.names(), folder.read("out"));
+    for signal in [Signal::INT, Signal::TERM] {
+        // In a pipeline, the signal ends the rows too.
+        for rows_end in [false, true] {
+            let mut child = folder.command("predict m.nn -o out").spawn().unwrap();
+            let mut rows = child.stdin.take().unwrap();
+            // This is more than a pipe holds, so it returns once nn is reading.
+            rows.write_all(plane(200_000).as_bytes()).unwrap();
+            assert!(folder.names().iter().any(|name| name.starts_with(".nn-")));
+            kill_process(Pid::from_child(&child), signal).unwrap();
+            let _still_open = (!rows_end).then_some(rows);
+            assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
+            assert_eq!((folder.names(), folder.read("out")), before);
+        }
+    }
+}
+
+#[test]
+fn where_no_thread_can_start_the_results_are_the_same() {
+    let folder = Folder::with(&plane(2000));
+    let train = format!("{TRAIN} --hidden 256,256 --batch-size 1000");
+    for (arguments, output) in [(&*train, "data.nn"), ("predict data.nn data.csv", "answers.csv")] {
+        folder.ok(&format!("{arguments} -o {output}"));
+        for threads in [1, 4] {
+            let arguments = format!("{arguments} --threads {threads} -o alone{threads}.{output}");
+            let (alone, messages) = under(&folder, &format!("export {NO_THREADS}"), &arguments);
+            assert!(alone.status.success(), "{arguments}: {messages}");
+            assert!(folder.read(&format!("alone{threads}.{output}")) == folder.read(output));
+        }
+    }
+}
+
+#[test]
+fn where_no_thread_can_start_one_ctrl_c_ends_training() {
+    let folder = Folder::with(&plane(200));
+    let (name, value) = NO_THREADS.split_once('=').unwrap();
+    let mut child = folder.command(&format!("{TRAIN}000000000")).env(name, value).spawn().unwrap();
+    // By its first decision, it has caught Ctrl-C.
+    child.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    assert_eq!(child.wait().unwrap().signal(), Some(Signal::INT.as_raw()));
 }
 
 #[test]

@@ -37,7 +37,7 @@ use nn_kernels::Float;
 
 pub use self::kind::{Kind, starts_as};
 pub use self::read::Reader;
-pub use self::replace::{check_writable, replace};
+pub use self::replace::{check_writable, discard_unfinished, replace};
 pub use self::write::Writer;
 use crate::{Checkpoint, Network};
 

@@ -3,15 +3,19 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
+
+/// The temporary files of the replacements under way, each of which is deleted when dropped.
+static UNFINISHED: Mutex<Vec<TempPath>> = Mutex::new(Vec::new());
 
 /// Replaces the file at `path` with what `write` writes, or leaves it as it was if anything fails.
 /// A symbolic link is followed, and the old file's permissions are kept; a device or a pipe is
 /// written to directly.
 ///
-/// The new file is first written beside the old one, as `.nn-XXXXXX.tmp`. Only a process that is
-/// killed leaves that behind.
+/// The new file is first written beside the old one, as `.nn-XXXXXX.tmp`. A process that is
+/// killed leaves that behind, unless it ends through [`discard_unfinished`].
 pub fn replace<E: From<io::Error>>(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> Result<(), E>,
@@ -19,19 +23,68 @@ pub fn replace<E: From<io::Error>>(
     let Some((mut new, path)) = replacement(path)? else {
         return write(&mut File::options().write(true).open(path)?);
     };
-    write(new.as_file_mut())?;
+    write(&mut new.file)?;
     // Or else a power cut could leave the name on a file whose contents never reached the disk.
-    new.as_file().sync_all()?;
-    Ok(new.persist(path).map(drop).map_err(io::Error::from)?)
+    new.file.sync_all()?;
+    Ok(new.persist(&path)?)
 }
 
 /// Fails if [`replace`] could not start on `path`, or the disk is already full. It changes nothing.
 pub fn check_writable(path: &Path) -> io::Result<()> {
-    replacement(path)?.map_or(Ok(()), |(new, _)| new.as_file().write_all(&[0]))
+    replacement(path)?.map_or(Ok(()), |(mut new, _)| new.file.write_all(&[0]))
+}
+
+/// Deletes the temporary file of every [`replace`] under way, and then calls `exit`, which should
+/// end the process. Until it returns, no replacement starts or ends. It takes a lock, so call it
+/// from a thread that waits for signals, and not from a signal's handler.
+///
+/// ```no_run
+/// nn_core::file::discard_unfinished(|| std::process::exit(1));
+/// ```
+pub fn discard_unfinished<T>(exit: impl FnOnce() -> T) -> T {
+    let mut unfinished = unfinished();
+    unfinished.clear();
+    exit()
+}
+
+fn unfinished() -> MutexGuard<'static, Vec<TempPath>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A file that is in [`UNFINISHED`] for as long as it has its temporary name.
+struct Temporary {
+    file: File,
+    path: PathBuf,
+}
+
+impl Temporary {
+    fn new(folder: &Path, old: Option<&fs::Metadata>) -> io::Result<Self> {
+        let mut unfinished = unfinished();
+        let (file, listed) = tempfile::Builder::new()
+            .prefix(".nn-")
+            .suffix(".tmp")
+            .make_in(folder, |name| create_like(name, old))?
+            .into_parts();
+        let path = listed.to_path_buf();
+        unfinished.push(listed);
+        Ok(Self { file, path })
+    }
+
+    fn persist(&self, path: &Path) -> io::Result<()> {
+        let mut unfinished = unfinished();
+        let listed = unfinished.extract_if(.., |listed| **listed == self.path).next();
+        Ok(listed.ok_or_else(|| io::Error::other("the new file was discarded"))?.persist(path)?)
+    }
+}
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        unfinished().retain(|listed| **listed != self.path);
+    }
 }
 
 /// A temporary file and the path whose place it can take, unless `path` is a device or a pipe.
-fn replacement(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
+fn replacement(path: &Path) -> io::Result<Option<(Temporary, PathBuf)>> {
     let names_folder = path.to_string_lossy().ends_with(std::path::is_separator);
     let old = match fs::metadata(path) {
         _ if names_folder || path.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
@@ -48,13 +101,9 @@ fn replacement(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
     while let Ok(target) = fs::read_link(&path) {
         path = path.with_file_name("").join(target);
     }
-    let create = |name: &Path| create_like(name, old.as_ref());
-    let new = tempfile::Builder::new()
-        .prefix(".nn-")
-        .suffix(".tmp")
-        .make_in(path.with_file_name(""), create)?;
+    let new = Temporary::new(&path.with_file_name(""), old.as_ref())?;
     if let Some(old) = old {
-        new.as_file().set_permissions(old.permissions())?;
+        new.file.set_permissions(old.permissions())?;
     }
     Ok(Some((new, path)))
 }
