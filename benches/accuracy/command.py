@@ -1,4 +1,4 @@
-"""Runs the release build of nn."""
+"""Runs nn: the release build, unless another is named."""
 
 import json
 import subprocess
@@ -10,10 +10,10 @@ NN = ROOT / "target/release/nn"
 WORK = ROOT / "target/accuracy"
 
 
-def nn(*arguments: object) -> str:
-    command = [str(part) for part in (NN, *arguments)]
+def nn(*arguments: object, binary: Path = NN) -> str:
+    command = [str(part) for part in (binary, *arguments)]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def nn_json(*arguments: object) -> dict[str, Any]:
-    return json.loads(nn(*arguments, "--json"))
+def nn_json(*arguments: object, binary: Path = NN) -> dict[str, Any]:
+    return json.loads(nn(*arguments, "--json", binary=binary))

@@ -10,19 +10,10 @@ from statistics import fmean, geometric_mean
 import catalogue
 import pandas as pd
 import rivals
-from command import WORK, nn, nn_json
+from command import nn, nn_json
 
 Result = dict[str, float]
 GROUPS = {"main": catalogue.MAIN, "further": catalogue.FURTHER, "unseen": catalogue.UNSEEN}
-
-
-def write(entry: catalogue.Entry, split: int) -> Path:
-    folder = WORK / f"{entry.source.split('::')[1]}.{split}"
-    if not (folder / "test.csv").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, rows in zip(["train.csv", "test.csv"], entry.split(split), strict=True):
-            rows.to_csv(folder / name, index=False, float_format="%.10g")
-    return folder
 
 
 def peer(name: str, entry: catalogue.Entry, folder: Path) -> Result:
@@ -53,7 +44,7 @@ def compare(entries: list[catalogue.Entry], split: int, peers: list[str]) -> Non
     results: dict[str, list[Result]] = {name: [] for name in ["nn", *peers]}
     ratios = []
     for entry in entries:
-        folder = write(entry, split)
+        folder = entry.write(split)
         theirs = {name: peer(name, entry, folder) for name in peers}
         for name, result in {"nn": ours(entry, folder), **theirs}.items():
             results[name].append(result)
