@@ -4,7 +4,7 @@ use ndarray::{Array1, ArrayRef2, Axis, s};
 use nn_kernels::{Float, Store, copy, sum_rows};
 
 use crate::backprop::End;
-use crate::tiling::{self, Tiling};
+use crate::engine::tiling::{self, Tiling};
 use crate::{
     Activation, ActivationFunction, Error, Gradient, LossFunction, Network, Result, Trace,
 };

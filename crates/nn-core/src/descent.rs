@@ -2,7 +2,7 @@
 
 use nn_kernels::{Buffer, Float};
 
-use crate::allocation::zeros;
+use crate::engine::allocation::zeros;
 use crate::{Error, Gradient, Memory, Network, Optimizer, Result, UpdateRule};
 
 /// Steps one network's parameters down their gradient. The [crate's front page](crate) shows it

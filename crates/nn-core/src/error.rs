@@ -5,7 +5,7 @@ use std::fmt;
 use ndarray::ArrayRef2;
 use nn_kernels::Float;
 
-use crate::vectors::all_finite;
+use crate::engine::vectors::all_finite;
 
 /// A result whose error is [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;

@@ -184,7 +184,8 @@ fn compare<F: Float>(
 
     worst(points.indexed_iter().map(|((row, column), point)| {
         let (slopes, claimed) = (slopes[column][row], claimed[[row, column]].as_f64());
-        let (Slopes { left, right, rounding }, measured) = (slopes, slopes.central());
+        let Slopes { left, right, rounding } = slopes;
+        let measured = slopes.central();
         let unexplained = (left.min(right) - claimed).max(claimed - left.max(right)) - rounding;
         let mismatch = match unexplained {
             _ if !(claimed + measured).is_finite() => f64::INFINITY,

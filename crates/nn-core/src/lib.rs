@@ -50,11 +50,11 @@
 //! | Supply rows in another form, or add a way to train | [`Source`], [`method`] |
 
 mod activation;
-mod allocation;
 mod backprop;
 mod by_hand;
 mod descent;
 mod dropout;
+mod engine;
 mod error;
 #[cfg(feature = "save")]
 pub mod file;
@@ -65,23 +65,19 @@ mod jacobian;
 mod layer;
 mod loss;
 mod loss_pass;
-pub mod method;
 mod names;
 mod network;
 mod online;
 mod optimizer;
 mod parameters;
-mod predict;
 mod regularisation;
 mod second_order;
-mod source;
-mod tiling;
-mod trace;
 mod train;
-mod vectors;
 
 pub use activation::{Activation, ActivationFunction};
 pub use descent::Descent;
+pub use engine::predict::Scratch;
+pub use engine::trace::Trace;
 pub use error::{Error, Result};
 pub use gradient_check::{GradientCheck, check_activation, check_activation_at, check_loss};
 pub use initializer::{Initialize, Initializer, RandomBiases};
@@ -92,9 +88,8 @@ pub use nn_kernels::{self as kernels, Float};
 pub use online::Learner;
 pub use optimizer::{Memory, Moments, Optimizer, UpdateRule};
 pub use parameters::{Gradient, Parameters};
-pub use predict::Scratch;
 pub use second_order::{Estimate, Lbfgs, LevenbergMarquardt};
-pub use source::{Arrays, Source};
-pub use trace::Trace;
-pub use train::{Checkpoint, Epoch, Goal, History, MiniBatch, Schedule, Stop, Trainer};
+pub use train::{
+    Arrays, Checkpoint, Epoch, Goal, History, MiniBatch, Schedule, Source, Stop, Trainer, method,
+};
 pub use {ndarray, rand};

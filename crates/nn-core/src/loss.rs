@@ -3,8 +3,8 @@
 use ndarray::ArrayRef2;
 use nn_kernels::{self as kernels, Float, zip};
 
+use crate::engine::vectors::flush;
 use crate::names::names;
-use crate::vectors::flush;
 use crate::{Activation, Error, Result};
 
 /// A loss, applied to a whole matrix of outputs at a time.

@@ -1,4 +1,4 @@
-//! The names by which flags and files choose the built-in parts.
+//! The names by which settings and files choose the built-in parts.
 
 /// Gives an enum `ALL`, `name`, `Display` and `FromStr`. A name stands for its variant's usual
 /// settings; letter case, and `_` for `-`, do not matter.

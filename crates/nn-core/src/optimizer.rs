@@ -2,8 +2,8 @@
 
 use nn_kernels::{Float, largest_magnitude, zip_slices};
 
+use crate::engine::vectors::{add_scaled, flush};
 use crate::names::names;
-use crate::vectors::{add_scaled, flush};
 use crate::{Error, Result};
 
 /// How parameters move, given their gradient. The rule holds settings only; what it remembers
@@ -136,33 +136,10 @@ impl<F: Float> UpdateRule<F> for Optimizer {
                 add_scaled(parameters, -rate / largest.max(Self::NORMALIZED_FLOOR), gradient);
             }
             Self::Sgd => add_scaled(parameters, -rate, gradient),
-            Self::Momentum(momentum) | Self::Nesterov(momentum) => {
-                let [of_g, of_v] = match self {
-                    Self::Nesterov(_) => [rate, rate * momentum].map(F::of),
-                    _ => [0.0, rate].map(F::of),
-                };
-                let ([v], momentum) = (memory.into_moments(parameters.len()), F::of(momentum));
-                zip_slices([parameters, v], [gradient], move |[p, v], [g]| {
-                    let v = flush(momentum * v + g);
-                    [p - (of_g * g + of_v * v), v]
-                });
-            }
-            Self::Adam(moments) => {
-                let correction = correct(&mut memory.shared[0], moments.beta1);
-                let step = AdamStep { of_g: 0.0, of_m: rate / correction };
-                step.take(moments, parameters, gradient, memory);
-            }
-            Self::NAdam(moments) => {
-                // μ(t) = β1 (1 - 0.96^(0.004 t) / 2), for this step and the next.
-                let cooling = (0.96_f64.ln() * 0.004 * memory.step as f64).exp();
-                let now = moments.beta1 * (1.0 - 0.5 * cooling);
-                let next = moments.beta1 * (1.0 - 0.5 * cooling * 0.96_f64.powf(0.004));
-                // g is corrected by 1 - μ(1) ... μ(t), and m by 1 - μ(1) ... μ(t + 1).
-                let mut correction = correct(&mut memory.shared[0], now);
-                let of_g = rate * (1.0 - now) / correction;
-                let of_m = rate * next / correct(&mut correction, next);
-                AdamStep { of_g, of_m }.take(moments, parameters, gradient, memory);
-            }
+            Self::Momentum(beta) => momentum(rate, beta, parameters, gradient, memory),
+            Self::Nesterov(beta) => nesterov(rate, beta, parameters, gradient, memory),
+            Self::Adam(moments) => adam(rate, moments, parameters, gradient, memory),
+            Self::NAdam(moments) => nadam(rate, moments, parameters, gradient, memory),
         }
     }
 
@@ -185,38 +162,105 @@ impl<F: Float> UpdateRule<F> for Optimizer {
     }
 }
 
-/// Advances `1 - β^t`, by which a running mean that started at zero falls short. It is itself the
-/// running mean of a constant 1.
+// Each rule is one pass over the parameters. Factors that they all share are multiplied out before
+// it, in `f64`.
+
+/// ```text
+/// v = β v + g
+/// p = p - rate v
+/// ```
 #[inline(always)]
-fn correct(correction: &mut f64, beta: f64) -> f64 {
-    *correction = beta * *correction + (1.0 - beta);
-    *correction
+fn momentum<F: Float>(rate: f64, beta: f64, p: &mut [F], g: &[F], memory: Memory<'_, F>) {
+    let (rate, beta) = (F::of(rate), F::of(beta));
+    let [v] = memory.into_moments(p.len());
+    zip_slices([p, v], [g], move |[p, v], [g]| {
+        let v = flush(beta * v + g);
+        [p - rate * v, v]
+    });
 }
 
-/// The step that the Adam family shares:
+/// ```text
+/// v = β v + g
+/// p = p - rate (g + β v)
+/// ```
+#[inline(always)]
+fn nesterov<F: Float>(rate: f64, beta: f64, p: &mut [F], g: &[F], memory: Memory<'_, F>) {
+    let rate_beta = F::of(rate * beta);
+    let (rate, beta) = (F::of(rate), F::of(beta));
+    let [v] = memory.into_moments(p.len());
+    zip_slices([p, v], [g], move |[p, v], [g]| {
+        let v = flush(beta * v + g);
+        [p - (rate * g + rate_beta * v), v]
+    });
+}
+
+/// Kingma and Ba, "Adam: A Method for Stochastic Optimization". `m` and `v̂` are as in
+/// [`adam_step`].
+///
+/// ```text
+/// m̂ = m / (1 - β1^t)
+/// p = p - rate m̂ / (sqrt(v̂) + ε)
+/// ```
+#[inline(always)]
+fn adam<F: Float>(rate: f64, moments: Moments, p: &mut [F], g: &[F], memory: Memory<'_, F>) {
+    let bias_correction1 = advance_correction(&mut memory.shared[0], moments.beta1);
+    let step_size = F::of(rate / bias_correction1);
+    adam_step(moments, p, g, memory, move |m, _| step_size * m);
+}
+
+/// Dozat, "Incorporating Nesterov Momentum into Adam". `m` and `v̂` are as in [`adam_step`].
+///
+/// ```text
+/// μ(t) = β1 (1 - 0.96^(0.004 t) / 2)
+/// m̂ = (1 - μ(t)) g / (1 - μ(1) ... μ(t)) + μ(t + 1) m / (1 - μ(1) ... μ(t + 1))
+/// p = p - rate m̂ / (sqrt(v̂) + ε)
+/// ```
+#[inline(always)]
+fn nadam<F: Float>(rate: f64, moments: Moments, p: &mut [F], g: &[F], memory: Memory<'_, F>) {
+    let (beta1, t) = (moments.beta1, memory.step as f64);
+    let decay = (0.96_f64.ln() * 0.004 * t).exp();
+    let mu = beta1 * (1.0 - 0.5 * decay);
+    let mu_next = beta1 * (1.0 - 0.5 * decay * 0.96_f64.powf(0.004));
+    let mut bias_correction = advance_correction(&mut memory.shared[0], mu);
+    let rate_g = F::of(rate * (1.0 - mu) / bias_correction);
+    let rate_m = F::of(rate * mu_next / advance_correction(&mut bias_correction, mu_next));
+    adam_step(moments, p, g, memory, move |m, g| rate_g * g + rate_m * m);
+}
+
+/// The step that Adam and NAdam share. They differ in `rate m̂`, a function of `m` and `g`.
 ///
 /// ```text
 /// m = β1 m + (1 - β1) g
 /// v = β2 v + (1 - β2) g²
-/// p = p - (of_g g + of_m m) / (sqrt(v / (1 - β2^t)) + ε)
+/// v̂ = v / (1 - β2^t)
+/// p = p - rate m̂ / (sqrt(v̂) + ε)
 /// ```
-struct AdamStep {
-    of_g: f64,
-    of_m: f64,
+#[inline(always)]
+fn adam_step<F: Float>(
+    moments: Moments,
+    p: &mut [F],
+    g: &[F],
+    memory: Memory<'_, F>,
+    rate_m_hat: impl Fn(F, F) -> F + Sync + Copy,
+) {
+    let Moments { beta1, beta2, epsilon } = moments;
+    let unbias = F::of(1.0 / advance_correction(&mut memory.shared[1], beta2));
+    let (beta1, one_minus_beta1) = (F::of(beta1), F::of(1.0 - beta1));
+    let (beta2, one_minus_beta2) = (F::of(beta2), F::of(1.0 - beta2));
+    let epsilon = F::of(epsilon);
+    let [m, v] = memory.into_moments(p.len());
+    zip_slices([p, m, v], [g], move |[p, m, v], [g]| {
+        let m = flush(beta1 * m + one_minus_beta1 * g);
+        let v = flush(beta2 * v + one_minus_beta2 * g * g);
+        let v_hat = unbias * v;
+        [p - rate_m_hat(m, g) / (v_hat.sqrt() + epsilon), m, v]
+    });
 }
 
-impl AdamStep {
-    #[inline(always)]
-    fn take<F: Float>(self, moments: Moments, p: &mut [F], g: &[F], memory: Memory<'_, F>) {
-        let Moments { beta1, beta2, epsilon } = moments;
-        let correction = F::of(1.0 / correct(&mut memory.shared[1], beta2));
-        let [of_g, of_m, epsilon] = [self.of_g, self.of_m, epsilon].map(F::of);
-        let [old1, new1, old2, new2] = [beta1, 1.0 - beta1, beta2, 1.0 - beta2].map(F::of);
-        let [m, v] = memory.into_moments(p.len());
-        zip_slices([p, m, v], [g], move |[p, m, v], [g]| {
-            let m = flush(old1 * m + new1 * g);
-            let v = flush(old2 * v + new2 * g * g);
-            [p - (of_g * g + of_m * m) / ((correction * v).sqrt() + epsilon), m, v]
-        });
-    }
+/// Advances the bias correction `1 - β^t`, by which a running mean that started at zero falls
+/// short. It is itself the running mean of a constant 1.
+#[inline(always)]
+fn advance_correction(correction: &mut f64, beta: f64) -> f64 {
+    *correction = beta * *correction + (1.0 - beta);
+    *correction
 }

@@ -5,7 +5,7 @@ use std::{fmt, mem};
 use ndarray::{ArrayView1, ArrayView2};
 use nn_kernels::{Buffer, Float, as_matrix, as_matrix_mut, zip_slices};
 
-use crate::allocation::zeros;
+use crate::engine::allocation::zeros;
 use crate::{Error, LayerMut, Result};
 
 /// Weights and biases in one dense block, so that an update is one pass. Layer follows layer,

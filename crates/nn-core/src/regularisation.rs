@@ -3,7 +3,7 @@
 use nn_kernels::{Float, largest_magnitude, zip_slices};
 
 use crate::Parameters;
-use crate::vectors::{dot, flush};
+use crate::engine::vectors::{dot, flush};
 
 impl<F: Float> Parameters<F> {
     /// Shortens a gradient, taken as one vector, to a Euclidean length of at most `longest`.

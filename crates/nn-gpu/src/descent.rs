@@ -17,19 +17,19 @@ use crate::memory::Buffer;
 use crate::network::Kernels;
 use crate::optimizer::Stepper;
 use crate::purpose::{Extras, Purpose};
-use crate::rows::Rows;
+use crate::rows::DeviceRows;
 
 /// A network, its rows and its optimizer's state.
 pub(crate) struct Descent {
     pub network: GpuNetwork,
-    pub rows: Rows,
+    pub rows: DeviceRows,
     loss: Loss,
     settings: Settings,
     kernels: Kernels,
     pub stepper: Stepper,
     slots: Slots,
     /// Whether a step needs the largest magnitude in its gradient.
-    is_gauged: bool,
+    needs_norm: bool,
     /// A set of slots for each share of a batch.
     gradients: Buffer,
     moments: Buffer,
@@ -39,18 +39,18 @@ pub(crate) struct Descent {
 }
 
 /// What some steps measure, with a place for each.
-pub(crate) struct Ledger {
+pub(crate) struct StepMetrics {
     steps: usize,
     /// Two pairs of a sum of losses and a count of rows.
     pub tallies: Buffer,
-    gauges: Buffer,
+    norms: Buffer,
 }
 
 impl Descent {
     /// `rows` must have the network's widths.
     pub fn new(
         network: GpuNetwork,
-        rows: Rows,
+        rows: DeviceRows,
         (loss, optimizer): (Loss, Optimizer),
         settings: Settings,
     ) -> Result<Self> {
@@ -79,7 +79,7 @@ impl Descent {
             packed_places: gpu.buffer(layout.packed_places().as_flattened())?,
             squares: gpu.uninitialized::<f32>(slots.blocks().iter().product())?,
             stepper: Stepper::new(optimizer, settings),
-            is_gauged: slots.clips || optimizer == Optimizer::Normalized,
+            needs_norm: slots.clips || optimizer == Optimizer::Normalized,
             network,
             rows,
             loss,
@@ -89,43 +89,48 @@ impl Descent {
         })
     }
 
-    pub fn ledger(&self, steps: usize) -> Result<Ledger> {
+    pub fn metrics(&self, steps: usize) -> Result<StepMetrics> {
         let gpu = &self.network.gpu;
-        let gauges =
-            if self.is_gauged { gpu.zeros(2 * steps) } else { gpu.uninitialized::<f32>(steps) };
-        Ok(Ledger { steps, tallies: gpu.zeros(4 * steps)?, gauges: gauges? })
+        let norms =
+            if self.needs_norm { gpu.zeros(2 * steps) } else { gpu.uninitialized::<f32>(steps) };
+        Ok(StepMetrics { steps, tallies: gpu.zeros(4 * steps)?, norms: norms? })
     }
 
-    /// Queues a step on these places of the order, and enters it in the ledger as its `entry`th.
-    pub fn step(&mut self, batch: Range<usize>, rate: f64, (ledger, entry): (&Ledger, usize)) {
+    /// Queues a step on these places of the order, and records it as the `entry`th of `metrics`.
+    pub fn step(
+        &mut self,
+        batch: Range<usize>,
+        rate: f64,
+        (metrics, entry): (&StepMetrics, usize),
+    ) {
         assert!(batch.end <= self.rows.count && batch.len() <= self.settings.batch_size);
-        assert!(entry < ledger.steps);
+        assert!(entry < metrics.steps);
         let averages = LossFunction::<f32>::averages_rows(&self.loss);
         let row_weight = if averages { 1.0 / batch.len() as f64 } else { self.rows.mean_weight };
         let shares = self.gradient(batch);
-        let (network, gradients, gauges) = (&self.network, &self.gradients, &ledger.gauges);
+        let (network, gradients, norms) = (&self.network, &self.gradients, &metrics.norms);
         let ([across, down], slots) = (self.slots.blocks(), self.slots);
         let blocks = || CubeCount::new_2d(across as u32, down as u32);
         let threads = CubeDim::new_1d(THREADS as u32);
 
         // SAFETY: every buffer of slots was made from this network's layout; there are gradients
-        // for `shares` shares and squares for all the blocks; and the ledger has room for `entry`.
+        // for `shares` shares and squares for all the blocks; and `metrics` has room for `entry`.
         with_client!(network.gpu, client => with_element!(network.gpu.arithmetic, E => unsafe {
-            if self.is_gauged {
-                let (gradients, gauges) = (gradients.argument(), gauges.argument());
+            if self.needs_norm {
+                let (gradients, norms) = (gradients.argument(), norms.argument());
                 update::find_largest::launch_unchecked(
-                    client, blocks(), threads, gradients, gauges, shares, entry, slots,
+                    client, blocks(), threads, gradients, norms, shares, entry, slots,
                 );
             }
             if let Some(longest) = self.settings.clip_norm {
                 let (gradients, squares) = (gradients.argument(), self.squares.argument());
                 update::sum_squares::launch_unchecked(
-                    client, blocks(), threads, gradients, gauges.argument(), squares, shares, entry,
+                    client, blocks(), threads, gradients, norms.argument(), squares, shares, entry,
                     slots,
                 );
                 let (one, longest) = (CubeCount::new_1d(1), (longest / row_weight) as f32);
                 update::find_clip::launch_unchecked(
-                    client, one, threads, self.squares.argument(), gauges.argument(), longest,
+                    client, one, threads, self.squares.argument(), norms.argument(), longest,
                     entry, across * down,
                 );
             }
@@ -135,11 +140,11 @@ impl Descent {
                 threads,
                 gradients.argument(),
                 self.packed_places.argument(),
-                gauges.argument(),
+                norms.argument(),
                 network.parameters.argument(),
                 self.moments.argument(),
                 network.packed.argument(),
-                ledger.tallies.argument(),
+                metrics.tallies.argument(),
                 self.stepper.next(rate, row_weight),
                 shares,
                 entry,

@@ -120,9 +120,9 @@ impl Gpu {
 
 /// When dropped, gives this thread's unused memory back. cubecl keeps a pool for each thread, which
 /// would otherwise outlive it.
-pub(crate) struct Sweeper(pub Gpu);
+pub(crate) struct PoolGuard(pub Gpu);
 
-impl Drop for Sweeper {
+impl Drop for PoolGuard {
     fn drop(&mut self) {
         let _ = guarded(|| {
             with_client!(self.0, client => client.memory_cleanup());

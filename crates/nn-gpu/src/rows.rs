@@ -14,7 +14,7 @@ use crate::memory::Buffer;
 /// About how many values a source fills at a time.
 const TILE_VALUES: usize = 1 << 16;
 
-pub(crate) struct Rows {
+pub(crate) struct DeviceRows {
     pub count: usize,
     pub inputs: Buffer,
     /// If rows have weights, each row's targets are followed by its weight over their mean.
@@ -22,10 +22,10 @@ pub(crate) struct Rows {
     pub is_weighted: bool,
     /// 1 if there are no weights.
     pub mean_weight: f64,
-    pub order: Order,
+    pub order: Permutation,
 }
 
-impl Rows {
+impl DeviceRows {
     pub fn new<F: Float>(gpu: &Gpu, source: &dyn Source<F>, seed: u64) -> Result<Self> {
         let (count, weights) = (source.rows(), source.weights());
         let widths = [source.inputs(), source.targets() + usize::from(weights.is_some())];
@@ -52,13 +52,13 @@ impl Rows {
             targets: gpu.buffer(targets.as_slice().expect("the layout is standard"))?,
             is_weighted: weights.is_some(),
             mean_weight,
-            order: Order::new(gpu, count, seed)?,
+            order: Permutation::new(gpu, count, seed)?,
         })
     }
 }
 
 /// A permutation of the rows' numbers, which starts in order.
-pub(crate) struct Order {
+pub(crate) struct Permutation {
     gpu: Gpu,
     rows: u32,
     pub places: Buffer,
@@ -66,7 +66,7 @@ pub(crate) struct Order {
     rng: StdRng,
 }
 
-impl Order {
+impl Permutation {
     pub fn new(gpu: &Gpu, rows: usize, seed: u64) -> Result<Self> {
         let (places, rng) = (Vec::from_iter(0..rows as u32), StdRng::seed_from_u64(seed));
         Ok(Self { gpu: gpu.clone(), rows: rows as u32, places: gpu.buffer(&places)?, rng })

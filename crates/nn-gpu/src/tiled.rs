@@ -14,7 +14,7 @@ use crate::kernels::{tiled, whole_rows};
 use crate::layout::{LayerLayout, Layout, TILE};
 use crate::memory::Buffer;
 use crate::purpose::{Extras, Purpose};
-use crate::rows::Rows;
+use crate::rows::DeviceRows;
 
 /// How a block's warps are arranged over the result.
 pub(crate) const DOWN: usize = 2;
@@ -199,7 +199,7 @@ impl Tiled {
     pub unsafe fn gradient(
         &self,
         network: &GpuNetwork,
-        rows: &Rows,
+        rows: &DeviceRows,
         (objective, keys): (Objective, &Keys),
         batch: Range<usize>,
         gradients: &Buffer,

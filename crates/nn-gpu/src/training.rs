@@ -7,8 +7,8 @@ use nn_core::{ActivationFunction, Error, Float, Network, Result};
 
 use crate::descent::Descent;
 use crate::faults::{failure, guarded};
-use crate::memory::Sweeper;
-use crate::rows::Rows;
+use crate::memory::PoolGuard;
+use crate::rows::DeviceRows;
 use crate::{Gpu, GpuNetwork};
 
 /// Steps are queued in stretches of about this long. Only between two does the host wait for the
@@ -48,14 +48,14 @@ impl<F: Float, A: ActivationFunction<F>> Method<F, A> for Gpu {
         let source = job.source;
         assert_eq!([source.inputs(), source.targets()], [network.inputs(), network.outputs()]);
 
-        let sweeper = Sweeper(self.clone());
+        let pool_guard = PoolGuard(self.clone());
         let values =
             Vec::from_iter(network.parameters().values().iter().map(|x| x.as_f64() as f32));
         let on_gpu = GpuNetwork::from_parts(self, network.widths(), &activations, &values)?;
         let slots = on_gpu.layout.parameter_slots().map(|slot| slot as u32).collect();
-        let rows = Rows::new(self, source, job.settings.seed)?;
+        let rows = DeviceRows::new(self, source, job.settings.seed)?;
         let descent = Descent::new(on_gpu, rows, (loss, rule), job.settings)?;
-        Ok(Box::new(Steps { job, descent, slots, stretch_steps: 4, _sweeper: sweeper }))
+        Ok(Box::new(Steps { job, descent, slots, stretch_steps: 4, _pool_guard: pool_guard }))
     }
 
     fn may_use_threads(&self, _: &Network<F, A>, _: &Job<'_, F>) -> bool {
@@ -70,7 +70,7 @@ struct Steps<'j, F> {
     slots: Vec<u32>,
     stretch_steps: usize,
     /// Last, so that it is dropped after the buffers.
-    _sweeper: Sweeper,
+    _pool_guard: PoolGuard,
 }
 
 impl<F: Float, A> Run<F, A> for Steps<'_, F> {
@@ -104,21 +104,22 @@ impl<F: Float> Steps<'_, F> {
     /// Trains from the place `start` of the order, adds the rows' losses to `total`, and returns
     /// the place where it stopped. No result depends on where that is.
     fn stretch(&mut self, start: usize, total: &mut f64) -> Result<usize> {
-        let (Self { job, descent, stretch_steps, .. }, began) = (self, Instant::now());
+        let Self { job, descent, stretch_steps, .. } = self;
+        let began = Instant::now();
         let (rows, batch) = (descent.rows.count, job.batch_rows());
         // A full batch has the same gradient in any order.
         if start == 0 && batch < rows {
             descent.rows.order.shuffle();
         }
         let steps = (rows - start).div_ceil(batch).min(*stretch_steps);
-        let (end, ledger) = (rows.min(start + steps * batch), descent.ledger(steps)?);
+        let (end, metrics) = (rows.min(start + steps * batch), descent.metrics(steps)?);
         for (entry, first) in (start..end).step_by(batch).enumerate() {
             let rate = job.rate(descent.stepper.steps);
-            descent.step(first..end.min(first + batch), rate, (&ledger, entry));
+            descent.step(first..end.min(first + batch), rate, (&metrics, entry));
         }
 
         let mut counted = 0.0;
-        for [loss, count] in descent.network.gpu.read::<f32>(&ledger.tallies)?.as_chunks().0 {
+        for [loss, count] in descent.network.gpu.read::<f32>(&metrics.tallies)?.as_chunks().0 {
             *total += f64::from(*loss);
             counted += f64::from(*count);
         }
@@ -133,7 +134,7 @@ impl<F: Float> Steps<'_, F> {
     /// How many rows of average weight the first `count` of this epoch are worth.
     fn weight_of_first(&self, count: usize) -> Result<f64> {
         let Some(weights) = self.job.source.weights() else { return Ok(count as f64) };
-        let Rows { order, mean_weight, .. } = &self.descent.rows;
+        let DeviceRows { order, mean_weight, .. } = &self.descent.rows;
         Ok(order.download()?[..count].iter().map(|&row| weights[row]).sum::<f64>() / mean_weight)
     }
 }

@@ -30,14 +30,14 @@ pub fn cores() -> usize {
 /// Runs `work` with a team of `threads`, the caller included, and then dismisses the team.
 pub fn with_threads<R>(threads: usize, work: impl FnOnce() -> R) -> R {
     let team = Team { threads, workers: OnceCell::new() };
-    let _lent = Lent::new(if threads > 1 { &raw const team } else { ptr::null() });
+    let _guard = TeamGuard::new(if threads > 1 { &raw const team } else { ptr::null() });
     work()
 }
 
 /// Runs `work` with the current team if `shared`, and otherwise on the calling thread alone.
 #[inline]
 pub fn only_if<R>(shared: bool, work: impl FnOnce() -> R) -> R {
-    let _alone = (!shared).then(|| Lent::new(ptr::null()));
+    let _alone = (!shared).then(|| TeamGuard::new(ptr::null()));
     work()
 }
 
@@ -96,7 +96,7 @@ fn share(tasks: usize, most_threads: usize, task: &Task<'_>) {
     // SAFETY: as in `threads`.
     match unsafe { CURRENT.get().as_ref() } {
         Some(team) if tasks > 1 && most_threads > 1 => {
-            let _alone = Lent::new(ptr::null());
+            let _alone = TeamGuard::new(ptr::null());
             let workers = team.workers.get_or_init(|| Workers::start(team.threads));
             workers.lead(tasks, team.threads.min(most_threads).min(tasks), task);
         }
@@ -109,18 +109,18 @@ thread_local! {
 }
 
 /// Makes a team current until dropped.
-struct Lent {
+struct TeamGuard {
     previous: *const Team,
 }
 
-impl Lent {
+impl TeamGuard {
     #[inline]
     fn new(team: *const Team) -> Self {
         Self { previous: CURRENT.replace(team) }
     }
 }
 
-impl Drop for Lent {
+impl Drop for TeamGuard {
     #[inline]
     fn drop(&mut self) {
         CURRENT.set(self.previous);
@@ -148,16 +148,16 @@ const NEXT_ROUND: u64 = 1 << 25;
 
 /// Keeps what one thread writes off the cache lines that others read.
 #[repr(align(128))]
-struct Apart<T>(T);
+struct CachePadded<T>(T);
 
 /// What the leader and the workers share.
 #[repr(align(128))]
-struct Board {
+struct Shared {
     gate: AtomicU64,
     /// Written only while the gate is shut with nobody inside; read only from inside.
     round: UnsafeCell<Option<Round>>,
     /// The next unclaimed task of each thread's range.
-    next: Vec<Apart<AtomicUsize>>,
+    next: Vec<CachePadded<AtomicUsize>>,
     /// All are kept until the round is over, since dropping one could itself panic.
     panics: Mutex<Vec<Box<dyn Any + Send>>>,
     dismissed: AtomicBool,
@@ -165,9 +165,9 @@ struct Board {
 }
 
 // SAFETY: the gate orders every access to `round`; the other fields are `Sync`.
-unsafe impl Sync for Board {}
+unsafe impl Sync for Shared {}
 
-impl Board {
+impl Shared {
     /// Works through the thread's own range, then through what is left of the others.
     fn work(&self, round: Round, thread: usize) {
         let outcome = catch_unwind(AssertUnwindSafe(|| {
@@ -226,49 +226,49 @@ fn wait(is_over: impl Fn() -> bool) {
 }
 
 struct Workers {
-    board: Arc<Board>,
+    shared: Arc<Shared>,
     handles: Vec<JoinHandle<()>>,
 }
 
 impl Workers {
     fn start(threads: usize) -> Self {
-        let board = Arc::new(Board {
+        let shared = Arc::new(Shared {
             gate: AtomicU64::new(0),
             round: UnsafeCell::new(None),
-            next: (0..threads).map(|_| Apart(AtomicUsize::new(0))).collect(),
+            next: (0..threads).map(|_| CachePadded(AtomicUsize::new(0))).collect(),
             panics: Mutex::default(),
             dismissed: AtomicBool::new(false),
             leader: thread::current(),
         });
         // If the system refuses a thread, the others take its tasks.
         let spawn = |thread| {
-            let board = Arc::clone(&board);
-            thread::Builder::new().name("nn-worker".into()).spawn(move || board.serve(thread)).ok()
+            let shared = Arc::clone(&shared);
+            thread::Builder::new().name("nn-worker".into()).spawn(move || shared.serve(thread)).ok()
         };
-        Self { handles: (1..threads).map_while(spawn).collect(), board }
+        Self { handles: (1..threads).map_while(spawn).collect(), shared }
     }
 
     fn lead(&self, tasks: usize, threads: usize, task: &Task<'_>) {
-        let board = &*self.board;
+        let shared = &*self.shared;
         // SAFETY: workers call `task` only from inside the gate, and this function returns only
         // when the gate is shut and empty. `work` catches panics, so it cannot leave earlier.
         let task = unsafe { mem::transmute::<&Task<'_>, &'static Task<'static>>(task) };
         let round = Round { task, tasks, threads };
-        for (range, next) in board.next[..threads].iter().enumerate() {
+        for (range, next) in shared.next[..threads].iter().enumerate() {
             next.0.store(tasks * range / threads, Relaxed);
         }
         // SAFETY: the gate is shut and empty.
-        unsafe { *board.round.get() = Some(round) };
-        board.gate.fetch_add(NEXT_ROUND + OPEN, Release);
+        unsafe { *shared.round.get() = Some(round) };
+        shared.gate.fetch_add(NEXT_ROUND + OPEN, Release);
         self.handles.iter().take(threads - 1).for_each(|worker| worker.thread().unpark());
 
-        board.work(round, 0);
+        shared.work(round, 0);
 
-        board.gate.fetch_and(!OPEN, Relaxed);
-        wait(|| board.gate.load(Acquire) & INSIDE == 0);
+        shared.gate.fetch_and(!OPEN, Relaxed);
+        wait(|| shared.gate.load(Acquire) & INSIDE == 0);
         // SAFETY: the gate is shut and empty again.
-        unsafe { *board.round.get() = None };
-        let panics = mem::take(&mut *board.panics.lock().unwrap_or_else(PoisonError::into_inner));
+        unsafe { *shared.round.get() = None };
+        let panics = mem::take(&mut *shared.panics.lock().unwrap_or_else(PoisonError::into_inner));
         let first = panics.into_iter().next();
         if let Some(payload) = first {
             resume_unwind(payload);
@@ -278,7 +278,7 @@ impl Workers {
 
 impl Drop for Workers {
     fn drop(&mut self) {
-        self.board.dismissed.store(true, Release);
+        self.shared.dismissed.store(true, Release);
         self.handles.iter().for_each(|worker| worker.thread().unpark());
         for worker in self.handles.drain(..) {
             // A worker catches its tasks' panics, so there is no outcome to report.

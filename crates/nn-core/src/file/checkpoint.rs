@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, Reader, Writer, layout};
 use crate::method::RunState;
-use crate::train::checkpoint::{Fact, Record};
+use crate::train::checkpoint::{NamedSetting, Record};
 use crate::{Checkpoint, Epoch};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct CheckpointEntry {
-    job: Vec<Fact>,
+    job: Vec<NamedSetting>,
     widths: Vec<usize>,
     best_epoch: usize,
     has_converged: bool,

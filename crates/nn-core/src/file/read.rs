@@ -14,7 +14,7 @@ use serde::Deserialize;
 use super::kind::names_a_kind;
 use super::layout::{self, Contents, Envelope, KEY, LONGEST_HEADER, NetworkEntry};
 use super::{Error, Kind};
-use crate::vectors::all_finite;
+use crate::engine::vectors::all_finite;
 use crate::{Network, Parameters};
 
 /// A file whose kind, version and checksum have been checked.

@@ -11,7 +11,7 @@ use serde_json::value::to_raw_value;
 
 use super::layout::{self, Contents, Envelope, KEY, NetworkEntry};
 use super::{Error, Kind, replace};
-use crate::vectors::all_finite;
+use crate::engine::vectors::all_finite;
 use crate::{Network, Parameters};
 
 /// Gathers networks and checkpoints, each under a name of its own, into one file.

@@ -52,13 +52,13 @@ impl<F, const N: usize> Row<F, N> {
 }
 
 /// The activations, and the parameters of the layers that a pass has yet to reach.
-pub struct Ahead<'a, F, H, O> {
+pub struct Remaining<'a, F, H, O> {
     pub(super) parameters: &'a [F],
     pub(super) hidden: &'a H,
     pub(super) output: &'a O,
 }
 
-impl<'a, F, H, O> Ahead<'a, F, H, O> {
+impl<'a, F, H, O> Remaining<'a, F, H, O> {
     #[inline(always)]
     fn take<A>(&mut self, inputs: usize, outputs: usize, activation: &'a A) -> Layer<'a, F, A> {
         let (weights, bias) = take_layer(&mut self.parameters, inputs, outputs);
@@ -73,7 +73,7 @@ pub trait Layers<F: Float, const OUTPUTS: usize>: Default {
 
     /// The outputs for the row `x`.
     fn predict(
-        ahead: Ahead<'_, F, impl ActivationFunction<F>, impl ActivationFunction<F>>,
+        remaining: Remaining<'_, F, impl ActivationFunction<F>, impl ActivationFunction<F>>,
         x: &ArrayRef2<F>,
     ) -> [F; OUTPUTS];
 
@@ -81,7 +81,7 @@ pub trait Layers<F: Float, const OUTPUTS: usize>: Default {
     /// `from_sums`) given its `Z` and `A`, and comes back to `gradient` and `d_x`.
     fn backpropagate<T>(
         &mut self,
-        ahead: Ahead<'_, F, impl ActivationFunction<F>, impl ActivationFunction<F>>,
+        remaining: Remaining<'_, F, impl ActivationFunction<F>, impl ActivationFunction<F>>,
         x: &ArrayRef2<F>,
         from_sums: bool,
         turn: impl FnOnce(&[F; OUTPUTS], &[F; OUTPUTS], &mut [F; OUTPUTS]) -> Result<T>,
@@ -137,10 +137,10 @@ impl<F: Float, const N: usize> Layers<F, N> for Last<F, N> {
 
     #[inline(always)]
     fn predict(
-        mut ahead: Ahead<'_, F, impl ActivationFunction<F>, impl ActivationFunction<F>>,
+        mut remaining: Remaining<'_, F, impl ActivationFunction<F>, impl ActivationFunction<F>>,
         x: &ArrayRef2<F>,
     ) -> [F; N] {
-        let (layer, mut a) = (ahead.take(x.ncols(), N, ahead.output), Row::default());
+        let (layer, mut a) = (remaining.take(x.ncols(), N, remaining.output), Row::default());
         if layer.activation.built_in() == Some(Activation::Identity) {
             layer.forward_to_sums(x, &mut a.view_mut());
         } else {
@@ -152,7 +152,7 @@ impl<F: Float, const N: usize> Layers<F, N> for Last<F, N> {
     #[inline(always)]
     fn backpropagate<T>(
         &mut self,
-        mut ahead: Ahead<'_, F, impl ActivationFunction<F>, impl ActivationFunction<F>>,
+        mut remaining: Remaining<'_, F, impl ActivationFunction<F>, impl ActivationFunction<F>>,
         x: &ArrayRef2<F>,
         from_sums: bool,
         turn: impl FnOnce(&[F; N], &[F; N], &mut [F; N]) -> Result<T>,
@@ -160,7 +160,7 @@ impl<F: Float, const N: usize> Layers<F, N> for Last<F, N> {
         d_x: Option<&mut ArrayRef2<F>>,
     ) -> Result<T> {
         let (layer, Values { z, a, d_z, d_a }) =
-            (ahead.take(x.ncols(), N, ahead.output), &mut self.0);
+            (remaining.take(x.ncols(), N, remaining.output), &mut self.0);
         let is_identity = layer.activation.built_in() == Some(Activation::Identity);
         let result = if is_identity {
             layer.forward_to_sums(x, &mut z.view_mut());
@@ -184,30 +184,34 @@ impl<F: Float, const N: usize, const OUTPUTS: usize, Later: Layers<F, OUTPUTS>> 
 
     #[inline(always)]
     fn predict(
-        mut ahead: Ahead<'_, F, impl ActivationFunction<F>, impl ActivationFunction<F>>,
+        mut remaining: Remaining<'_, F, impl ActivationFunction<F>, impl ActivationFunction<F>>,
         x: &ArrayRef2<F>,
     ) -> [F; OUTPUTS] {
         let (mut z, mut a) = (Row::<F, N>::default(), Row::<F, N>::default());
-        ahead.take(x.ncols(), N, ahead.hidden).forward(x, &mut z.view_mut(), &mut a.view_mut());
-        Later::predict(ahead, &a.view())
+        remaining.take(x.ncols(), N, remaining.hidden).forward(
+            x,
+            &mut z.view_mut(),
+            &mut a.view_mut(),
+        );
+        Later::predict(remaining, &a.view())
     }
 
     #[inline(always)]
     fn backpropagate<T>(
         &mut self,
-        mut ahead: Ahead<'_, F, impl ActivationFunction<F>, impl ActivationFunction<F>>,
+        mut remaining: Remaining<'_, F, impl ActivationFunction<F>, impl ActivationFunction<F>>,
         x: &ArrayRef2<F>,
         from_sums: bool,
         turn: impl FnOnce(&[F; OUTPUTS], &[F; OUTPUTS], &mut [F; OUTPUTS]) -> Result<T>,
         gradient: &mut [F],
         d_x: Option<&mut ArrayRef2<F>>,
     ) -> Result<T> {
-        let (Self(values, later), layer) = (self, ahead.take(x.ncols(), N, ahead.hidden));
+        let (Self(values, later), layer) = (self, remaining.take(x.ncols(), N, remaining.hidden));
         let (gradient, later_gradient) = gradient.split_at_mut((x.ncols() + 1) * N);
         layer.forward(x, &mut values.z.view_mut(), &mut values.a.view_mut());
         let (a, mut d_a) = (values.a.view(), values.d_a.view_mut());
         let result =
-            later.backpropagate(ahead, &a, from_sums, turn, later_gradient, Some(&mut d_a))?;
+            later.backpropagate(remaining, &a, from_sums, turn, later_gradient, Some(&mut d_a))?;
         values.backward(&layer, x, false, gradient, d_x);
         Ok(result)
     }

@@ -8,7 +8,7 @@ use nn_kernels::{Float, as_matrix, as_matrix_mut};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
-use super::layers::{Ahead, Aligned, Layers, Row};
+use super::layers::{Aligned, Layers, Remaining, Row};
 use crate::online::{Stepper, evaluate_given};
 use crate::parameters::{blend, print_layers, take_layer_mut};
 use crate::{ActivationFunction, Error, Initialize, Loss, LossFunction, Result, UpdateRule};
@@ -82,8 +82,14 @@ where
         O: Default,
         I: Default,
     {
-        let (rule, hidden, output, initializer) = Default::default();
-        Self::from_parts(rule, hidden, output, initializer, learning_rate, seed)
+        Self::from_parts(
+            R::default(),
+            H::default(),
+            O::default(),
+            I::default(),
+            learning_rate,
+            seed,
+        )
     }
 
     /// A network of parts that carry settings, such as the built-in enums. Fails if a setting is
@@ -146,8 +152,8 @@ where
     #[inline]
     pub fn predict(&self, inputs: &[F; INPUTS]) -> [F; OUTPUTS] {
         let Self { parameters, hidden, output, .. } = self;
-        let ahead = Ahead { parameters: &parameters.0, hidden, output };
-        L::predict(ahead, &as_matrix(inputs, 1, INPUTS))
+        let remaining = Remaining { parameters: &parameters.0, hidden, output };
+        L::predict(remaining, &as_matrix(inputs, 1, INPUTS))
     }
 
     /// Takes one step on [`Loss::Squared`]. Returns the row's loss before the step. Targets are
@@ -284,9 +290,9 @@ where
         let (count, used) = (Self::count(), self.rule.moments());
         let (parameters, gradient) =
             (&mut self.parameters.0[..count], &mut self.gradient.0[..count]);
-        let ahead = Ahead { parameters, hidden: &self.hidden, output: &self.output };
+        let remaining = Remaining { parameters, hidden: &self.hidden, output: &self.output };
         let x = as_matrix(inputs, 1, INPUTS);
-        let result = self.layers.backpropagate(ahead, &x, from_sums, turn, gradient, None)?;
+        let result = self.layers.backpropagate(remaining, &x, from_sums, turn, gradient, None)?;
         self.stepper.step(
             &self.rule,
             gradient,

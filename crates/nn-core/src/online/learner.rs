@@ -4,9 +4,9 @@ use ndarray::{ArrayRef2, Axis, aview1};
 use nn_kernels::{Buffer, Float, Store, copy};
 
 use super::{Stepper, evaluate_given};
-use crate::allocation::zeros;
 use crate::backprop::End;
 use crate::descent::zero_moments;
+use crate::engine::allocation::zeros;
 use crate::{ActivationFunction, Error, Gradient, Loss, LossFunction, Network, Optimizer};
 use crate::{Result, Trace, UpdateRule};
 

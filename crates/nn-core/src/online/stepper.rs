@@ -2,7 +2,7 @@
 
 use nn_kernels::Float;
 
-use crate::vectors::{all_finite, dot};
+use crate::engine::vectors::{all_finite, dot};
 use crate::{Error, Memory, Optimizer, Result, UpdateRule};
 
 /// Within these limits, no built-in rule can overflow. A moment is at most `g²` or `g / (1 - β)`,

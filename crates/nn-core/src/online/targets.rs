@@ -3,7 +3,7 @@
 use ndarray::ArrayRef2;
 use nn_kernels::Float;
 
-use crate::vectors::all_finite;
+use crate::engine::vectors::all_finite;
 use crate::{Error, LossFunction, Result};
 
 /// Compares `y` with the `given` targets, and fills `terms` and `d_y`. Both are zero for an output

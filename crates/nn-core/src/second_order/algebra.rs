@@ -10,8 +10,8 @@ use ndarray::{ArrayRef2, ArrayView2, ArrayViewMut2, Axis, Order, s};
 use nn_kernels::{Buffer, Store, Tile, as_matrix, as_matrix_mut, matmul, team, zip_slices};
 
 use crate::Result;
-use crate::allocation::zeros;
-use crate::vectors::{add_scaled, dot};
+use crate::engine::allocation::zeros;
+use crate::engine::vectors::{add_scaled, dot};
 
 /// The rows or columns taken at a time: as many as the widest product kernel holds in registers.
 const BLOCK: usize = 32;

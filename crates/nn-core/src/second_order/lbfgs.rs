@@ -8,12 +8,12 @@ use nn_kernels::{Buffer, Float, team, zip_slices};
 use super::line_search::{self, Probe};
 use super::pairs::Pairs;
 use super::{check_penalty, weight_ranges};
-use crate::allocation::zeros;
+use crate::engine::allocation::zeros;
+use crate::engine::autotuner::{Autotuner, Sharing};
+use crate::engine::batches::Engine;
+use crate::engine::vectors::{add_scaled, dot};
 use crate::method::{Job, Method, Outcome, Run, RunState, Watch};
-use crate::source::total_weight;
-use crate::train::engine::Engine;
-use crate::train::governor::{Governor, Sharing};
-use crate::vectors::{add_scaled, dot};
+use crate::train::source::total_weight;
 use crate::{ActivationFunction, Error, Network, Result};
 
 const NAME: &str = "L-BFGS";
@@ -102,7 +102,7 @@ impl<F: Float, A: ActivationFunction<F>> Method<F, A> for Lbfgs {
 /// The mean loss plus the penalty.
 struct Objective<'j, F: Float> {
     engine: Engine<'j, F>,
-    governor: Governor,
+    autotuner: Autotuner,
     rows: Vec<usize>,
     /// Turns the engine's gradient into that of the mean loss.
     scale: f64,
@@ -122,7 +122,7 @@ impl<'j, F: Float> Objective<'j, F> {
         let rows = job.source.rows();
         let engine = Engine::new(network, job.source, job.loss, rows, None)?;
         Ok(Self {
-            governor: Governor::new(engine.ways_to_share()),
+            autotuner: Autotuner::new(engine.sharing_strategies()),
             engine,
             rows: Vec::from_iter(0..rows),
             scale: if job.loss.averages_rows() { 1.0 } else { 1.0 / total_weight(job.source) },
@@ -134,14 +134,14 @@ impl<'j, F: Float> Objective<'j, F> {
     }
 
     fn evaluate<A: ActivationFunction<F>>(&mut self, network: &Network<F, A>) -> f64 {
-        let (sharing, start, scale) = (self.governor.sharing(), Instant::now(), F::of(self.scale));
+        let (sharing, start, scale) = (self.autotuner.sharing(), Instant::now(), F::of(self.scale));
         team::only_if(sharing != Sharing::Alone, || {
             let (gradient, total) = self.engine.gradient(network, &self.rows, sharing);
             zip_slices([&mut *self.gradient], [gradient.values()], move |_, [g]| [scale * g]);
             self.loss = total / self.rows.len() as f64;
         });
-        if self.governor.has_choice() {
-            self.governor.record(self.rows.len(), start.elapsed());
+        if self.autotuner.has_choice() {
+            self.autotuner.record(self.rows.len(), start.elapsed());
         }
         let mut value = self.loss;
         for range in &self.weights {

@@ -6,9 +6,9 @@ use nn_kernels::Float;
 
 use super::algebra::{Cholesky, Matrix};
 use super::check_penalty;
-use super::prior::{Estimate, Pace, Prior};
+use super::prior::{Estimate, Prior, Progress};
 use super::residuals::Residuals;
-use super::step::{Model, Point};
+use super::step::{LinearModel, Point};
 use crate::method::{Job, Method, Outcome, Run, RunState, Watch};
 use crate::{ActivationFunction, Error, Loss, Network, Result};
 
@@ -198,29 +198,29 @@ impl<F: Float, A: ActivationFunction<F>> Run<F, A> for Iterations<'_, F> {
         let first = if self.damping > 0.0 { self.damping } else { self.settings.damping * scale };
         let first = first.clamp(f64::EPSILON.powi(2) * scale, f64::MAX);
 
-        let (point, damping, pace) = match self.search(network, &start, first, watch)? {
+        let (point, damping, progress) = match self.search(network, &start, first, watch)? {
             Search::Cut => return unchanged,
             Search::Stuck { damping } => {
                 self.damping = FASTEST_FALL * first;
-                (start, damping, Pace::Idle)
+                (start, damping, Progress::Idle)
             }
             Search::Gain { point, damping, realised } => {
                 // Nielsen's rule: the better the model's promise was kept, the less damping.
                 let change = (1.0 - (2.0 * realised - 1.0).powi(3)).max(FASTEST_FALL);
                 self.damping = change * damping;
-                let pace = match 1.0 - point.objective / start.objective {
-                    ..LEAST_GAIN if self.damping > FASTEST_FALL * first => Pace::Idle,
-                    ..FAST_GAIN => Pace::Slow,
-                    _ => Pace::Fast,
+                let progress = match 1.0 - point.objective / start.objective {
+                    ..LEAST_GAIN if self.damping > FASTEST_FALL * first => Progress::Idle,
+                    ..FAST_GAIN => Progress::Slow,
+                    _ => Progress::Fast,
                 };
                 let values = network.parameters_mut().values_mut().iter_mut();
                 values.zip(&point.parameters).for_each(|(value, &new)| *value = F::of(new));
-                (point, damping, pace)
+                (point, damping, progress)
             }
         };
         self.squares = point.squares;
-        let is_settled = self.weigh_evidence(&point, damping, pace);
-        self.idle = if pace == Pace::Idle { self.idle.saturating_add(1) } else { 0 };
+        let is_settled = self.weigh_evidence(&point, damping, progress);
+        self.idle = if progress == Progress::Idle { self.idle.saturating_add(1) } else { 0 };
         let (loss, is_over) = (self.squares / self.terms_per_loss, self.idle >= MOST_IDLE);
         Ok(if is_over && is_settled { Outcome::Converged(loss) } else { Outcome::Finished(loss) })
     }
@@ -266,7 +266,7 @@ impl<F: Float> Iterations<'_, F> {
         while damping.is_finite() {
             let shifts = Vec::from_iter(prior.strengths.iter().map(|strength| strength + damping));
             if factor.factor(normal, &shifts) {
-                let model = Model { start, prior, damping, factor };
+                let model = LinearModel { start, prior, damping, factor };
                 let (step, promise) = model.step(&gradient);
                 if promise <= rounding {
                     return Ok(Search::Stuck { damping });
@@ -287,7 +287,7 @@ impl<F: Float> Iterations<'_, F> {
 
     /// Estimates the noise, as `σ² = rᵀ r / (residuals - Σ γ)`, and has an automatic prior learn
     /// from it. Returns whether the prior is free of its early limit.
-    fn weigh_evidence(&mut self, point: &Point, damping: f64, pace: Pace) -> bool {
+    fn weigh_evidence(&mut self, point: &Point, damping: f64, progress: Progress) -> bool {
         let LevenbergMarquardt { penalty, estimate, .. } = self.settings;
         if penalty.is_some() && estimate.is_none() {
             return true;
@@ -301,6 +301,6 @@ impl<F: Float> Iterations<'_, F> {
             estimate.set(Estimate { noise, effective_parameters });
         }
         let freedom_used = effective_parameters / count;
-        self.prior.learn(&point.parameters, &determination, variance, freedom_used, pace)
+        self.prior.learn(&point.parameters, &determination, variance, freedom_used, progress)
     }
 }

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use nn_kernels::{Buffer, Float, team, zip_slices};
 
 use crate::Result;
-use crate::allocation::zeros;
-use crate::vectors::{self, add_scaled};
+use crate::engine::allocation::zeros;
+use crate::engine::vectors::{self, add_scaled};
 
 pub(super) struct Pairs<F> {
     /// Every `s` and `y`, each on a cache line. With many parameters an iteration mostly streams

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::algebra::Cholesky;
 use super::weight_ranges;
-use crate::vectors::dot;
+use crate::engine::vectors::dot;
 
 /// The evidence is computed as if the network were linear in its parameters. It is not: it can
 /// turn its units towards the noise, so it overfits at the `λ` that the evidence asks for.
@@ -33,7 +33,7 @@ pub struct Estimate {
 
 /// How much an iteration gained.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Pace {
+pub(super) enum Progress {
     Idle,
     Slow,
     Fast,
@@ -99,12 +99,12 @@ impl Prior {
         determination: &[f64],
         variance: f64,
         freedom_used: f64,
-        pace: Pace,
+        progress: Progress,
     ) -> bool {
-        let rise = match pace {
-            Pace::Idle => 10.0,
+        let rise = match progress {
+            Progress::Idle => 10.0,
             // Error that falls fast is not noise, unless the rows are few enough to memorise.
-            Pace::Fast if freedom_used < 0.3 => 1.0,
+            Progress::Fast if freedom_used < 0.3 => 1.0,
             _ => 1.2 * (10.0 * freedom_used).exp(),
         };
         self.ceiling = (rise * self.ceiling).min(CEILINGS.1);

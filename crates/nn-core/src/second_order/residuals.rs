@@ -11,10 +11,10 @@ use nn_kernels::{Float, Store, team, zip};
 
 use super::algebra::Matrix;
 use crate::backprop::End;
+use crate::engine::tiling;
+use crate::engine::vectors::add_scaled;
 use crate::method::Watch;
-use crate::source::total_weight;
-use crate::tiling;
-use crate::vectors::add_scaled;
+use crate::train::source::total_weight;
 use crate::{ActivationFunction, Gradient, Network, Parameters, Result, Source, Trace};
 
 /// The rows of `J` that exist at a time, and those that a thread takes at a time.
@@ -22,33 +22,33 @@ const JACOBIAN_ROWS: (usize, usize) = (256, 32);
 const TILE_ROWS: usize = 128;
 /// Rows are summed in this many chunks at most, whatever the number of threads.
 const MOST_CHUNKS: usize = 32;
-/// Likewise for lots, each of which needs enough residuals to pay for adding up its own `Jᵀ J`.
-const MOST_LOTS: usize = 16;
-const FEWEST_RESIDUALS_IN_A_LOT: usize = 2048;
+/// Likewise for shards, each of which needs enough residuals to pay for adding up its own `Jᵀ J`.
+const MOST_SHARDS: usize = 16;
+const FEWEST_RESIDUALS_IN_A_SHARD: usize = 2048;
 /// With more parameters, a block of `J` is work enough to share.
-const MOST_PARAMETERS_FOR_LOTS: usize = 512;
+const MOST_PARAMETERS_FOR_SHARDS: usize = 512;
 
 pub(super) struct Residuals<'a, F: Float> {
-    rows: Rows<'a, F>,
+    rows: WeightedRows<'a, F>,
     /// One for each thread.
-    desks: Vec<Desk<F>>,
+    workspaces: Vec<Workspace<F>>,
     /// Each chunk's share of `Jᵀ r` and of `rᵀ r`.
     chunks: Vec<(Gradient<F>, f64)>,
     /// Some rows of `[J r]`.
     jacobian: Matrix,
     /// None, unless the residuals are many and the parameters few.
-    lots: Vec<Lot>,
+    shards: Vec<Shard>,
 }
 
 /// A range of rows that one thread linearises alone, so that no `J` passes between cores.
-struct Lot {
+struct Shard {
     jacobian: Matrix,
     normal: Matrix,
     flow: ControlFlow<()>,
 }
 
 #[derive(Clone, Copy)]
-struct Rows<'a, F> {
+struct WeightedRows<'a, F> {
     source: &'a dyn Source<F>,
     /// Weights count relative to this, as they do in the loss.
     mean_weight: f64,
@@ -56,9 +56,9 @@ struct Rows<'a, F> {
     counted: usize,
 }
 
-/// Aligned, so that no two threads write to one cache line.
+/// One thread's scratch space. Aligned, so that no two threads write to one cache line.
 #[repr(align(128))]
-struct Desk<F: Float> {
+struct Workspace<F: Float> {
     trace: Trace<F>,
     rows: Vec<usize>,
     weights: Vec<f64>,
@@ -67,7 +67,7 @@ struct Desk<F: Float> {
 
 impl<'a, F: Float> Residuals<'a, F> {
     pub fn new<A>(network: &Network<F, A>, source: &'a dyn Source<F>) -> Result<Self> {
-        let desk = |_| Desk {
+        let workspace = |_| Workspace {
             trace: Trace::new(),
             rows: Vec::new(),
             weights: Vec::new(),
@@ -79,20 +79,22 @@ impl<'a, F: Float> Residuals<'a, F> {
         let counted = source.weights().map_or(source.rows(), with_weight);
         let block_rows = JACOBIAN_ROWS.0.min(source.rows());
         let columns = network.parameters().values().len() + 1;
-        let lots = source.rows() * network.outputs() / FEWEST_RESIDUALS_IN_A_LOT;
-        let lots = match lots.min(source.rows() / block_rows) {
-            lots @ 2.. if columns <= MOST_PARAMETERS_FOR_LOTS => 1 << lots.min(MOST_LOTS).ilog2(),
+        let shards = source.rows() * network.outputs() / FEWEST_RESIDUALS_IN_A_SHARD;
+        let shards = match shards.min(source.rows() / block_rows) {
+            shards @ 2.. if columns <= MOST_PARAMETERS_FOR_SHARDS => {
+                1 << shards.min(MOST_SHARDS).ilog2()
+            }
             _ => 0,
         };
-        let lot = |_| {
+        let shard = |_| {
             let (jacobian, normal) =
                 (Matrix::zeros(block_rows, columns)?, Matrix::zeros(columns, columns)?);
-            Ok(Lot { jacobian, normal, flow: ControlFlow::Continue(()) })
+            Ok(Shard { jacobian, normal, flow: ControlFlow::Continue(()) })
         };
         Ok(Self {
-            lots: (0..lots).map(lot).collect::<Result<_>>()?,
-            rows: Rows { source, mean_weight, counted },
-            desks: (0..team::threads()).map(desk).collect(),
+            shards: (0..shards).map(shard).collect::<Result<_>>()?,
+            rows: WeightedRows { source, mean_weight, counted },
+            workspaces: (0..team::threads()).map(workspace).collect(),
             chunks: vec![(network.zero_gradient(), 0.0); chunks],
             jacobian: Matrix::zeros(block_rows, columns)?,
         })
@@ -115,23 +117,29 @@ impl<'a, F: Float> Residuals<'a, F> {
         normal: &mut Matrix,
         watch: &Watch<'_>,
     ) -> ControlFlow<()> {
-        let Self { rows: all, desks, jacobian, lots, .. } = self;
+        let Self { rows: all, workspaces, jacobian, shards, .. } = self;
         let rows = all.source.rows();
-        if lots.is_empty() {
-            return all.linearize(network, 0..rows, desks, jacobian, normal, watch);
+        if shards.is_empty() {
+            return all.linearize(network, 0..rows, workspaces, jacobian, normal, watch);
         }
-        let count = lots.len();
-        team::for_each(lots.iter_mut().enumerate(), desks, |(index, lot), desk| {
-            let (rows, desk) =
-                (rows * index / count..rows * (index + 1) / count, slice::from_mut(desk));
-            lot.flow =
-                all.linearize(network, rows, desk, &mut lot.jacobian, &mut lot.normal, watch);
+        let count = shards.len();
+        team::for_each(shards.iter_mut().enumerate(), workspaces, |(index, shard), workspace| {
+            let rows = rows * index / count..rows * (index + 1) / count;
+            let workspace = slice::from_mut(workspace);
+            shard.flow = all.linearize(
+                network,
+                rows,
+                workspace,
+                &mut shard.jacobian,
+                &mut shard.normal,
+                watch,
+            );
         });
         let mut total = normal.view_mut();
         total.fill(0.0);
-        lots.iter().try_for_each(|lot| {
-            total += &lot.normal.view();
-            lot.flow
+        shards.iter().try_for_each(|shard| {
+            total += &shard.normal.view();
+            shard.flow
         })
     }
 
@@ -141,20 +149,20 @@ impl<'a, F: Float> Residuals<'a, F> {
         network: &Network<F, A>,
         moved: &Parameters<F>,
     ) -> (Vec<f64>, f64) {
-        let Self { rows: all @ Rows { source, .. }, .. } = *self;
-        let Self { desks, chunks, .. } = self;
+        let Self { rows: all @ WeightedRows { source, .. }, .. } = *self;
+        let Self { workspaces, chunks, .. } = self;
         let moved = Network::from_parts(moved.clone(), Vec::from_iter(network.activations()));
         let moved = moved.expect("the parameters fit the network");
         let chunk_rows = source.rows().div_ceil(chunks.len()).next_multiple_of(TILE_ROWS);
         let chunks = &mut chunks[..source.rows().div_ceil(chunk_rows)];
         let order = tiling::order::<F>(network.widths(), TILE_ROWS.min(source.rows()));
         let parts = chunks.iter_mut().zip(pieces(0..source.rows(), chunk_rows));
-        team::for_each(parts, desks, |((gradient, squares), rows), desk| {
+        team::for_each(parts, workspaces, |((gradient, squares), rows), workspace| {
             gradient.clear();
             *squares = 0.0;
             for rows in pieces(rows, TILE_ROWS) {
-                if desk.fetch(network, all, rows, order) > 0 {
-                    *squares += desk.pull_back(network, &moved, gradient);
+                if workspace.fetch(network, all, rows, order) > 0 {
+                    *squares += workspace.pull_back(network, &moved, gradient);
                 }
             }
         });
@@ -165,13 +173,13 @@ impl<'a, F: Float> Residuals<'a, F> {
     }
 }
 
-impl<F: Float> Rows<'_, F> {
+impl<F: Float> WeightedRows<'_, F> {
     /// [`Residuals::linearize`] for some of the rows, a block of `J` at a time.
     fn linearize<A: ActivationFunction<F>>(
         self,
         network: &Network<F, A>,
         rows: Range<usize>,
-        desks: &mut [Desk<F>],
+        workspaces: &mut [Workspace<F>],
         jacobian: &mut Matrix,
         normal: &mut Matrix,
         watch: &Watch<'_>,
@@ -185,11 +193,15 @@ impl<F: Float> Rows<'_, F> {
                 let mut j = jacobian.view_mut().slice_move(s![..block.len(), ..]);
                 let tiles = j.axis_chunks_iter_mut(Axis(0), JACOBIAN_ROWS.1);
                 let tiles = tiles.zip(pieces(block.clone(), JACOBIAN_ROWS.1));
-                team::for_each(tiles, desks, |(mut j, rows), desk| {
-                    let fetched = desk.fetch(network, self, rows, Order::RowMajor);
+                team::for_each(tiles, workspaces, |(mut j, rows), workspace| {
+                    let fetched = workspace.fetch(network, self, rows, Order::RowMajor);
                     j.slice_mut(s![fetched.., ..]).fill(0.0);
                     if fetched > 0 {
-                        desk.differentiate(network, output, &mut j.slice_mut(s![..fetched, ..]));
+                        workspace.differentiate(
+                            network,
+                            output,
+                            &mut j.slice_mut(s![..fetched, ..]),
+                        );
                     }
                 });
                 normal.gram(&j, store);
@@ -210,12 +222,12 @@ fn pieces(rows: Range<usize>, len: usize) -> impl ExactSizeIterator<Item = Range
     rows.step_by(len).map(move |first| first..end.min(first + len))
 }
 
-impl<F: Float> Desk<F> {
+impl<F: Float> Workspace<F> {
     /// Fetches those of `rows` that have weight, and returns their number.
     fn fetch<A>(
         &mut self,
         network: &Network<F, A>,
-        Rows { source, mean_weight, .. }: Rows<'_, F>,
+        WeightedRows { source, mean_weight, .. }: WeightedRows<'_, F>,
         rows: Range<usize>,
         order: Order,
     ) -> usize {
@@ -243,7 +255,8 @@ impl<F: Float> Desk<F> {
         output: usize,
         j: &mut ArrayRef2<f64>,
     ) {
-        let (Self { trace, weights, gradient, .. }, last) = (self, network.depth() - 1);
+        let Self { trace, weights, gradient, .. } = self;
+        let last = network.depth() - 1;
         network.forward_pass(trace, End::Outputs);
         let d_y = trace.d_outputs.of(last).reshape(j.nrows(), network.outputs(), trace.order);
         d_y.fill(F::zero());
@@ -277,7 +290,8 @@ impl<F: Float> Desk<F> {
         moved: &Network<F, &A>,
         gradient: &mut Gradient<F>,
     ) -> f64 {
-        let (Self { trace, weights, .. }, last) = (self, network.depth() - 1);
+        let Self { trace, weights, .. } = self;
+        let last = network.depth() - 1;
         moved.forward_pass(trace, End::Outputs);
         let d_y = trace.d_outputs.of(last).reshape(weights.len(), network.outputs(), trace.order);
         zip([d_y], [&trace.values[last + 1], &trace.targets], |_, [y, t]| [y - t]);
@@ -308,7 +322,7 @@ mod tests {
         check(1401, &[Activation::Tanh], 2);
     }
 
-    fn check(rows: usize, activations: &[Activation], lots: usize) {
+    fn check(rows: usize, activations: &[Activation], shards: usize) {
         let x = Array2::from_shape_fn((rows, 2), |(i, j)| ((i * i + j) as f64).sin());
         let t = Array2::from_shape_fn((rows, 3), |(i, j)| ((i * j) as f64).cos());
         // Whole tiles have no weight.
@@ -336,7 +350,7 @@ mod tests {
             }
             let (mut residuals, moved) =
                 (Residuals::new(&network, &source).unwrap(), shifted(3, 0.5));
-            assert_eq!(residuals.lots.len(), lots);
+            assert_eq!(residuals.shards.len(), shards);
             let (pulled, squares) = residuals.pull_back(&network, moved.parameters());
             assert_abs_diff_eq!(aview1(&pulled), j.t().dot(&r(&moved)), epsilon = 1e-5);
             assert_abs_diff_eq!(squares, r(&moved).pow2().sum(), epsilon = 1e-9);

@@ -5,7 +5,7 @@ use nn_kernels::Float;
 use super::algebra::Cholesky;
 use super::prior::Prior;
 use super::residuals::Residuals;
-use crate::vectors::{add_scaled, dot};
+use crate::engine::vectors::{add_scaled, dot};
 use crate::{ActivationFunction, Network};
 
 const MOST_CORRECTIONS: usize = 12;
@@ -29,7 +29,7 @@ impl Point {
 }
 
 /// The linear model of the residuals around `start`, under one damping `μ`.
-pub(super) struct Model<'a> {
+pub(super) struct LinearModel<'a> {
     pub start: &'a Point,
     pub prior: &'a Prior,
     pub damping: f64,
@@ -37,7 +37,7 @@ pub(super) struct Model<'a> {
     pub factor: &'a Cholesky,
 }
 
-impl Model<'_> {
+impl LinearModel<'_> {
     /// The step `δ = -A⁻¹ g`, for `g = Jᵀ r + λ θ`, and the fall in the objective that it promises.
     pub fn step(&self, gradient: &[f64]) -> (Vec<f64>, f64) {
         let mut step = Vec::from_iter(gradient.iter().map(|slope| -slope));

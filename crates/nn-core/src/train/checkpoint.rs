@@ -31,14 +31,14 @@ use crate::{Error, Parameters, Result};
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Checkpoint<F: Float> {
-    pub(crate) job: Vec<Fact>,
+    pub(crate) job: Vec<NamedSetting>,
     pub(crate) parameters: Parameters<F>,
     pub(crate) record: Record<F>,
     pub(crate) run: RunState<F>,
 }
 
 /// The name and value of something that must not change within a run.
-pub(crate) type Fact = (String, String);
+pub(crate) type NamedSetting = (String, String);
 
 impl<F: Float> Checkpoint<F> {
     /// The epochs that have run to their end.
@@ -51,11 +51,11 @@ impl<F: Float> Checkpoint<F> {
         &self.parameters
     }
 
-    /// Fails, naming the first difference, unless it was taken from a run with these facts.
-    pub(super) fn check_job(&self, job: Vec<Fact>) -> Result<()> {
+    /// Fails, naming the first difference, unless it was taken from a run with these settings.
+    pub(super) fn check_job(&self, job: Vec<NamedSetting>) -> Result<()> {
         for (setting, given) in job {
-            let saved = self.job.iter().find(|fact| fact.0 == setting);
-            let saved = saved.map_or("unknown", |fact| &fact.1);
+            let saved = self.job.iter().find(|named| named.0 == setting);
+            let saved = saved.map_or("unknown", |named| &named.1);
             if saved != given {
                 return Err(Error::OtherRun { setting, saved: saved.into(), given });
             }

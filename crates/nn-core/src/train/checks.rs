@@ -5,10 +5,10 @@ use std::fmt::Display;
 use ndarray::Array2;
 use nn_kernels::Float;
 
-use super::checkpoint::{Checkpoint, Fact};
+use super::checkpoint::{Checkpoint, NamedSetting};
+use super::source::{check_weights, total_weight};
 use super::trainer::Plan;
 use crate::method::Job;
-use crate::source::{check_weights, total_weight};
 use crate::{Activation, ActivationFunction, Error, Goal, Network, Result, Schedule, Source};
 
 impl<F: Float, A: ActivationFunction<F>> Plan<'_, F, A> {
@@ -48,7 +48,7 @@ impl<F: Float, A: ActivationFunction<F>> Plan<'_, F, A> {
         job: &Job<'_, F>,
         checkpoint: &Checkpoint<F>,
     ) -> Result<()> {
-        checkpoint.check_job(self.facts(network, job))?;
+        checkpoint.check_job(self.named_settings(network, job))?;
         let widths = checkpoint.parameters.widths();
         Error::require(widths == network.widths(), "checkpoint's widths", widths, "the network's")?;
         let begun = checkpoint.epochs().len() + usize::from(checkpoint.record.is_mid_epoch);
@@ -58,7 +58,7 @@ impl<F: Float, A: ActivationFunction<F>> Plan<'_, F, A> {
     }
 
     /// What decides the steps of a run. What only decides when it ends may change on resuming.
-    pub fn facts(&self, network: &Network<F, A>, job: &Job<'_, F>) -> Vec<Fact> {
+    pub fn named_settings(&self, network: &Network<F, A>, job: &Job<'_, F>) -> Vec<NamedSetting> {
         fn or_own(built_in: Option<impl std::fmt::Debug>) -> String {
             built_in.map_or("one of your own".into(), |part| format!("{part:?}"))
         }
@@ -75,7 +75,7 @@ impl<F: Float, A: ActivationFunction<F>> Plan<'_, F, A> {
             }
             schedule => format!("{schedule:?}"),
         };
-        let facts = [
+        let named = [
             ("method", self.method.name().into()),
             ("widths", format!("{:?}", network.widths())),
             ("activations", activations.join(", ")),
@@ -97,7 +97,7 @@ impl<F: Float, A: ActivationFunction<F>> Plan<'_, F, A> {
             ("sparsity", settings.sparsity.to_string()),
             ("clipping norm", or_none(settings.clip_norm)),
         ];
-        facts.map(|(name, value)| (name.into(), value)).into()
+        named.map(|(name, value)| (name.into(), value)).into()
     }
 }
 

@@ -5,9 +5,9 @@ use std::time::Instant;
 use nn_kernels::{Float, team};
 
 use super::checkpoint::{Checkpoint, Record};
-use super::engine::Engine;
 use super::history::{Epoch, Goal, History, Stop};
 use super::trainer::{Callbacks, Plan};
+use crate::engine::batches::Engine;
 use crate::method::{Job, Outcome, Run, Watch};
 use crate::{ActivationFunction, Error, LossFunction, Network, Result, Source};
 
@@ -166,7 +166,8 @@ impl<F: Float, A: ActivationFunction<F>> Loop<'_, '_, F, A> {
     /// Why the run is over after a whole epoch, if it is.
     #[inline]
     fn verdict(&self, score: Option<Score>, callback_broke: bool) -> Option<Stop> {
-        let (epochs, Plan { goal, patience, .. }) = (self.record.epochs.len(), self.plan);
+        let epochs = self.record.epochs.len();
+        let Plan { goal, patience, .. } = self.plan;
         if goal.zip(score).is_some_and(|(goal, score)| goal.is_met(score)) {
             Some(Stop::Goal)
         } else if self.record.has_converged {
@@ -184,7 +185,7 @@ impl<F: Float, A: ActivationFunction<F>> Loop<'_, '_, F, A> {
     fn offer_checkpoint(&mut self, network: &Network<F, A>) -> bool {
         let Some((_, callback)) = &mut self.callbacks.on_checkpoint else { return true };
         let Some(run) = self.run.state() else { return true };
-        let (job, record) = (self.plan.facts(network, &self.job), self.record.clone());
+        let (job, record) = (self.plan.named_settings(network, &self.job), self.record.clone());
         let flow =
             callback(Checkpoint { job, parameters: network.parameters().clone(), record, run });
         self.last_checkpoint = Instant::now();

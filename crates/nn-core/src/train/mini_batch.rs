@@ -7,12 +7,12 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 
-use super::engine::Engine;
-use super::governor::{Governor, Sharing};
 use crate::descent::OwnedMemory;
 use crate::dropout::Dropout;
+use crate::engine::autotuner::{Autotuner, Sharing};
+use crate::engine::batches::Engine;
+use crate::engine::tiling::{Tiling, work_per_row};
 use crate::method::{Job, Method, Outcome, Run, RunState, Settings, Watch};
-use crate::tiling::{Tiling, work_per_row};
 use crate::{ActivationFunction, Error, Network, Result};
 
 /// Between two looks at the [`Watch`] there is one batch, or else at most about this many
@@ -43,7 +43,7 @@ impl<F: Float, A: ActivationFunction<F>> Method<F, A> for MiniBatch {
         Ok(Box::new(Steps {
             job,
             memory: OwnedMemory::new(job.optimizer, learning_rate, count)?,
-            governor: Governor::new(engine.ways_to_share()),
+            autotuner: Autotuner::new(engine.sharing_strategies()),
             engine,
             order: Vec::from_iter(0..job.source.rows()),
             stretch_rows: (rows / batch).max(1) * batch,
@@ -63,7 +63,7 @@ struct Steps<'j, F: Float> {
     job: Job<'j, F>,
     memory: OwnedMemory<F>,
     engine: Engine<'j, F>,
-    governor: Governor,
+    autotuner: Autotuner,
     /// This epoch's rows, in turn.
     order: Vec<usize>,
     stretch_rows: usize,
@@ -135,10 +135,10 @@ impl<F: Float> Steps<'_, F> {
         places: std::ops::Range<usize>,
         batch_rows: usize,
     ) {
-        let Self { job, memory, engine, governor, order, total, .. } = self;
+        let Self { job, memory, engine, autotuner, order, total, .. } = self;
         let Settings { clip_norm, weight_decay, sparsity, .. } = job.settings;
         for batch in order[places].chunks(batch_rows) {
-            let (sharing, start) = (governor.sharing(), governor.has_choice().then(Instant::now));
+            let (sharing, start) = (autotuner.sharing(), autotuner.has_choice().then(Instant::now));
             *total += team::only_if(sharing != Sharing::Alone, || {
                 let rate = job.rate(memory.steps);
                 engine.set_step(memory.steps);
@@ -158,7 +158,7 @@ impl<F: Float> Steps<'_, F> {
                 loss
             });
             if let Some(start) = start {
-                governor.record(batch.len(), start.elapsed());
+                autotuner.record(batch.len(), start.elapsed());
             }
         }
     }

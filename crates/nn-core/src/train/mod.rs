@@ -2,16 +2,17 @@
 
 pub(crate) mod checkpoint;
 mod checks;
-pub(crate) mod engine;
 mod epochs;
-pub(crate) mod governor;
 mod history;
+pub mod method;
 mod mini_batch;
 mod schedule;
+pub(crate) mod source;
 mod trainer;
 
 pub use self::checkpoint::Checkpoint;
 pub use self::history::{Epoch, Goal, History, Stop};
 pub use self::mini_batch::MiniBatch;
 pub use self::schedule::Schedule;
+pub use self::source::{Arrays, Source};
 pub use self::trainer::Trainer;

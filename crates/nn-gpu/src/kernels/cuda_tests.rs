@@ -56,20 +56,18 @@ fn no_keys(builder: &mut KernelBuilder) -> Argument<Sequence<u32>> {
 }
 
 fn step(builder: &mut KernelBuilder) -> Argument<Step> {
-    let [row_weight, old_m, new_m, old_v, new_v, keep, of_g, of_m, epsilon, normalizes, shrink] =
-        [(); 11].map(|()| float(builder));
     StepExpand {
-        row_weight,
-        old_m,
-        new_m,
-        old_v,
-        new_v,
-        keep,
-        of_g,
-        of_m,
-        epsilon,
-        normalizes,
-        shrink,
+        row_weight: float(builder),
+        beta1: float(builder),
+        one_minus_beta1: float(builder),
+        beta2: float(builder),
+        one_minus_beta2: float(builder),
+        keep: float(builder),
+        rate_g: float(builder),
+        rate_m: float(builder),
+        epsilon: float(builder),
+        normalizes: float(builder),
+        shrink: float(builder),
     }
 }
 

@@ -15,7 +15,7 @@ pub(crate) struct Slots {
     /// Whether each thread has a slot of its own, which suits many slots in few shares. Otherwise
     /// a block has a warp's worth, and its warps divide the shares between them.
     pub is_spread: bool,
-    /// Whether each step's gauge, the largest magnitude in its gradient, is followed by a factor
+    /// Whether each step's norm, the largest magnitude in its gradient, is followed by a factor
     /// to clip the gradient by.
     pub clips: bool,
     pub decays: bool,
@@ -40,7 +40,7 @@ fn has_total(#[comptime] slots: Slots) -> bool {
 }
 
 #[cube]
-fn gauge(entry: usize, #[comptime] slots: Slots) -> usize {
+fn norm_index(entry: usize, #[comptime] slots: Slots) -> usize {
     if slots.clips { 2 * entry } else { entry }
 }
 
@@ -71,19 +71,19 @@ fn total(gradients: &Array<f32>, shares: usize, #[comptime] slots: Slots) -> f32
     sum
 }
 
-/// Raises a step's gauge to the largest magnitude in the gradient. Positive floats compare as
+/// Raises a step's norm to the largest magnitude in the gradient. Positive floats compare as
 /// their bits do.
 #[cube(launch_unchecked)]
 pub(crate) fn find_largest(
     gradients: &Array<f32>,
-    gauges: &mut Array<Atomic<u32>>,
+    norms: &mut Array<Atomic<u32>>,
     shares: usize,
     entry: usize,
     #[comptime] slots: Slots,
 ) {
     let sum = total(gradients, shares, slots);
     if has_total(slots) && own_slot(slots) < slots.tally {
-        gauges[gauge(entry, slots)].fetch_max(u32::reinterpret(f32::abs(sum)));
+        norms[norm_index(entry, slots)].fetch_max(u32::reinterpret(f32::abs(sum)));
     }
 }
 
@@ -91,13 +91,13 @@ pub(crate) fn find_largest(
 #[cube(launch_unchecked)]
 pub(crate) fn sum_squares(
     gradients: &Array<f32>,
-    gauges: &Array<f32>,
+    norms: &Array<f32>,
     squares: &mut Array<f32>,
     shares: usize,
     entry: usize,
     #[comptime] slots: Slots,
 ) {
-    let ratio = total(gradients, shares, slots) / max(gauges[2 * entry], 1e-30);
+    let ratio = total(gradients, shares, slots) / max(norms[2 * entry], 1e-30);
     let counts = has_total(slots) && own_slot(slots) < slots.tally;
     let sum = sum_of_block(select(counts, ratio * ratio, 0.0));
     if UNIT_POS_X == 0 {
@@ -109,7 +109,7 @@ pub(crate) fn sum_squares(
 #[cube(launch_unchecked)]
 pub(crate) fn find_clip(
     squares: &Array<f32>,
-    gauges: &mut Array<f32>,
+    norms: &mut Array<f32>,
     longest: f32,
     entry: usize,
     blocks: usize,
@@ -120,8 +120,8 @@ pub(crate) fn find_clip(
     }
     let allowed = longest / f32::sqrt(max(sum_of_block(part), 1.0));
     if UNIT_POS_X == 0 {
-        let largest = gauges[2 * entry];
-        gauges[2 * entry + 1] = select(largest > allowed, allowed / largest, 1.0);
+        let largest = norms[2 * entry];
+        norms[2 * entry + 1] = select(largest > allowed, allowed / largest, 1.0);
     }
 }
 
@@ -149,7 +149,7 @@ fn sum_of_block(value: f32) -> f32 {
 pub(crate) fn update<E: Float>(
     gradients: &Array<f32>,
     places: &Array<Pair<u32>>,
-    gauges: &Array<f32>,
+    norms: &Array<f32>,
     parameters: &mut Array<f32>,
     moments: &mut Array<f32>,
     packed: &mut Array<E>,
@@ -172,20 +172,20 @@ pub(crate) fn update<E: Float>(
     if slot < slots.tally {
         let mut weight = step.row_weight;
         if slots.clips {
-            weight *= gauges[2 * entry + 1];
+            weight *= norms[2 * entry + 1];
         }
         let g = weight * sum;
-        let m = step.old_m * old_m + step.new_m * g;
-        let v = step.old_v * old_v + step.new_v * g * g;
+        let m = step.beta1 * old_m + step.one_minus_beta1 * g;
+        let v = step.beta2 * old_v + step.one_minus_beta2 * g * g;
         let mut scale = f32::sqrt(v) + step.epsilon;
         if step.normalizes > 0.0 {
-            scale = max(weight * gauges[gauge(entry, slots)], step.epsilon);
+            scale = max(weight * norms[norm_index(entry, slots)], step.epsilon);
         }
         let mut keep = step.keep;
         if slots.decays {
             keep = select(slot < slots.weights, keep, 1.0);
         }
-        let mut p = keep * old_p - (step.of_g * g + step.of_m * m) / scale;
+        let mut p = keep * old_p - (step.rate_g * g + step.rate_m * m) / scale;
         if comptime![slots.sparse > 0] {
             p -= select(slot < slots.sparse, clamp(p, -step.shrink, step.shrink), 0.0);
         }

@@ -11,7 +11,7 @@ use super::{
     Trajectory, assert_close, assert_follows, assert_trains_alike, fused_and_tiled, gpu, moved,
     rows, train,
 };
-use crate::rows::Order;
+use crate::rows::Permutation;
 
 fn networks() -> [Network<f32>; 2] {
     fused_and_tiled(&[35, 3], &[Silu, Identity])
@@ -25,7 +25,7 @@ const ROWS: usize = 333;
 
 /// [`twenty_steps`] on the CPU, in the GPU's order.
 fn by_hand(start: &Network<f32>, optimizer: Optimizer) -> Trajectory {
-    let ((x, y), mut order) = (rows(start, ROWS), Order::new(&gpu(), ROWS, 3).unwrap());
+    let ((x, y), mut order) = (rows(start, ROWS), Permutation::new(&gpu(), ROWS, 3).unwrap());
     let (mut network, mut trace, mut gradient) =
         (start.clone(), Trace::new(), start.zero_gradient());
     let mut descent = Descent::new(optimizer, 0.01, start).unwrap();
@@ -114,7 +114,7 @@ fn weights_match_and_follow_their_rows() {
 #[test]
 fn each_epoch_takes_every_row_once_in_a_new_order() {
     for count in [101, 1024, 1025] {
-        let mut order = Order::new(&gpu(), count, 0).unwrap();
+        let mut order = Permutation::new(&gpu(), count, 0).unwrap();
         let [first, mut second] = [(); 2].map(|()| {
             order.shuffle();
             order.download().unwrap()

@@ -5,7 +5,7 @@ use std::mem;
 use ndarray::{Array2, ArrayRef2, ArrayView2, ArrayViewMut2, Axis, Order};
 use nn_kernels::{Float, Tile, as_matrix, copy, team};
 
-use crate::tiling::{self, work_per_row};
+use super::tiling::{self, work_per_row};
 use crate::{Activation, ActivationFunction, Error, Network, Result};
 
 /// The least work, as [`work_per_row`] counts it, that pays for starting a thread.

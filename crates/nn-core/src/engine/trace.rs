@@ -5,8 +5,8 @@ use std::fmt;
 use ndarray::{Array1, ArrayRef2, Axis, Order};
 use nn_kernels::{Float, Tile};
 
+use super::allocation::zeros;
 use crate::Result;
-use crate::allocation::zeros;
 use crate::backprop::End;
 use crate::dropout::Dropout;
 

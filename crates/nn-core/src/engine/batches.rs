@@ -6,12 +6,12 @@ use std::sync::{Mutex, MutexGuard};
 
 use nn_kernels::{Float, Store, Tile, team, zip_slices};
 
-use super::governor::Sharing;
-use crate::allocation::zeros;
+use super::allocation::zeros;
+use super::autotuner::Sharing;
+use super::tiling::Tiling;
 use crate::backprop::End;
 use crate::dropout::Dropout;
-use crate::source::total_weight;
-use crate::tiling::Tiling;
+use crate::train::source::total_weight;
 use crate::{ActivationFunction, Gradient, LossFunction, Network, Result, Source, Trace};
 
 /// The most values of a source that are kept in tiles, rather than fetched for every pass.
@@ -19,9 +19,9 @@ const MOST_VALUES_KEPT: usize = 1 << 23;
 
 /// The scratch space for passes over one source. No pass allocates.
 pub(crate) struct Engine<'a, F: Float> {
-    feed: Feed<'a, F>,
+    context: Context<'a, F>,
     /// One for each thread.
-    desks: Vec<Desk<F>>,
+    workspaces: Vec<Workspace<F>>,
     /// Only one task at a time wants each; the locks just tell the compiler so.
     chunks: Vec<Mutex<Chunk<F>>>,
     /// Whether one half is ready, of the sum whose second half begins at each chunk.
@@ -29,7 +29,7 @@ pub(crate) struct Engine<'a, F: Float> {
 }
 
 /// What all threads read.
-struct Feed<'a, F> {
+struct Context<'a, F> {
     source: &'a dyn Source<F>,
     loss: &'a dyn LossFunction<F>,
     end: End,
@@ -41,9 +41,10 @@ struct Feed<'a, F> {
     dropout: Option<Dropout>,
 }
 
-/// Aligned, like [`Chunk`], so that no two threads write to one cache line.
+/// One thread's scratch space. Aligned, like [`Chunk`], so that no two threads write to one cache
+/// line.
 #[repr(align(128))]
-struct Desk<F: Float> {
+struct Workspace<F: Float> {
     trace: Trace<F>,
     padded_rows: Vec<usize>,
 }
@@ -84,12 +85,12 @@ impl<'a, F: Float> Engine<'a, F> {
         let values = batch.saturating_mul(network.inputs() + network.outputs());
         let keeps_tiles = batch == source.rows() && values <= MOST_VALUES_KEPT;
         let end = network.end_under(loss);
-        let desk = |_| {
+        let workspace = |_| {
             let mut trace = Trace::new();
             (trace.dropout, trace.row_weights) = (dropout, weights.map(|_| Tile::default()));
             trace.prepare(network.widths(), tiling.order, 1);
             trace.reserve(network.widths(), tiling.tile_rows)?;
-            Ok(Desk { trace, padded_rows: Vec::with_capacity(tiling.tile_rows) })
+            Ok(Workspace { trace, padded_rows: Vec::with_capacity(tiling.tile_rows) })
         };
         let room = |width| zeros("a copy of the rows", tiling.tile_rows * width).map(Tile::from);
         let tile = |_| Ok([room(network.inputs())?, room(network.outputs())?]);
@@ -101,18 +102,27 @@ impl<'a, F: Float> Engine<'a, F> {
         };
         let chunks = batch.div_ceil(tiling.chunk_rows);
         Ok(Self {
-            feed: Feed { source, loss, end, tiling, weights, mean_weight, averages_rows, dropout },
-            desks: (0..team::threads().min(chunks)).map(desk).collect::<Result<_>>()?,
+            context: Context {
+                source,
+                loss,
+                end,
+                tiling,
+                weights,
+                mean_weight,
+                averages_rows,
+                dropout,
+            },
+            workspaces: (0..team::threads().min(chunks)).map(workspace).collect::<Result<_>>()?,
             chunks: (0..chunks).map(chunk).collect::<Result<_>>()?,
             half_done: (0..chunks).map(|_| AtomicBool::new(false)).collect(),
         })
     }
 
-    /// The ways to share a step that could be the fastest, the likeliest first.
-    pub fn ways_to_share(&self) -> Vec<Sharing> {
-        let (tiling, chunks) = (self.feed.tiling, self.chunks.len());
+    /// The strategies for sharing a step that could be the fastest, the likeliest first.
+    pub fn sharing_strategies(&self) -> Vec<Sharing> {
+        let (tiling, chunks) = (self.context.tiling, self.chunks.len());
         let products = tiling.is_large && team::threads() > chunks;
-        let by_chunks = (self.desks.len() > 1).then_some(Sharing::Chunks);
+        let by_chunks = (self.workspaces.len() > 1).then_some(Sharing::Chunks);
         // With few rows, a product is mostly weights, and moving those between cores loses.
         let mut others = [products.then_some(Sharing::Products), Some(Sharing::Alone)];
         if tiling.tile_rows < 64 {
@@ -124,7 +134,7 @@ impl<'a, F: Float> Engine<'a, F> {
     /// Chooses the masks of dropout.
     #[inline]
     pub fn set_step(&mut self, step: u64) {
-        if let Some(dropout) = &mut self.feed.dropout {
+        if let Some(dropout) = &mut self.context.dropout {
             dropout.step = step;
         }
     }
@@ -132,7 +142,7 @@ impl<'a, F: Float> Engine<'a, F> {
     /// How many rows of average weight these rows are worth.
     pub fn weight_of(&self, rows: &[usize]) -> f64 {
         let total = |weights: &[f64]| rows.iter().map(|&row| weights[row]).sum();
-        self.feed.weights.map_or(rows.len() as f64, total) / self.feed.mean_weight
+        self.context.weights.map_or(rows.len() as f64, total) / self.context.mean_weight
     }
 
     /// The gradient of a batch, and the sum of its rows' losses, each times its relative weight.
@@ -146,10 +156,10 @@ impl<'a, F: Float> Engine<'a, F> {
         batch: &[usize],
         sharing: Sharing,
     ) -> (&mut Gradient<F>, f64) {
-        let weight = match (self.feed.averages_rows, batch.len()) {
+        let weight = match (self.context.averages_rows, batch.len()) {
             (true, 1) => 1.0,
             (true, rows) => 1.0 / rows as f64,
-            (false, _) => self.feed.mean_weight,
+            (false, _) => self.context.mean_weight,
         };
         // The weight may go on the outputs' derivatives or on the gradient; the fewer take it.
         let on_gradient = network.parameters().values().len() < batch.len() * network.outputs();
@@ -187,19 +197,25 @@ impl<'a, F: Float> Engine<'a, F> {
         pass: Pass,
         sharing: Sharing,
     ) -> &mut Chunk<F> {
-        let Self { feed, desks, chunks, half_done } = self;
-        let chunk_rows = feed.tiling.chunk_rows;
+        let Self { context, workspaces, chunks, half_done } = self;
+        let chunk_rows = context.tiling.chunk_rows;
         if batch.len() <= chunk_rows {
-            desks[0].work(network, feed, (0, batch), pass, exclusive(&mut chunks[0]));
+            workspaces[0].work(network, context, (0, batch), pass, exclusive(&mut chunks[0]));
             return exclusive(&mut chunks[0]);
         }
         let used = batch.len().div_ceil(chunk_rows);
         let top = (used - 1).ilog2();
-        // With one desk the chunks go in turn, which leaves the team free for their products.
-        let desks = if sharing == Sharing::Chunks { desks } else { &mut desks[..1] };
-        team::run(used, desks, |index, desk| {
+        // With one workspace the chunks go in turn, leaving the team free for their products.
+        let workspaces = if sharing == Sharing::Chunks { workspaces } else { &mut workspaces[..1] };
+        team::run(used, workspaces, |index, workspace| {
             let rows = batch.chunks(chunk_rows).nth(index).expect("a chunk for each task");
-            desk.work(network, feed, (index * chunk_rows, rows), pass, &mut lock(&chunks[index]));
+            workspace.work(
+                network,
+                context,
+                (index * chunk_rows, rows),
+                pass,
+                &mut lock(&chunks[index]),
+            );
             for gap in (0..top).map(|level| 1 << level) {
                 let first = index / (2 * gap) * (2 * gap);
                 if first + gap < used {
@@ -236,40 +252,40 @@ fn exclusive<T>(mutex: &mut Mutex<T>) -> &mut T {
     mutex.get_mut().expect("no task has panicked")
 }
 
-impl<F: Float> Desk<F> {
+impl<F: Float> Workspace<F> {
     /// Takes a chunk's rows, which start at `place` in their batch, through the network a tile at
     /// a time.
     fn work<A: ActivationFunction<F>>(
         &mut self,
         network: &Network<F, A>,
-        feed: &Feed<'_, F>,
+        context: &Context<'_, F>,
         (place, rows): (usize, &[usize]),
         pass: Pass,
         chunk: &mut Chunk<F>,
     ) {
         (chunk.loss, chunk.largest_error) = (0.0, 0.0);
-        for (index, rows) in rows.chunks(feed.tiling.tile_rows).enumerate() {
+        for (index, rows) in rows.chunks(context.tiling.tile_rows).enumerate() {
             let mut kept = chunk.tiles.get_mut(index);
             if let Some(kept) = &mut kept {
                 self.swap_rows(kept);
             }
             if kept.is_none() || self.trace.targets.is_empty() {
-                self.fetch(network, feed, rows);
+                self.fetch(network, context, rows);
             }
-            if feed.weights.is_some() || feed.dropout.is_some() {
-                self.weigh_and_mask(feed, place + index * feed.tiling.tile_rows, rows);
+            if context.weights.is_some() || context.dropout.is_some() {
+                self.weigh_and_mask(context, place + index * context.tiling.tile_rows, rows);
             }
             let trace = &mut self.trace;
             network.forward_pass(
                 trace,
-                if pass == Pass::LargestError { End::Outputs } else { feed.end },
+                if pass == Pass::LargestError { End::Outputs } else { context.end },
             );
-            chunk.loss += trace.loss_pass(feed.loss, feed.end, rows.len());
+            chunk.loss += trace.loss_pass(context.loss, context.end, rows.len());
             match pass {
                 Pass::Gradient(weight) => {
-                    trace.weigh_rows(feed.end, rows.len(), weight);
+                    trace.weigh_rows(context.end, rows.len(), weight);
                     let store = if index == 0 { Store::Replace } else { Store::Add };
-                    network.backward_pass(trace, feed.end, &mut chunk.gradient, store);
+                    network.backward_pass(trace, context.end, &mut chunk.gradient, store);
                 }
                 Pass::LargestError => {
                     chunk.largest_error = chunk.largest_error.max(trace.largest_error());
@@ -283,15 +299,16 @@ impl<F: Float> Desk<F> {
     }
 
     #[inline(always)]
-    fn fetch<A>(&mut self, network: &Network<F, A>, feed: &Feed<'_, F>, rows: &[usize]) {
-        let (Self { trace, padded_rows }, Tiling { order, row_multiple, .. }) = (self, feed.tiling);
+    fn fetch<A>(&mut self, network: &Network<F, A>, context: &Context<'_, F>, rows: &[usize]) {
+        let Self { trace, padded_rows } = self;
+        let Tiling { order, row_multiple, .. } = context.tiling;
         // Repeating the last row up to a whole vector keeps every column aligned.
         let len = (rows.len() + row_multiple - 1) & !(row_multiple - 1);
         if len > rows.len() {
             rows.clone_into(padded_rows);
             padded_rows.resize(len, rows[rows.len() - 1]);
         }
-        feed.source.fill(
+        context.source.fill(
             if len > rows.len() { padded_rows } else { rows },
             trace.values[0].reshape(len, network.inputs(), order),
             trace.targets.reshape(len, network.outputs(), order),
@@ -300,12 +317,13 @@ impl<F: Float> Desk<F> {
 
     /// Gives a tile whose `rows` start at `place` in their batch its masks and its weights.
     #[cold]
-    fn weigh_and_mask(&mut self, feed: &Feed<'_, F>, place: usize, rows: &[usize]) {
-        if let Some(dropout) = feed.dropout {
+    fn weigh_and_mask(&mut self, context: &Context<'_, F>, place: usize, rows: &[usize]) {
+        if let Some(dropout) = context.dropout {
             self.trace.dropout.insert(dropout).first_row = place;
         }
-        if let Some(all) = feed.weights {
-            self.trace.set_row_weights(rows.iter().map(|&row| F::of(all[row] / feed.mean_weight)));
+        if let Some(all) = context.weights {
+            self.trace
+                .set_row_weights(rows.iter().map(|&row| F::of(all[row] / context.mean_weight)));
         }
     }
 
