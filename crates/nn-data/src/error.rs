@@ -247,3 +247,9 @@ fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str, most_chars: usize) -> f
     }
     Ok(())
 }
+
+impl crate::Message for Error {
+    fn message(&self, _: crate::Naming) -> String {
+        self.to_string()
+    }
+}

@@ -48,3 +48,9 @@ impl fmt::Display for Note {
         }
     }
 }
+
+impl crate::Message for Note {
+    fn message(&self, _: crate::Naming) -> String {
+        self.to_string()
+    }
+}

@@ -1,8 +1,9 @@
 //! Files of format version 1, and what they answer. Every later release must pass these tests, so
 //! nothing in the folder `format1` is ever changed or made anew.
 //!
-//! The models were trained on synthetic rows like those in `rows.csv`, and each `NAME.csv` holds the
-//! answers that `NAME.nn` gave to those. Instruction sets round differently, hence the tolerances.
+//! The models were trained on synthetic rows like those in `rows.csv` or `notations.csv`, and each
+//! `NAME.csv` holds the answers that `NAME.nn` gave to those. Instruction sets round differently,
+//! hence the tolerances.
 
 use std::path::{Path, PathBuf};
 
@@ -19,7 +20,8 @@ fn path(name: &str) -> PathBuf {
 fn assert_answers(name: &str, how: AnswerOptions, tolerance: f64) {
     let model = Model::load(path(&format!("{name}.nn"))).unwrap();
     let options = Options { keep_empty_rows: true, ..Options::default() };
-    let (rows, mut found) = (Reader::open(path("rows.csv"), options), Vec::new());
+    let rows = if name.starts_with("notations") { "notations.csv" } else { "rows.csv" };
+    let (rows, mut found) = (Reader::open(path(rows), options), Vec::new());
     model.answer(rows.unwrap(), &mut found, &how).unwrap();
     let found = String::from_utf8(found).unwrap();
     let expected = std::fs::read_to_string(path(&format!("{name}.csv"))).unwrap();
@@ -60,6 +62,14 @@ fn a_classifier_gives_the_probabilities_that_it_did() {
 #[test]
 fn a_smooth_fit_in_double_precision_answers_as_it_did() {
     assert_answers("smooth", AnswerOptions::default(), 1e-11);
+}
+
+#[test]
+fn models_of_dates_units_codes_and_merged_labels_read_cells_as_they_did() {
+    for (recipe, tolerance) in [("blend", 1e-4), ("smooth", 1e-10), ("plain", 1e-4)] {
+        let how = AnswerOptions { interval: Some(0.8), ..AnswerOptions::default() };
+        assert_answers(&format!("notations_{recipe}"), how, tolerance);
+    }
 }
 
 #[track_caller]
