@@ -2,6 +2,8 @@
 
 use std::{fmt, io};
 
+use crate::{DateOrder, Message, Naming, Setting};
+
 /// The result of reading data.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -53,22 +55,27 @@ impl Error {
     }
 }
 
+impl Message for Error {
+    fn message(&self, naming: Naming) -> String {
+        let line = self.line().map(|line| format!(", line {line}")).unwrap_or_default();
+        let column = self.column().map(|name| format!(", column {}", Excerpt::new(name)));
+        let settings = Vec::from_iter(self.kind().settings().iter().map(naming)).join(" or ");
+        let remedy = if settings.is_empty() { settings } else { format!(" with {settings}") };
+        let (file, column) = (escaped(&self.0.file, 300), column.unwrap_or_default());
+        format!("{file}{line}{column}: {}{remedy}", self.kind())
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_escaped(f, &self.0.file, 300)?;
-        if let Some(line) = self.line() {
-            write!(f, ", line {line}")?;
-        }
-        if let Some(column) = self.column() {
-            write!(f, ", column {}", Excerpt::new(column))?;
-        }
-        write!(f, ": {}", self.kind())
+        f.write_str(&self.message(Setting::as_field))
     }
 }
 
 impl std::error::Error for Error {}
 
-/// The kinds of [`Error`]. Each message explains its variant and fields.
+/// The kinds of [`Error`]. Each message explains its variant and fields, and leads up to any
+/// [settings](Self::settings) that mend it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -77,21 +84,18 @@ pub enum ErrorKind {
     Io(#[from] io::Error),
     #[error("the gzip data is cut short or damaged ({0}); get a fresh copy")]
     Gzip(io::Error),
-    #[error(
-        "this is not UTF-8 text; save it as UTF-8, or name its encoding, as in --encoding \
-         windows-1252"
-    )]
+    #[error("this is not UTF-8 text; save it as UTF-8, or name its encoding")]
     Encoding,
-    #[error("{0} is not an encoding; give --encoding a name such as windows-1252 or shift_jis")]
+    #[error("{0} is not an encoding; name one such as windows-1252 or shift_jis")]
     UnknownEncoding(Excerpt),
-    #[error("this is an old .xls workbook, or one with a password; save it as plain .xlsx or CSV")]
-    OldWorkbook,
+    #[error("this is {0}; {1}")]
+    OtherFormat(&'static str, &'static str),
     #[error("this is a zip file but not a readable .xlsx workbook ({0}); save it as .xlsx or CSV")]
     Workbook(Excerpt),
-    #[error("several sheets hold data: {0}; choose one with --sheet")]
-    SeveralSheets(String),
-    #[error("there is no sheet {name}; give --sheet one of {sheets}")]
-    NoSheet { name: Excerpt, sheets: String },
+    #[error("several sheets hold data: {}; choose one", Excerpt::list(.0))]
+    SeveralSheets(Vec<String>),
+    #[error("there is no sheet {name}; choose one of {}", Excerpt::list(.sheets))]
+    NoSheet { name: Excerpt, sheets: Vec<String> },
     #[error(
         "the sheet reaches to column {columns} but is nearly empty; delete the cells outside the \
          table"
@@ -111,15 +115,30 @@ pub enum ErrorKind {
     Limit { limit: u64, unit: &'static str, remedy: &'static str },
     #[error(
         "the header is missing, as this line holds only numbers; add a line of column names, \
-         or give the number of input columns with --inputs"
+         or give the number of input columns"
     )]
     NoHeader,
-    #[error("columns {first} and {second} have this name; rename one")]
+    #[error(
+        "columns {first} and {second} have this name; rename one, or if this line is data, give the number of input columns"
+    )]
     RepeatedName { first: usize, second: usize },
     #[error("the header appears again; delete this line")]
     RepeatedHeader,
-    #[error("there is no column {name}; {hint}")]
-    NoColumn { name: Excerpt, hint: String },
+    #[error("there is no column {name}; {}", .nearest.as_ref().map_or_else(
+        || format!("the columns are {}", Excerpt::list(.columns)),
+        |nearest| format!("did you mean {nearest}?")
+    ))]
+    NoColumn { name: Excerpt, nearest: Option<Excerpt>, columns: Vec<String> },
+    #[error(
+        "each row has one more cell than the header, so it starts with its name or ends in a spare \
+         separator; add a separator at the start of the header, or at its end"
+    )]
+    RowNames,
+    #[error(
+        "a lone quote here and one on line {last_line} make one cell of the rows between them; \
+         remove both, or write each as \"\"\"\""
+    )]
+    LoneQuotes { last_line: u64 },
     #[error(
         "this row has {} but line {first_line} has {expected}; add or remove cells, quote those \
          that hold the separator, or delete lines that are not part of the table",
@@ -136,7 +155,7 @@ pub enum ErrorKind {
         count(*.found, "value")
     )]
     ShortRow { found: usize, expected: usize },
-    #[error("a row needs at least one input; give --inputs a number from 1")]
+    #[error("a row needs at least one input; give a number from 1")]
     NoInputs,
     #[error("the cell is blank; fill in a number or delete the row")]
     Blank,
@@ -144,21 +163,20 @@ pub enum ErrorKind {
     NotANumber(Excerpt),
     #[error("{0} is not a finite number; correct it or delete the row")]
     NotFinite(Excerpt),
-    #[error(
-        "{0} could have decimals or a thousands separator; name the file's decimal mark with \
-         --decimal point or --decimal comma"
-    )]
+    #[error("{0} could have decimals or a thousands separator; name the file's decimal mark")]
     AmbiguousNumber(Excerpt),
-    #[error(
-        "{0} could be more than one date; name the order of day, month and year with --date-order \
-         dmy, mdy or ymd"
-    )]
+    #[error("{0} could be more than one date; name the order of day, month and year")]
     AmbiguousDate(Excerpt),
     #[error(
-        "the rows from here on contradict how earlier ones were read, whose answers may be wrong; \
-         name the notation with {flag}"
+        "{found} is not written as dates were in training ({expected}); name this file's order of \
+         day, month and year"
     )]
-    Contradiction { flag: &'static str },
+    OtherDateOrder { found: Excerpt, expected: DateOrder },
+    #[error(
+        "the rows from here on contradict how earlier ones were read, whose answers may be wrong; \
+         name the notation"
+    )]
+    Contradiction(Setting),
     #[error("amounts are in both {0} and {1}; convert them to one unit")]
     MixedUnits(Excerpt, Excerpt),
     #[error("this amount is in {found} where {expected} is expected; convert it to {expected}")]
@@ -199,6 +217,28 @@ pub enum ErrorKind {
     IdxLength { found: u64, expected: u64 },
 }
 
+impl ErrorKind {
+    /// The settings of which any one mends the fault.
+    pub fn settings(&self) -> Vec<Setting> {
+        match self {
+            Self::Encoding => vec![Setting::with("encoding", "windows-1252")],
+            Self::UnknownEncoding(_) => vec![Setting::named("encoding")],
+            Self::SeveralSheets(_) | Self::NoSheet { .. } => vec![Setting::named("sheet")],
+            Self::NoHeader | Self::NoInputs | Self::RepeatedName { .. } => {
+                vec![Setting::named("inputs")]
+            }
+            Self::AmbiguousNumber(_) => {
+                ["point", "comma"].map(|it| Setting::with("decimal", it)).into()
+            }
+            Self::AmbiguousDate(_) | Self::OtherDateOrder { .. } => {
+                DateOrder::ALL.map(|order| Setting::with("date_order", order)).into()
+            }
+            Self::Contradiction(setting) => vec![setting.clone()],
+            _ => Vec::new(),
+        }
+    }
+}
+
 fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
@@ -230,26 +270,16 @@ impl Excerpt {
 
 impl fmt::Display for Excerpt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("`")?;
-        write_escaped(f, &self.0, Self::CHARS)?;
-        f.write_str("`")
+        write!(f, "`{}`", escaped(&self.0, Self::CHARS))
     }
 }
 
-fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str, most_chars: usize) -> fmt::Result {
-    for (index, c) in text.chars().enumerate() {
-        match c {
-            _ if index == most_chars => return f.write_str("…"),
-            '"' | '\'' | '\\' => write!(f, "{c}")?,
-            // On its own, a combining mark would be escaped; after a letter it is not.
-            _ => write!(f, "{}", &format!("a{c}").escape_debug().to_string()[1..])?,
-        }
-    }
-    Ok(())
-}
-
-impl crate::Message for Error {
-    fn message(&self, _: crate::Naming) -> String {
-        self.to_string()
-    }
+fn escaped(text: &str, most_chars: usize) -> String {
+    let escape = |(index, c)| match c {
+        _ if index == most_chars => "…".into(),
+        '"' | '\'' | '\\' => c.to_string(),
+        // On its own, a combining mark would be escaped; after a letter it is not.
+        _ => format!("a{c}").escape_debug().skip(1).collect(),
+    };
+    text.chars().enumerate().take(most_chars + 1).map(escape).collect()
 }

@@ -1,12 +1,13 @@
-//! Data sets: generators, readers of CSV, workbooks, the text format and IDX, tables and splits.
+//! Tables: readers of CSV, workbooks, Parquet, Arrow, ARFF, the text format and IDX; generators and
+//! splits.
 //!
 //! A [`Reader`] opens a file under some [`Options`] and finds its [`Header`]. It then becomes a
-//! [`Table`], which holds every row and infers each column's [`Kind`], or a [`Stream`] of blocks.
-//! Either gives a column as [`Values`] or as [`Labels`]. The [`Reading`] that a column showed in one
-//! file settles what is ambiguous in the next.
+//! [`Table`] of every row, or a [`Stream`] of tables. A table infers each column's [`Kind`], and gives
+//! any column as [`Values`] or as [`Labels`]. The [`Reading`] that a column showed in one file
+//! settles what is ambiguous in the next.
 //!
 //! ```
-//! use nn_data::{Format, Kind, Reader, Table, Want};
+//! use nn_data::{Format, Kind, Reader, Table};
 //!
 //! let file = "Pets\n\nweight;kind\n4,5;cat\n12;dog\n";
 //! let table = Table::read(Reader::new(file.as_bytes(), "pets.csv", Format::Csv)?)?;
@@ -16,75 +17,43 @@
 //! assert_eq!(table.kind(1), Kind::Category);
 //! assert_eq!(table.labels(1).names, ["cat", "dog"]);
 //!
-//! let reader = Reader::new("weight\n1,125\n".as_bytes(), "new.csv", Format::Csv)?;
-//! let block = reader.stream([(0, Want::Values(reading))]).next_block(1000)?.unwrap();
-//! assert_eq!(*block.values(0).values, [1.125]);
+//! let new = Table::from_rows("new", ["weight"], [["1,125"]])?;
+//! assert_eq!(*new.values(0, reading)?.values, [1.125]);
 //! # Ok::<(), nn_data::Error>(())
 //! ```
 //!
 //! Every reader unpacks gzip, and refuses input past the [`limits`]. The cargo feature `serde` lets
 //! a [`Reading`] be stored.
 
-mod column;
-mod csv;
-mod date;
-mod digits;
-mod doubt;
+mod cell;
 mod error;
-mod evidence;
-mod footer;
+mod finding;
 pub mod generate;
-mod header;
-mod idx;
 mod infer;
-mod labels;
-mod layout;
 pub mod limits;
-mod lines;
-mod notation;
-mod note;
-mod number;
-mod options;
 mod parallel;
-mod percent;
-mod profile;
-mod reader;
-mod reading;
-mod record;
-mod rows;
+mod read;
 mod samples;
 mod setting;
-mod source;
-mod spelling;
 mod split;
-mod store;
-mod stream;
 mod table;
-mod text_format;
-mod time;
-mod unit;
-mod unit_row;
-mod values;
-mod words;
-mod workbook;
 
+pub use cell::label::{Labels, fold_label, label, label_value};
+pub use cell::number::Exact;
+pub use cell::unit::Unit;
+pub use cell::values::{Parser, Tally, Values};
+pub use cell::words::{Gap, boolean_words, is_missing, missing_words};
 pub use error::{Error, ErrorKind, Excerpt, Result};
-pub use header::Header;
-pub use idx::Idx;
-pub use labels::{Labels, label};
-pub use note::Note;
-pub use number::Exact;
-pub use options::{Format, Options};
-pub use percent::Sizes;
-pub use profile::Profile;
-pub use reader::Reader;
-pub use reading::{DateOrder, Kind, Mark, Reading};
+pub use finding::Finding;
+pub use infer::percent::Sizes;
+pub use infer::reading::{DateOrder, Kind, Mark, Reading};
+pub use read::Reader;
+pub use read::idx::Idx;
+pub use read::input::Progress;
+pub use read::options::{Format, Options};
+pub use read::stream::Stream;
 pub use samples::Samples;
 pub use setting::{Message, Naming, Setting};
-pub use source::Progress;
-pub use spelling::{boolean_words, is_missing, missing_words};
 pub use split::Split;
-pub use stream::{Block, Stream, Want};
-pub use table::Table;
-pub use unit::Unit;
-pub use values::{Tally, Values};
+pub use table::header::Header;
+pub use table::{Cell, Table};

@@ -12,7 +12,11 @@ pub const UNPACKED_BYTES: u64 = 4 << 30;
 pub const WORKBOOK_BYTES: u64 = 2 << 30;
 /// The most cells in a table or IDX file that is read whole.
 pub const CELLS: usize = 500_000_000;
+/// The most blank lines in a text, beyond a few for each row.
+pub const BLANK_LINES: usize = 1 << 22;
 
+pub(crate) const TOO_BLANK: ErrorKind =
+    ErrorKind::Limit { limit: BLANK_LINES as u64, unit: "blank lines", remedy: "delete them" };
 pub(crate) const TOO_WIDE: ErrorKind = ErrorKind::Limit {
     limit: COLUMNS as u64,
     unit: "columns",

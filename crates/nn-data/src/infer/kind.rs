@@ -1,0 +1,263 @@
+//! Where the kind of a column is decided.
+
+use hashbrown::{HashMap, HashSet};
+
+use crate::cell::number::HUGE;
+use crate::cell::unit::Amount;
+use crate::cell::values::is_other_unit;
+use crate::cell::words::{self, Gap};
+use crate::cell::{date, time};
+use crate::table::column::Column;
+use crate::table::spelling::Spelling;
+use crate::{Kind, Unit};
+
+/// With more different values than this, numbers or dates are not a list of choices.
+const MOST_CHOICES: usize = 20;
+/// Fewer cells than this may be slips of the hand.
+const FEWEST_MEANT: usize = 3;
+
+/// A count of cells and of the different texts among them.
+#[derive(Clone, Copy, Default)]
+struct Share {
+    cells: usize,
+    distinct: usize,
+}
+
+impl Share {
+    fn add(&mut self, cells: usize) {
+        self.cells += cells;
+        self.distinct += 1;
+    }
+
+    fn with(self, other: Self) -> Self {
+        Self { cells: self.cells + other.cells, distinct: self.distinct + other.distinct }
+    }
+}
+
+/// The cells of a column, by what each looks like.
+#[derive(Default)]
+struct Census {
+    /// Those that are stored as numbers, and the texts that are just a number.
+    stored: usize,
+    numbers: Share,
+    /// Numbers beside a word.
+    amounts: Share,
+    booleans: Share,
+    dates: Share,
+    times: Share,
+    others: Share,
+    gaps: Share,
+    /// How many of the `others` are no slips.
+    meant_words: usize,
+    /// The first unit or currency, and whether some cell has another.
+    unit: Option<Unit>,
+    has_other_unit: bool,
+    /// The different words beside numbers, and the cells whose word is the `unit`.
+    words: HashSet<String>,
+    in_unit: usize,
+    /// Whether the first such cell showed its word to be a unit.
+    is_unit_sure: bool,
+    has_comparisons: bool,
+    /// Whether there are initials of yes and no, and of true and false.
+    initials: [bool; 2],
+    /// Whether there are times without seconds, and with them.
+    has_seconds: [bool; 2],
+}
+
+/// The kind of `column`, and the unit of its numbers.
+pub(super) fn of(column: &Column) -> (Kind, Option<Unit>) {
+    let it = Census::of(column);
+    let numeric = it.numbers.with(it.amounts);
+    let texts = [it.booleans, it.dates, it.times, it.others].into_iter().fold(numeric, Share::with);
+    let filled = it.stored + texts.cells;
+    // Either the other cells are few, or they are a few words among many different values.
+    let prevails = |share: Share, stored: usize| {
+        let (cells, many) =
+            (share.cells + stored, MOST_CHOICES.max(2 * (texts.distinct - share.distinct)));
+        let strays = filled - cells;
+        let is_varied =
+            || share.distinct > many || (stored > 0 && distinct_numbers(column, many) > many);
+        20 * strays <= filled
+            || (strays <= 2 && cells > 2 * strays)
+            || (cells > strays && is_varied())
+    };
+    let are_bare = prevails(it.numbers, it.stored);
+    let kind = if filled == 0 {
+        // `NA` beside a blank is all that there is to learn from.
+        if it.gaps.distinct > 1 { Kind::Category } else { Kind::Number }
+    } else if compact_dates(column, it.dates).is_some_and(|valid| prevails(it.dates, valid)) {
+        Kind::Date
+    } else if are_bare || prevails(numeric, it.stored) {
+        let are_labels = column.is_declared_labels || (are_bare && are_codes(column));
+        if are_labels { Kind::Category } else { it.kind_of_numbers(column, are_bare) }
+    } else if it.booleans.cells == filled && it.initials != [true; 2] {
+        // `N` beside `F` is not two ways to say no.
+        Kind::Boolean
+    } else if prevails(it.dates, 0) {
+        Kind::Date
+    } else if prevails(it.times, 0) && it.has_seconds != [true; 2] {
+        // Beside `1:02:10`, `23:30` could have hours first or minutes.
+        Kind::Time
+    } else {
+        Kind::Category
+    };
+    let has_numbers = matches!(kind, Kind::Number | Kind::NumberAndWord | Kind::Category);
+    (kind, it.column_unit().filter(|_| has_numbers))
+}
+
+impl Census {
+    fn of(column: &Column) -> Self {
+        let mut it = Self { stored: column.numbers(), ..Self::default() };
+        for (spelling, share) in [(Spelling::DATE, &mut it.dates), (Spelling::TIME, &mut it.times)]
+        {
+            let cells = column.rows_of(spelling).count();
+            (*share, it.stored) = (Share { cells, distinct: cells }, it.stored - cells);
+        }
+        for spelling in column.spellings.used() {
+            if let Some(currency) = column.spellings.notation(spelling).and_then(|it| it.currency) {
+                it.has_other_unit |= !it.unit.get_or_insert(currency).is(currency.as_str());
+                it.is_unit_sure = true;
+            }
+        }
+        for (_, text, count) in column.used_texts() {
+            if Gap::of(text).is_some() {
+                it.gaps.add(count);
+            } else if words::boolean(text).is_some() {
+                it.booleans.add(count);
+                it.initials[usize::from(text.contains(['t', 'T', 'f', 'F']))] |= text.len() == 1;
+            } else if date::is_date(text) {
+                it.dates.add(count);
+            } else if time::clock(text).is_some() {
+                it.times.add(count);
+                it.has_seconds[usize::from(text.matches(':').count() > 1)] = true;
+            } else if let Some(amount) = Amount::parse(text) {
+                it.add_amount(&amount, count);
+            } else {
+                it.others.add(count);
+                it.meant_words += usize::from(count >= FEWEST_MEANT);
+            }
+        }
+        it
+    }
+
+    fn add_amount(&mut self, amount: &Amount, count: usize) {
+        let word = amount.word();
+        if amount.is_number() { &mut self.numbers } else { &mut self.amounts }.add(count);
+        if word.is_empty() {
+            return;
+        }
+        if self.unit.is_none() && (amount.is_number() || amount.may_have_unit()) {
+            (self.unit, self.is_unit_sure) =
+                (Unit::new(&word), amount.is_number() || amount.has_unit());
+        }
+        if self.unit.is_some_and(|unit| unit.is(&word)) {
+            self.in_unit += if amount.is_number() { 0 } else { count };
+        } else {
+            self.has_other_unit =
+                self.has_other_unit || amount.is_number() || is_other_unit(amount);
+        }
+        self.has_comparisons |= amount.is_comparison();
+        if !self.words.contains(&*word) {
+            self.words.insert(word.into());
+        }
+    }
+
+    /// A currency, or a word that most numbers have. One that is the exception may mark another
+    /// scale, as `6 months` does among ages.
+    fn column_unit(&self) -> Option<Unit> {
+        self.unit.filter(|_| self.in_unit == 0 || self.in_unit >= self.stored + self.numbers.cells)
+    }
+
+    /// For a column in which most cells start with a number. `are_bare` if most are just that.
+    fn kind_of_numbers(&self, column: &Column, are_bare: bool) -> Kind {
+        let Share { cells, distinct } = self.amounts.with(self.numbers);
+        let (cells, distinct) =
+            (cells + self.stored, distinct + distinct_numbers(column, MOST_CHOICES));
+        let seldom_repeat = cells < 2 * distinct && (distinct > 4 || self.is_unit_sure);
+        let is_varied = distinct > MOST_CHOICES || seldom_repeat;
+        // What numbers in one unit would lose: other words, and which of several stood in a gap.
+        let unit = self.column_unit();
+        let worded = self.amounts.cells - if unit.is_some() { self.in_unit } else { 0 };
+        let kinds_of_gap = self.meant_words + usize::from(self.gaps.cells >= FEWEST_MEANT);
+        let loses_words = worded >= FEWEST_MEANT
+            || (unit.is_some() && self.has_other_unit)
+            || self.has_comparisons
+            || kinds_of_gap > 1;
+        let do_words_repeat = self.words.len() <= MOST_CHOICES.max(self.amounts.distinct / 2);
+        match loses_words {
+            false if are_bare || (unit.is_some() && (self.is_unit_sure || is_varied)) => {
+                Kind::Number
+            }
+            true if are_bare || (is_varied && do_words_repeat) => Kind::NumberAndWord,
+            // Choices such as `512 GB` and `1 TB`, `2D` and `3D`, or `1 low` and `2 high`.
+            _ => Kind::Category,
+        }
+    }
+}
+
+/// How many different numbers are stored in `column`, or else one more than `most`.
+fn distinct_numbers(column: &Column, most: usize) -> usize {
+    let mut seen = HashSet::new();
+    let numbers = column.cells.iter().take(if column.numbers() > 0 { usize::MAX } else { 0 });
+    numbers.filter(|cell| !cell.is_nan() && seen.insert(cell.to_bits())).take(most + 1).count()
+}
+
+/// Whether the values of whole numbers would not tell them apart, as with `0117` beside `117`, or with
+/// identifiers of more digits than an `f64` has.
+fn are_codes(column: &Column) -> bool {
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let mut huge = Share::default();
+    let mut values = HashSet::new();
+    for (_, text, count) in column.used_texts().filter(|it| it.1.len() > 15 && is_digits(it.1)) {
+        if let Some(value) = text.parse::<f64>().ok().filter(|&value| value >= HUGE) {
+            huge.add(count);
+            values.insert(value.to_bits());
+        }
+    }
+    if values.len() < huge.distinct
+        || (huge.cells > 0 && huge.cells >= 2 * huge.distinct.max(column.numbers()))
+    {
+        return true;
+    }
+    // The spellings that are digits alone, and whether each has leading zeros.
+    let mut padding = [None; 256];
+    for spelling in column.spellings.used().filter(|it| it.decimals().is_none()) {
+        let text = column.spellings.write(1.0, spelling);
+        padding[usize::from(spelling.0)] =
+            is_digits(&text).then(|| text.len() > 1 && text.starts_with('0'));
+    }
+    let mut seen = HashMap::new();
+    padding.contains(&Some(true))
+        && (0..column.cells.len().min(100_000)).any(|row| {
+            let padded = column.spelling(row).and_then(|it| padding[usize::from(it.0)]);
+            padded.is_some_and(|it| *seen.entry(column.cells[row].to_bits()).or_insert(it) != it)
+        })
+}
+
+/// How many numbers in `column` are dates such as 20240325, if its others are placeholders: few, and
+/// outside the years of dates. `written` are its dates in other forms.
+fn compact_dates(column: &Column, written: Share) -> Option<usize> {
+    fn numbers(cells: &[f64]) -> impl Iterator<Item = f64> {
+        cells.iter().copied().filter(|cell| !cell.is_nan())
+    }
+    let is_date = |number: &f64| date::compact(*number).is_some();
+    // Most numbers would be dates, so a few from all over the column rule out nearly any other.
+    let parts = column.cells.chunks(column.cells.len() / 16 + 1);
+    let first =
+        parts.flat_map(|part| numbers(&part[..part.len().min(64)]).take(3)).find(is_date)?;
+    let mut dressed = column.spellings.used().filter_map(|it| column.spellings.notation(it));
+    if dressed.any(|it| it.grouped || it.currency.is_some()) {
+        return None;
+    }
+    let (mut valid, mut vary, mut others) = (0, written.cells > 0, HashSet::new());
+    for number in numbers(&column.cells) {
+        if is_date(&number) {
+            (valid, vary) = (valid + 1, vary || number != first);
+        } else if (19e6..21e6).contains(&number)
+            || (others.insert(number.to_bits()) && others.len() > 3)
+        {
+            return None;
+        }
+    }
+    vary.then_some(valid)
+}

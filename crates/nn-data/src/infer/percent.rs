@@ -1,0 +1,123 @@
+//! Percentages beside bare numbers, whose scales may differ by a factor of 100.
+
+use crate::cell::number::Notation;
+use crate::cell::values::Fault;
+use crate::table::column::{self, Column};
+use crate::{ErrorKind, Excerpt, Reading, Table};
+
+/// Bare numbers from this size on are not taken for shares of a whole.
+const NO_SHARE: f64 = 2.0;
+
+/// Whether a column's numbers were percentages, and their absolute values, zeros aside.
+///
+/// A spreadsheet stores `20%` as 0.2, and a person may type it as 20. These sizes tell which is
+/// meant in a file that differs from the first in its percent signs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Sizes {
+    /// Percentages: the least and the greatest, with 1 for `100%`.
+    Percent([f32; 2]),
+    /// Bare numbers that may be shares of a whole: the greatest.
+    Shares(f32),
+    /// Any other numbers.
+    Amounts,
+}
+
+impl Sizes {
+    /// `None` if the column has only zeros. `amounts` are the numbers in its texts.
+    pub(super) fn of(
+        column: &Column,
+        amounts: &[Option<Notation>],
+        reading: &Reading,
+        has_thousands: bool,
+    ) -> Option<Self> {
+        if has_percent(column, amounts) {
+            let values =
+                column.cells.iter().copied().chain(amounts.iter().flatten().map(|it| it.value));
+            let sizes =
+                values.filter(|it| it.abs() > 0.0).map(|it| (it.abs() as f32).min(f32::MAX));
+            return Some(Self::Percent([sizes.clone().reduce(f32::min)?, sizes.reduce(f32::max)?]));
+        }
+        if reading.unit.is_some() || has_thousands {
+            return Some(Self::Amounts);
+        }
+        // Independent lanes, which the compiler keeps in vectors. NaN is never the greater.
+        let mut greatest = [0.0; 16];
+        for part in column.cells.chunks(4096) {
+            let (chunks, rest) = part.as_chunks::<16>();
+            let last = std::array::from_fn(|lane| *rest.get(lane).unwrap_or(&0.0));
+            for chunk in chunks.iter().chain([&last]) {
+                for (most, cell) in greatest.iter_mut().zip(chunk) {
+                    *most = if cell.abs() > *most { cell.abs() } else { *most };
+                }
+            }
+            if greatest.iter().any(|&size| size >= NO_SHARE) {
+                return Some(Self::Amounts);
+            }
+        }
+        Some(greatest.into_iter().fold(0.0, f64::max) as f32)
+            .filter(|&it| it > 0.0)
+            .map(Self::Shares)
+    }
+}
+
+fn has_percent(column: &Column, amounts: &[Option<Notation>]) -> bool {
+    let stored = column.spellings.used().filter_map(|it| column.spellings.notation(it));
+    stored.chain(amounts.iter().flatten()).any(|number| number.percent)
+}
+
+/// Fails if one of a column's `values` may be on another scale than the rest, or than those of the
+/// `known` reading. Zero is the same on both. `greatest` is the greatest percentage so far.
+pub(crate) fn check(
+    table: &Table,
+    column: &Column,
+    values: &[f64],
+    amounts: &[Option<Notation>],
+    known: &Reading,
+    greatest: &mut f64,
+) -> Result<(), Fault> {
+    let is_percent = |&row: &usize| match column::code(column.cells[row]) {
+        Some(code) => amounts[code].is_some_and(|it| it.percent),
+        None => column.spellings.notation(column.spellings.get(row)).is_some_and(|it| it.percent),
+    };
+    let rows = if has_percent(column, amounts) { 0..values.len() } else { 0..0 };
+    let Some(percent) = rows.clone().find(is_percent) else {
+        return check_bare(column, values, known);
+    };
+    let text = |row| Excerpt::new(&column.text(row));
+    let mut filled = rows.filter(|&row| values[row].abs() > 0.0);
+    if let Some(bare) = filled.clone().find(|row| !is_percent(row)) {
+        let [bare_line, percent_line] = [bare, percent].map(|row| table.line(row));
+        let kind = ErrorKind::MixedPercent {
+            bare: text(bare),
+            bare_line,
+            percent: text(percent),
+            percent_line,
+        };
+        return Err((bare.max(percent), kind));
+    }
+    let is_too_small = match known.sizes {
+        // Without their signs, the percentages would be far too large.
+        Some(Sizes::Shares(size)) => {
+            *greatest = values.iter().map(|value| value.abs()).fold(*greatest, f64::max);
+            100.0 * *greatest <= (2.0 * size).into()
+        }
+        sizes => sizes == Some(Sizes::Amounts),
+    };
+    let doubtful = filled.next().filter(|_| is_too_small);
+    doubtful.map_or(Ok(()), |row| Err((row, ErrorKind::Percent(text(row)))))
+}
+
+/// [`check`] for a column with no percent sign.
+#[inline]
+pub(crate) fn check_bare(column: &Column, values: &[f64], known: &Reading) -> Result<(), Fault> {
+    let Some(Sizes::Percent([least, greatest])) = known.sizes else { return Ok(()) };
+    // A share may go well past the known ones. If it was typed, and not stored as a number, it must
+    // also be too small for a percentage that lost its sign.
+    let most = (10.0 * greatest).min(1.0).max(2.0 * greatest);
+    let most = if column.spellings.are_stored() { most } else { most.min(100.0 * least / 2.0) };
+    let doubtful = values.iter().position(|value| value.abs() >= most.into());
+    doubtful.map_or(Ok(()), |row| Err((row, ErrorKind::NoPercent(Excerpt::new(&column.text(row))))))
+}

@@ -1,0 +1,328 @@
+//! The top of a table that people have laid out: its header, any title above it, and any rows of
+//! units below it.
+
+use hashbrown::HashSet;
+use wildmatch::WildMatch;
+
+use crate::cell::is_value;
+use crate::cell::number::is_number;
+use crate::table::header::fold;
+use crate::{Error, ErrorKind, Excerpt, Finding, Format, Header, Options, Result, is_missing};
+
+/// How many lines with text are looked at for their shape, and how many for a hinted name.
+const SHAPED_LINES: usize = 20;
+const NAMED_LINES: usize = 200;
+/// The most rows of units and the like under a header.
+const MOST_UNIT_ROWS: usize = 3;
+
+/// A line that is not blank, with each way of cutting it into cells.
+pub(super) struct Line {
+    pub number: u64,
+    /// One or more. One at white space comes last.
+    pub cuts: Vec<Cut>,
+}
+
+pub(super) struct Cut {
+    /// `None` for white space.
+    pub separator: Option<u8>,
+    /// Without their quotes and the spaces around them.
+    pub cells: Vec<String>,
+    /// Whether the first cell had quotes, and whether every filled one had.
+    pub quoted: [bool; 2],
+}
+
+/// The first lines of a file, which are fetched as they are asked for.
+pub(super) trait Preview {
+    /// Adds the next line to `lines`, and says whether there was one. Unless it `may_wait`, that
+    /// must have begun to arrive: a pipe's first row is answered before its second is sent.
+    fn fetch(&mut self, lines: &mut Vec<Line>, may_wait: bool) -> Result<bool>;
+}
+
+/// What [`find`] finds.
+pub(super) struct Top {
+    pub header: Header,
+    pub separator: Option<u8>,
+    /// The columns up to the last that has a name.
+    pub named: usize,
+    /// How many of the fetched lines come before the rows.
+    pub lines: usize,
+}
+
+struct Search<'a> {
+    preview: &'a mut dyn Preview,
+    lines: Vec<Line>,
+    names: HashSet<String>,
+    patterns: Vec<WildMatch>,
+}
+
+/// The header is the line that names the hinted columns, or else the first that looks like one.
+pub(super) fn find(
+    preview: &mut dyn Preview,
+    file: &str,
+    options: &Options,
+    findings: &mut Vec<Finding>,
+) -> Result<Top> {
+    let names = HashSet::from_iter(options.names.iter().map(|name| fold(name)));
+    let patterns = names.iter().filter(|name| name.contains(['*', '?']));
+    let patterns = patterns.map(|pattern| WildMatch::new(pattern)).collect();
+    let mut search = Search { preview, lines: Vec::new(), names, patterns };
+    let shaped = search.by_shape()?.ok_or_else(|| Error::new(file, ErrorKind::Empty))?;
+    let index = search.by_names(shaped)?;
+    let (line, cut) = (search.lines[index].number, search.cut(index));
+    let fail = |kind| Error::new(file, kind).at_line(line);
+    if Shape::of(&search.lines[index]).only_numbers && search.count_named(cut) == 0 {
+        return Err(fail(ErrorKind::NoHeader));
+    }
+    let (separator, mut cells) = (cut.separator, cut.cells.clone());
+    if index > 0 {
+        let title = Shape::cut(&search.lines[0]);
+        let joint = title.separator.map_or(' ', char::from).to_string();
+        let text = title.cells.join(&joint);
+        findings.push(Finding::Title {
+            text: Excerpt::new(text.trim_matches(|c| joint.contains(c))),
+            header_line: line,
+        });
+    }
+    if search.has_row_names(index, separator, &cells)?.map_err(fail)? {
+        cells.insert(0, String::new());
+        findings.push(Finding::RowNames);
+    }
+    let named = width(&cells);
+    let name = |(column, name): (usize, String)| {
+        if name.is_empty() { Header::placeholder(column) } else { name }
+    };
+    let header =
+        Header::new(file, line, Format::Csv, cells.into_iter().enumerate().map(name).collect())?;
+    let units = if header.names().len() > 1 { search.unit_rows(index + 1, separator)? } else { 0 };
+    for line in search.lines[index + 1..][..units].iter().map(|line| line.number) {
+        let what = "units";
+        findings.push(if options.keep_empty_rows {
+            Finding::Kept { line, what }
+        } else {
+            Finding::Units { line }
+        });
+    }
+    Ok(Top {
+        header,
+        separator,
+        named,
+        lines: index + 1 + if options.keep_empty_rows { 0 } else { units },
+    })
+}
+
+impl Search<'_> {
+    fn has(&mut self, index: usize, may_wait: bool) -> Result<bool> {
+        Ok(index < self.lines.len() || self.preview.fetch(&mut self.lines, may_wait)?)
+    }
+
+    /// Looks as far as the first row of data, which tells a header from a title.
+    fn by_shape(&mut self) -> Result<Option<usize>> {
+        let mut best = None::<(usize, Shape)>;
+        for index in 0..SHAPED_LINES {
+            if best.as_ref().is_some_and(|best| best.1.only_numbers) || !self.has(index, true)? {
+                break;
+            }
+            let shape = Shape::of(&self.lines[index]);
+            match &best {
+                Some((above, top)) if !top.is_title_of(&shape) => {
+                    if top.is_header_of(&shape) || self.count_named(self.cut(*above)) > 0 {
+                        break;
+                    }
+                }
+                _ => best = Some((index, shape)),
+            }
+        }
+        Ok(best.map(|best| best.0))
+    }
+
+    /// The line that has the most hinted names and, of equals, the most cells; or else the `shaped`.
+    fn by_names(&mut self, shaped: usize) -> Result<usize> {
+        let rank = |search: &Self, index: usize| {
+            let cut = search.cut(index);
+            (search.count_named(cut), width(&cut.cells), std::cmp::Reverse(index))
+        };
+        let is_widest = |search: &Self| {
+            let below =
+                search.lines[shaped + 1..].iter().map(|line| width(&Shape::cut(line).cells));
+            below.max().is_none_or(|widest| widest <= rank(search, shaped).1 + 1)
+        };
+        if self.names.is_empty() || (rank(self, shaped).0 > 0 && shaped == 0 && is_widest(self)) {
+            return Ok(shaped);
+        }
+        while self.lines.len() < NAMED_LINES && self.has(self.lines.len(), false)? {}
+        let best = (0..self.lines.len()).max_by_key(|&index| rank(self, index));
+        Ok(best.filter(|&best| rank(self, best).0 > 0).unwrap_or(shaped))
+    }
+
+    fn count_named(&self, cut: &Cut) -> usize {
+        let is_hinted = |name: &String| {
+            self.names.contains(name) || self.patterns.iter().any(|it| it.matches(name))
+        };
+        let cells = cut.cells.iter().take(if self.names.is_empty() { 0 } else { usize::MAX });
+        let names = cells.filter(|cell| !cell.is_empty()).map(|cell| fold(cell));
+        HashSet::<String>::from_iter(names.filter(is_hinted)).len()
+    }
+
+    /// The cut of a line as a header: the one on which it agrees with the line below.
+    fn cut(&self, index: usize) -> &Cut {
+        let (line, usual) = (&self.lines[index], Shape::cut(&self.lines[index]));
+        let agrees = |cut: &&Cut| {
+            let Some(row) = self.lines.get(index + 1).and_then(|row| row.under(cut.separator))
+            else {
+                return false;
+            };
+            let (names, cells) = (cut.cells.len(), row.cells.len());
+            if cut.separator.is_some() {
+                return names > 1
+                    && (names == cells
+                        || (width(&row.cells)..=cells).contains(&width(&cut.cells)))
+                    && !cut.cells.iter().any(|name| name.ends_with(','));
+            }
+            // `body mass` over `12 kg` is one column.
+            let is_sure = cut.quoted[1]
+                || self.count_named(cut) > self.count_named(usual)
+                || row.cells.iter().filter(|cell| is_number(cell)).count() > 1;
+            let is_lone = usual.separator.is_some() && self.count_named(usual) > 0;
+            (usual.cells.len() == 1 || usual.separator.is_none())
+                && (names > 1 && (names..=names + 1).contains(&cells))
+                && (is_sure && !is_lone)
+        };
+        line.cuts.iter().find(agrees).unwrap_or(usual)
+    }
+
+    /// The cuts of the rows that have arrived from `first` on, up to a few.
+    fn rows(&mut self, first: usize, separator: Option<u8>) -> Result<Vec<&Cut>> {
+        let mut end = first;
+        while end <= first + SHAPED_LINES && self.has(end, false)? {
+            end += 1;
+        }
+        Ok(self.lines[first..end].iter().map_while(|line| line.under(separator)).collect())
+    }
+
+    /// Whether each row starts with a name that the header has no cell for, as R writes them. The
+    /// inner error is for rows that may as well end in a spare separator.
+    fn has_row_names(
+        &mut self,
+        header: usize,
+        separator: Option<u8>,
+        names: &[String],
+    ) -> Result<Result<bool, ErrorKind>> {
+        let is_longer = |row: &Cut| row.cells.len() == names.len() + 1;
+        let first = self.lines.get(header + 1).and_then(|line| line.under(separator));
+        if !first.is_some_and(is_longer) || width(names) < names.len() || names[0].is_empty() {
+            return Ok(Ok(false));
+        }
+        let rows = self.rows(header + 1, separator)?;
+        let firsts = Vec::from_iter(rows.iter().map(|row| row.cells[0].as_str()));
+        let is_name = |cell: &&str| cell.bytes().all(|it| it.is_ascii_digit()) || !is_value(cell);
+        if !rows.iter().all(|row| is_longer(row))
+            || HashSet::<_>::from_iter(&firsts).len() < rows.len()
+        {
+            return Ok(Ok(false));
+        }
+        let are_quoted = rows.iter().all(|row| row.quoted[0]);
+        let do_count =
+            rows.len() > 1 && firsts.iter().zip(1..).all(|(cell, n)| cell.parse() == Ok(n));
+        // Between commas, a further cell may be the decimals of a number.
+        let may_be_names = are_quoted
+            || (firsts.iter().all(is_name)
+                && rows.len() > 1
+                && (separator != Some(b',') || do_count));
+        let has_quoted_number = rows.iter().any(|row| !row.quoted[1] && is_number(&row.cells[0]));
+        Ok(match rows.iter().any(|row| width(&row.cells) > names.len()) {
+            true => Ok(may_be_names),
+            false if are_quoted && has_quoted_number => Ok(true),
+            false if (do_count || are_quoted) && separator == Some(b'\t') => {
+                Err(ErrorKind::RowNames)
+            }
+            false => Ok(false),
+        })
+    }
+
+    /// How many rows from `first` on have words over the columns of values, and nothing or brackets
+    /// over the others.
+    fn unit_rows(&mut self, first: usize, separator: Option<u8>) -> Result<usize> {
+        let has_values = |row: &Cut| row.cells.iter().any(|cell| is_value(cell));
+        if self.lines.get(first).and_then(|line| line.under(separator)).is_none_or(has_values) {
+            return Ok(0);
+        }
+        let rows = self.rows(first, separator)?;
+        let wordy = rows.iter().take(MOST_UNIT_ROWS).take_while(|row| !has_values(row)).count();
+        let (above, below) = rows.split_at(wordy);
+        // Whether each column has shown a value, and whether it has shown a word.
+        let mut shown =
+            vec![[false; 2]; above.iter().map(|row| row.cells.len()).max().unwrap_or(0)];
+        for row in below {
+            for (cell, shown) in row.cells.iter().zip(&mut shown).filter(|it| !is_missing(it.0)) {
+                shown[usize::from(!is_value(cell))] = true;
+            }
+        }
+        let is_bracketed = |cell: &str| cell.starts_with(['[', '(']) && cell.ends_with([']', ')']);
+        let holds_units = |row: &&&Cut| {
+            let words = || row.cells.iter().zip(&shown).filter(|(cell, _)| !is_missing(cell));
+            words().any(|(_, shown)| *shown == [true, false])
+                && words().all(|(cell, shown)| !shown[1] || is_bracketed(cell))
+        };
+        Ok(above.iter().take_while(holds_units).count())
+    }
+}
+
+impl Line {
+    fn under(&self, separator: Option<u8>) -> Option<&Cut> {
+        self.cuts.iter().find(|cut| cut.separator == separator)
+    }
+}
+
+/// The number of cells up to the last that is not blank.
+pub(super) fn width(cells: &[impl AsRef<str>]) -> usize {
+    cells.iter().rposition(|cell| !cell.as_ref().trim().is_empty()).map_or(0, |last| last + 1)
+}
+
+/// What a line looks like under the separator that suits it best.
+struct Shape {
+    separator: Option<u8>,
+    /// The cells, and those up to the last that is not blank.
+    cells: usize,
+    width: usize,
+    /// Whether some cell is a number, a date or a time.
+    has_values: bool,
+    only_numbers: bool,
+    has_spaces: bool,
+}
+
+impl Shape {
+    /// The first cut with the most cells. White space counts only where nothing else can be.
+    fn cut(line: &Line) -> &Cut {
+        let size = |cut: &&Cut| cut.separator.map(|_| cut.cells.len());
+        line.cuts.iter().rev().max_by_key(size).expect("a line has a cut")
+    }
+
+    fn of(line: &Line) -> Self {
+        let (best, cuts) = (Self::cut(line), || line.cuts.iter().map(|cut| &cut.cells));
+        let only_numbers =
+            cuts().any(|cells| cells.iter().all(|it| it.is_empty() || is_number(it)));
+        let separated = line.cuts.iter().filter(|cut| cut.separator.is_some() || cut.quoted[0]);
+        Self {
+            separator: best.separator,
+            cells: best.cells.len(),
+            width: width(&best.cells),
+            has_values: only_numbers || separated.flat_map(|cut| &cut.cells).any(|it| is_value(it)),
+            only_numbers,
+            has_spaces: best.cells.iter().any(|cell| cell.contains(' ')),
+        }
+    }
+
+    /// A title is narrower than a line of names below it.
+    fn is_title_of(&self, below: &Self) -> bool {
+        let names = if self.width == 1 { !below.only_numbers } else { !below.has_values };
+        let other_separator = self.separator != below.separator && self.width == below.width;
+        names && (self.width < below.width || (other_separator && self.width > 1))
+    }
+
+    /// Whether `below` is surely data, and not a further line of a title.
+    fn is_header_of(&self, below: &Self) -> bool {
+        let prose = self.width == 1 && (self.cells > 1 || self.has_spaces || below.has_spaces);
+        let fits = self.width > 1 && self.width == self.cells && self.cells == below.cells;
+        below.has_values || fits || (self.width == below.width && !prose)
+    }
+}
