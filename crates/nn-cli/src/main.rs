@@ -2,17 +2,16 @@
 
 mod arguments;
 mod commands;
+mod error;
 mod interrupt;
 mod paths;
 mod progress;
 mod report;
 mod show;
 
-use std::io::ErrorKind::BrokenPipe;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
-use nn_model::Error;
 
 use crate::arguments::{Command, Nn};
 
@@ -35,10 +34,10 @@ fn main() -> ExitCode {
     };
     let status = match result {
         Ok(()) => ExitCode::SUCCESS,
-        Err(Error::Output(cause)) if cause.kind() == BrokenPipe => ExitCode::SUCCESS,
+        Err(error) if error.is_broken_pipe() => ExitCode::SUCCESS,
         Err(error) => {
             show::aside(format_args!("error: {error}"));
-            ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
+            ExitCode::from(if error.is_usage() { 2 } else { 1 })
         }
     };
     interrupt::pass_on();

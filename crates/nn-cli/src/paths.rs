@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 
 use nn_core::file::{CHECKPOINT, check_writable, replace, starts_as};
 use nn_data::{Options, Reader};
-use nn_model::{Error, Model, Result};
+use nn_model::Error::{Output, Save};
+use nn_model::Model;
 use same_file::Handle;
+
+use crate::error::{Error, Result};
 
 /// Lets `write` replace the file at `path`, which may not be a model or a checkpoint, or else write
 /// to standard output. A file that a standard stream is already writing is left to that stream.
@@ -21,8 +24,8 @@ pub fn write_to(
         Some(path) if is_stream(path, Handle::stdout) => write(&mut io::stdout().lock()),
         Some(path) if is_stream(path, Handle::stderr) => write(&mut io::stderr().lock()),
         Some(path) => replace(path, write).map_err(|error| match error {
-            Error::Output(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-                Error::Save { path: path.into(), cause }
+            Error::Model(Output(cause)) if cause.kind() != io::ErrorKind::BrokenPipe => {
+                Save { path: path.into(), cause }.into()
             }
             error => error,
         }),
@@ -103,7 +106,7 @@ fn check_replaceable(path: &Path, is_same_kind: bool, otherwise: &str) -> Result
     if path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) && !is_same_kind {
         return Err(would_overwrite(path, otherwise));
     }
-    check_writable(path).map_err(|cause| Error::Save { path: path.into(), cause })
+    check_writable(path).map_err(|cause| Save { path: path.into(), cause }.into())
 }
 
 fn would_overwrite(path: &Path, what: &str) -> Error {

@@ -13,8 +13,9 @@ use std::time::{Duration, Instant};
 
 use console::{Term, measure_text_width, style};
 use nn_data::{Options, Progress, Reader, Table};
-use nn_model::{Monitor, Result};
+use nn_model::Monitor;
 
+use crate::error::Result;
 use crate::show::numbers::{amount, bytes, clock, count};
 use crate::{interrupt, paths, show};
 

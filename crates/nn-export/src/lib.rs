@@ -20,6 +20,7 @@
 
 mod builder;
 mod cost;
+mod error;
 mod expr;
 mod features;
 mod fields;
@@ -33,9 +34,10 @@ mod program;
 mod source;
 mod spellings;
 
-use nn_model::{Error, Members, Model, Result};
+use nn_model::{Members, Model};
 
 pub use crate::cost::Cost;
+pub use crate::error::{Error, Result};
 use crate::lower::{Style, lower};
 use crate::probe::Probe;
 pub use crate::probe::Rounding;
@@ -113,7 +115,7 @@ impl Export {
     pub fn new(model: &Model, language: Language, options: &Options) -> Result<Self> {
         let is_onnx = language == Language::Onnx;
         if is_onnx && options.main {
-            return Err(Error::Usage("--main needs --to c or --to rust".into()));
+            return Err(Error::MainInOnnx);
         }
         let own =
             if let Members::F32(_) = model.members() { Precision::F32 } else { Precision::F64 };
@@ -121,7 +123,7 @@ impl Export {
             None => own,
             Some(nn_model::Precision::F32) => Precision::F32,
             Some(nn_model::Precision::F64) => Precision::F64,
-            Some(other) => return Err(Error::Usage(format!("an export cannot be in {other}"))),
+            Some(other) => return Err(Error::Precision(other)),
         };
         let style = if is_onnx { Style::Tensors } else { Style::Source };
         let probe = Probe::new(&lower(model, Precision::F64, style)?);
@@ -136,8 +138,7 @@ impl Export {
             }
         }
         if rounding.iter().any(|it| !it.largest.is_finite()) {
-            let problem = "the model's values overflow f32; export it with --precision f64";
-            return Err(Error::Usage(problem.into()));
+            return Err(Error::ValueOverflow);
         }
 
         let name = names::prefix(&options.name);

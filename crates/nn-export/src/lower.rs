@@ -1,10 +1,11 @@
 //! From a model to its program.
 
 use nn_core::{Activation, Network};
+use nn_model::Model;
 use nn_model::description::{Decoding, Description, Encoding};
-use nn_model::{Error, Model, Result};
 
 use crate::builder::Builder;
+use crate::error::{Error, Result};
 use crate::expr::Expr::{At, Each};
 use crate::features::Features;
 use crate::fields::{Field, Holds, input_fits_f32, target_fits_f32};
@@ -53,7 +54,7 @@ pub fn lower(model: &Model, precision: Precision, style: Style) -> Result<Progra
     };
     let mut outputs = None;
     if !schema.targets.iter().all(is_constant) {
-        let members = model.members().cast::<f64>()?;
+        let members = model.members().cast::<f64>().expect("f64 holds any weight");
         let wanted = members.iter().map(Network::inputs).max().unwrap_or(0);
         let in_loops = style == Style::Tensors || fields.len() > FEW_FIELDS;
         let features = Features::new(&mut builder, &fields, wanted, in_loops);
@@ -79,8 +80,7 @@ pub fn lower(model: &Model, precision: Precision, style: Style) -> Result<Progra
 
     let Builder { arrays, steps, .. } = builder;
     if arrays.iter().flat_map(|array| array.values.iter().flatten()).any(|it| !it.is_finite()) {
-        let problem = "a weight is too large for f32; export the model with --precision f64";
-        return Err(Error::Usage(problem.into()));
+        return Err(Error::WeightOverflow);
     }
     Ok(Program { schema, precision, fields, arrays, steps, answer })
 }

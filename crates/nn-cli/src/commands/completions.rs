@@ -2,9 +2,9 @@
 
 use clap::CommandFactory;
 use clap_complete::Shell;
-use nn_model::Result;
 
 use crate::arguments::Nn;
+use crate::error::Result;
 use crate::paths;
 
 pub fn run(shell: Shell) -> Result<()> {

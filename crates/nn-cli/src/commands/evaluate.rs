@@ -1,11 +1,11 @@
 //! `nn evaluate`.
 
 use nn_data::Options;
-use nn_model::Result;
 use serde_json::{Value, json};
 
 use super::{load, needs_header};
 use crate::arguments::Evaluate;
+use crate::error::Result;
 use crate::{paths, progress, report, show};
 
 pub fn run(arguments: &Evaluate) -> Result<()> {
@@ -17,10 +17,10 @@ pub fn run(arguments: &Evaluate) -> Result<()> {
     let threads = arguments.hardware.threads.unwrap_or(0);
     let options = Options { threads, ..arguments.reading.options(model.training_format()) };
     let table = progress::table(data, &options).map_err(needs_header)?;
-    table.notes().iter().for_each(show::aside);
+    table.notes().iter().for_each(show::note);
     let insight = progress::during("scoring", || model.insight(&table))?;
     let evaluation = insight.evaluation();
-    evaluation.notes.iter().for_each(show::aside);
+    evaluation.notes.iter().for_each(show::note);
     let reported = report.map_or(Ok(()), |path| report::write(path, &insight, &evaluation.notes));
     if !arguments.json {
         return reported.and(show::evaluation(&model, evaluation));

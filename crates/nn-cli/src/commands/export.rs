@@ -2,9 +2,10 @@
 
 use nn_data::Excerpt;
 use nn_export::{Export, Language, Options};
-use nn_model::{Model, Result};
+use nn_model::{Message, Model};
 
 use crate::arguments::{self, Target};
+use crate::error::{Error, Result, flag};
 use crate::show::numbers::{amount, count};
 use crate::{paths, show};
 
@@ -20,7 +21,8 @@ pub fn run(arguments: &arguments::Export) -> Result<()> {
     let name = name.clone().unwrap_or_else(stem);
     let mut options = Options::named(name);
     (options.main, options.precision) = (*main, *precision);
-    let export = Export::new(&Model::load(path)?, language, &options)?;
+    let export = Export::new(&Model::load(path)?, language, &options)
+        .map_err(|error| Error::Usage(error.message(flag)))?;
     paths::write_to(Some(output), |file| Ok(file.write_all(&export.bytes)?))?;
 
     let cost = export.cost;

@@ -1,9 +1,9 @@
 //! `nn generate`.
 
 use nn_data::generate;
-use nn_model::{Error, Result};
 
 use crate::arguments::{Generate, Kind};
+use crate::error::{Error, Result};
 use crate::paths;
 
 pub fn run(&Generate { kind, rows, seed, ref output }: &Generate) -> Result<()> {

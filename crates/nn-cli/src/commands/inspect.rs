@@ -1,10 +1,11 @@
 //! `nn inspect`.
 
 use nn_data::Options;
-use nn_model::{Model, Result};
+use nn_model::Model;
 
 use super::needs_header;
 use crate::arguments::Inspect;
+use crate::error::Result;
 use crate::{paths, progress, show};
 
 pub fn run(arguments: &Inspect) -> Result<()> {
@@ -14,7 +15,7 @@ pub fn run(arguments: &Inspect) -> Result<()> {
     let model = Model::load(&arguments.model)?;
     let options =
         Options { keep_empty_rows: true, ..arguments.reading.options(model.input_format()) };
-    let trace = |data| model.trace(&progress::table(data, &options)?, arguments.row - 1);
+    let trace = |data| Ok(model.trace(&progress::table(data, &options)?, arguments.row - 1)?);
     let trace = data.map(trace).transpose().map_err(needs_header)?;
     if arguments.json {
         return show::json(&show::model_json(&model, arguments.weights, trace)?);

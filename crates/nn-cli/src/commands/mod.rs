@@ -11,9 +11,10 @@ pub mod train;
 use std::path::Path;
 
 use nn_data::ErrorKind;
-use nn_model::{Error, Model, Result};
+use nn_model::Model;
 
 use crate::arguments::{Classes, Hardware};
+use crate::error::{Error, Result};
 use crate::show;
 
 /// A saved model, ready to answer as the flags say.
@@ -21,15 +22,13 @@ fn load(path: &Path, classes: &Classes, hardware: &Hardware) -> Result<Model> {
     let mut model = Model::load(path)?;
     model.choose_labels(&classes.labels())?;
     model.limit_threads(hardware.threads);
-    model.run_on(hardware.device)?.iter().for_each(show::aside);
+    model.run_on(hardware.device)?.iter().for_each(show::note);
     Ok(model)
 }
 
 /// The reader's own remedy, `--inputs`, is open only to `nn train`.
 fn needs_header(error: Error) -> Error {
-    let Error::Data(cause) = &error else { return error };
+    let Error::Model(nn_model::Error::Data(cause)) = &error else { return error };
     let ErrorKind::NoHeader = cause.kind() else { return error };
-    let problem = "the header is missing; this model finds its inputs by name, so start with a line \
-                   of column names (`nn inspect` lists them)";
-    Error::Unsuitable { place: cause.file().into(), problem: problem.into() }
+    Error::NoHeader { file: cause.file().into() }
 }

@@ -4,10 +4,11 @@ use std::io::Write;
 use std::path::Path;
 
 use nn_data::Options;
-use nn_model::{AnswerOptions, Result};
+use nn_model::AnswerOptions;
 
 use super::{load, needs_header};
 use crate::arguments::Predict;
+use crate::error::Result;
 use crate::{interrupt, paths, progress, show};
 
 pub fn run(arguments: &Predict) -> Result<()> {
@@ -27,18 +28,19 @@ pub fn run(arguments: &Predict) -> Result<()> {
     // A bar would mingle with answers that reach the terminal, by whatever way.
     let is_to_file = output.is_some_and(|path| path.is_file() || !path.exists());
     let answer = |file: &mut dyn Write| match (is_from_file, is_to_file) {
-        (_, true) => progress::reading(data, &options, |rows| model.answer(rows, file, &how)),
-        (true, false) => model.answer(paths::open(data, &options)?, file, &how),
+        (_, true) => progress::reading(data, &options, |rows| Ok(model.answer(rows, file, &how)?)),
+        (true, false) => Ok(model.answer(paths::open(data, &options)?, file, &how)?),
         (false, false) => {
             let rows = paths::open(data, &options)?;
-            model.answer_as_they_come(rows, file, &how, show::aside).map(|()| Vec::new())
+            model.answer_as_they_come(rows, file, &how, |note| show::note(&note))?;
+            Ok(Vec::new())
         }
     };
     paths::write_to(output, |file| {
         let notes = answer(file);
         // A Ctrl-C that ends the rows' writer too must not pass for the end of the rows.
         interrupt::pass_on();
-        notes.map_err(needs_header)?.iter().for_each(show::aside);
+        notes.map_err(needs_header)?.iter().for_each(show::note);
         Ok(())
     })
 }

@@ -1,7 +1,6 @@
 //! How the answer moves with the leading inputs.
 
 use ndarray::Array2;
-use nn_model::Result;
 use nn_model::description::{Decision, Encoding};
 use nn_model::insight::{Effect, Grid, Insight};
 
@@ -11,6 +10,7 @@ use super::page::{Body, Figure, Section, Strip, Strips};
 use super::plot::{Pen, plot};
 use super::schema_input;
 use super::words::{self, count, name, percent, place_of, to_place};
+use crate::error::Result;
 
 /// Of several targets, each has a row of this many inputs.
 const INPUTS_PER_TARGET: usize = 3;

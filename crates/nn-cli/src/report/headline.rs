@@ -1,8 +1,9 @@
 //! The top of the page: the score beside that of guessing.
 
+use nn_model::Score;
 use nn_model::insight::{Insight, Origin};
-use nn_model::{Note, Score};
 
+use super::Note;
 use super::page::{Headline, Tile};
 use super::words::{self, counted, defined, name, number, percent, score};
 

@@ -22,9 +22,10 @@ use std::path::Path;
 use nn_data::Table;
 use nn_model::description::Input;
 use nn_model::insight::Insight;
-use nn_model::{Note, Plan, Result, Task, Trained};
+use nn_model::{Message, Plan, Task, Trained};
 
 use self::page::Page;
+use crate::error::{Result, flag};
 use crate::{paths, progress, show};
 
 /// The most inputs whose effects are drawn.
@@ -39,22 +40,38 @@ const POINTS_IN_A_SECTION: usize = 4000;
 /// Writes the page about a model that was just trained.
 pub fn of_training(path: &Path, table: &Table, plan: &Plan, trained: &Trained) -> Result<()> {
     let insight = progress::during("scoring", || plan.insight(trained))?;
-    write(path, &insight, &without_folders(&[plan.notes(), &trained.notes].concat(), table))
+    write_about(path, &insight, &[plan.notes(), &trained.notes].concat(), table)
 }
 
 /// Writes the page, with the decisions and warnings in `notes`.
-pub fn write(path: &Path, insight: &Insight, notes: &[Note]) -> Result<()> {
-    let mut notes = without_folders(notes, insight.table());
-    notes.iter_mut().for_each(|note| note.text = words::note(&note.text));
+pub fn write(path: &Path, insight: &Insight, notes: &[nn_model::Note]) -> Result<()> {
+    write_about(path, insight, notes, insight.table())
+}
+
+/// The notes may name the files of both the insight and `table`, which lose their folders.
+fn write_about(
+    path: &Path,
+    insight: &Insight,
+    notes: &[nn_model::Note],
+    table: &Table,
+) -> Result<()> {
+    let files = [table, insight.table()].map(|table| table.header().file());
+    let worded = |note: &nn_model::Note| {
+        let shorten = |text: String, file| text.replace(file, &words::file(file));
+        let text = files.into_iter().fold(note.finding.message(flag), shorten);
+        Note { is_warning: note.is_warning, text: words::note(&text) }
+    };
+    let notes = Vec::from_iter(notes.iter().map(worded));
     let html = progress::during("reporting", || page(insight, &notes).map(|it| it.render()))?;
     paths::write_to(Some(path), |file| Ok(file.write_all(html.as_bytes())?))?;
     show::aside(format_args!("report: {}", path.display()));
     Ok(())
 }
 
-fn without_folders(notes: &[Note], table: &Table) -> Vec<Note> {
-    let (path, name) = (table.header().file(), words::file(table.header().file()));
-    notes.iter().map(|note| Note { text: note.text.replace(path, &name), ..*note }).collect()
+/// A finding, in the page's words.
+pub struct Note {
+    is_warning: bool,
+    text: String,
 }
 
 fn page(insight: &Insight, notes: &[Note]) -> Result<Page> {

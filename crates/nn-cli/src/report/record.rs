@@ -1,8 +1,8 @@
 //! What the model's file records: how it was trained, and how each column is used.
 
-use nn_model::Note;
 use nn_model::description::{Description, Run, Training};
 
+use super::Note;
 use super::axis::Axis;
 use super::page::{Column, Figure, Section, Table};
 use super::plot::{Pen, Point, guide_key, plot};
@@ -81,7 +81,8 @@ pub fn columns(description: &Description, notes: &[Note]) -> Section {
     }
     let rows = show::columns(description, name);
     let heads = ["Column", "Taken as", "In training"].map(Column::text).into();
-    let mut listed = Vec::from_iter(notes.iter().take(MOST_NOTES).map(Note::to_string));
+    let line = |it: &Note| String::from(if it.is_warning { "warning: " } else { "" }) + &it.text;
+    let mut listed = Vec::from_iter(notes.iter().take(MOST_NOTES).map(line));
     listed.extend(
         (notes.len() > MOST_NOTES).then(|| format!("and {} more", notes.len() - MOST_NOTES)),
     );

@@ -1,13 +1,13 @@
 //! The worst-predicted rows.
 
 use nn_data::Kind;
-use nn_model::Result;
 use nn_model::Score;
 use nn_model::insight::{Case, Insight, Outcome, Value};
 
 use super::page::{Column, Section, Table};
 use super::schema_input;
 use super::words::{self, name, number, percent, place_of, signed, to_place};
+use crate::error::Result;
 
 const ROWS: usize = 10;
 const INPUTS: usize = 3;

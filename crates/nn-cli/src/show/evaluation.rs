@@ -1,11 +1,12 @@
 //! What `nn evaluate` prints.
 
-use nn_model::{Evaluation, Model, Result, Score};
+use nn_model::{Evaluation, Model, Score};
 use nn_stats::{ConfusionMatrix, Summary};
 
 use super::numbers::{amount, count, defined, percent};
 use super::page::{Page, name, quoted, row};
 use super::summary::{MARGIN, score};
+use crate::error::Result;
 
 pub fn evaluation(model: &Model, evaluation: &Evaluation) -> Result<()> {
     let (mut page, figure) = (Page::new(), |value| amount(value, 4));

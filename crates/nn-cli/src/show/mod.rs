@@ -14,9 +14,11 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use console::{Color, Term, style};
-use nn_model::Result;
+use nn_model::Message;
 use nn_model::text::{printable, steers};
 use serde_json::Value;
+
+use crate::error::{Result, flag};
 
 pub use self::columns::columns;
 pub use self::evaluation::{evaluation, statistics};
@@ -46,6 +48,11 @@ pub fn aside(message: impl Display) {
     if !is_quiet() {
         tell(&lines);
     }
+}
+
+/// A decision or a warning, on standard error.
+pub fn note(note: &impl Message) {
+    aside(note.message(flag));
 }
 
 /// A command on standard error, even under `--quiet`, and on one line so that it can be copied.

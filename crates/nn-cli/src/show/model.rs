@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use nn_core::Network;
+use nn_model::Model;
 use nn_model::description::{Description, Run};
-use nn_model::{Model, Result};
 
 use super::columns;
 use super::numbers::{amount, count, counted, datum};
 use super::page::{Page, name, row};
 use super::summary::{MARGIN, epochs, file, joined, outline, score};
+use crate::error::Result;
 
 /// About how many epochs stand for a run's history.
 const EPOCHS_SHOWN: usize = 6;

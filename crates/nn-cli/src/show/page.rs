@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use console::{Alignment, Term, measure_text_width, pad_str, style, truncate_str};
-use nn_model::Result;
 use nn_model::text::printable;
+
+use crate::error::Result;
 
 /// The width where there is no terminal to ask.
 const USUAL_WIDTH: usize = 100;

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use nn_model::description::{Run, Stop};
-use nn_model::{BinaryScore, Evaluation, Model, Result, Score};
+use nn_model::{BinaryScore, Evaluation, Model, Score};
 
 use super::numbers::{amount, bytes, count, counted, duration, percent};
 use super::page::{Page, name, quoted};
+use crate::error::Result;
 
 /// The width of the labels' column.
 pub const MARGIN: usize = 16;

@@ -3,12 +3,13 @@
 use nn_core::Network;
 use nn_core::ndarray::ArrayView1;
 use nn_model::description::Description;
-use nn_model::{Model, Result, RowTrace};
+use nn_model::{Model, RowTrace};
 use serde_json::{Value, json};
 
 use super::merged;
 use super::numbers::{amount, datum, percent};
 use super::page::{Page, name, row};
+use crate::error::Result;
 
 const DIGITS: usize = 4;
 

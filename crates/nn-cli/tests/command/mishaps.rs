@@ -81,7 +81,11 @@ fn a_signal_while_answers_are_written_leaves_the_folder_as_it_was() {
 fn where_no_thread_can_start_the_results_are_the_same() {
     let folder = Folder::with(&plane(2000));
     let train = format!("{TRAIN} --hidden 256,256 --batch-size 1000");
-    for (arguments, output) in [(&*train, "data.nn"), ("predict data.nn data.csv", "answers.csv")] {
+    for (arguments, output) in [
+        (&*train, "data.nn"),
+        ("train data.csv --target y --epochs 2", "blend.nn"),
+        ("predict data.nn data.csv", "answers.csv"),
+    ] {
         folder.ok(&format!("{arguments} -o {output}"));
         for threads in [1, 4] {
             let arguments = format!("{arguments} --threads {threads} -o alone{threads}.{output}");

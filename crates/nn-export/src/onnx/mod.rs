@@ -6,11 +6,11 @@ mod proto;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use nn_model::{Error, Result};
 use prost::Message;
 
 use self::keys::keys;
 use self::proto::{Attribute, DOUBLE, FLOAT, INT64, STRING, Tensor, ValueInfo};
+use crate::error::{Error, Result};
 use crate::expr::{Expr, Op};
 use crate::fields::{Field, Holds};
 use crate::names::{Names, quoted};
@@ -51,8 +51,7 @@ pub fn write(program: &Program, name: &str) -> Result<Vec<u8>> {
         opset_import: sets.map(set).collect(),
     };
     if i32::try_from(model.encoded_len()).is_err() {
-        let problem = "an ONNX file holds at most 2 GiB; train with a lower --max-parameters";
-        return Err(Error::Usage(problem.into()));
+        return Err(Error::TooLargeForOnnx);
     }
     Ok(model.encode_to_vec())
 }

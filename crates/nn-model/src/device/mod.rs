@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use nn_core::{Float, Trainer};
 
 use self::gpu::{Accelerator, Networks};
-use crate::{Error, Method, Model, Note, Plan, Precision, Result, Settings};
+use crate::recipe::problem::Problem;
+use crate::{Finding, Method, Misuse, Model, Note, Precision, Result, Setting, Settings};
 
 /// The most networks that train on a GPU at once.
 const MOST_IN_FLIGHT: usize = 8;
@@ -46,24 +47,22 @@ impl OpenDevice {
     pub fn open(settings: &Settings, notes: &mut Vec<Note>) -> Result<Self> {
         let is_half = settings.precision == Some(Precision::F16);
         if settings.device == Device::Cpu {
-            return match is_half {
-                true => Error::usage("--precision f16 needs --device gpu"),
-                false => Ok(Self::default()),
+            let (half, gpu) = (Setting::with("precision", "f16"), Setting::with("device", "gpu"));
+            return if is_half {
+                Misuse::NeedsSetting(half, gpu).refuse()
+            } else {
+                Ok(Self::default())
             };
         }
         if let Some(method @ (Method::LevenbergMarquardt | Method::Lbfgs)) = settings.optimizer {
-            return Error::usage(format!(
-                "--optimizer {method} runs only on the CPU; leave out --device gpu"
-            ));
+            return Misuse::CpuOnly(method).refuse();
         }
         let earlier = settings.start.as_ref().map(|model| model.description.precision);
         if settings.precision.or(earlier) == Some(Precision::F64) {
-            return Error::usage(
-                "the GPU cannot train in f64; give --precision f32, or leave out --device gpu",
-            );
+            return Misuse::F64OnGpu.refuse();
         }
         let accelerator = Accelerator::open(is_half)?;
-        notes.push(Note::decision(format_args!("device: {accelerator}")));
+        notes.push(Finding::Device(accelerator.to_string()).decision());
         Ok(Self { accelerator: Some(accelerator), ..Self::default() })
     }
 
@@ -80,21 +79,16 @@ impl OpenDevice {
 
     /// Says so if something was trained on another device than was asked for.
     pub fn note(&self) -> Option<Note> {
-        let text = "device: the second-order fit ran on the CPU, since the GPU has only gradient \
-                    descent (--optimizer adam overrides)";
-        self.used_cpu.load(Relaxed).then(|| Note::decision(text))
+        self.used_cpu.load(Relaxed).then(|| Finding::SecondOrderOnCpu.decision())
     }
-}
 
-impl Plan<'_> {
     /// How many networks should use `method` at once, if they do so on a GPU. Their threads mostly
     /// wait, so the number of cores does not matter.
-    pub(crate) fn streams(&self, method: Method) -> Option<usize> {
-        let width = self.features.all.len() + self.head.outputs;
-        let copies = MOST_VALUES / self.training.examples.rows.len().saturating_mul(width).max(1);
-        let most = self.settings.threads.unwrap_or(usize::MAX).min(MOST_IN_FLIGHT);
-        let is_on_gpu = self.device.accelerator.is_some() && matches!(method, Method::Descent(_));
-        is_on_gpu.then_some(copies.min(most))
+    pub fn streams(&self, method: Method, problem: &Problem) -> Option<usize> {
+        let width = problem.features.all.len() + problem.head.outputs;
+        let copies = MOST_VALUES / problem.training.rows.len().saturating_mul(width).max(1);
+        let is_on_gpu = self.accelerator.is_some() && matches!(method, Method::Descent(_));
+        is_on_gpu.then_some(copies.min(MOST_IN_FLIGHT))
     }
 }
 
@@ -122,11 +116,9 @@ impl Model {
         }
         let accelerator = Accelerator::open(false)?;
         self.runner.on_gpu = Some(accelerator.load(&self.members.cast()?)?);
-        let rounding = "the model is in f64, but the GPU computes in f32, to about 7 digits \
-                        (--device cpu keeps them all)";
         let is_rounded = self.description.precision == Precision::F64;
-        let name = Note::decision(format_args!("device: {accelerator}"));
-        Ok([name].into_iter().chain(is_rounded.then(|| Note::warning(rounding))).collect())
+        let name = Finding::Device(accelerator.to_string()).decision();
+        Ok([name].into_iter().chain(is_rounded.then(|| Finding::RoundedOnGpu.warning())).collect())
     }
 
     /// Makes all later predictions on at most this many threads, or with `None` on all cores. The

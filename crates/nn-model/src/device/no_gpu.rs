@@ -5,17 +5,14 @@ use std::fmt;
 use ndarray::{ArrayRef2, ArrayViewMut2};
 use nn_core::{Float, Network, Trainer};
 
-use crate::{Error, Result};
+use crate::{Misuse, Result};
 
 #[derive(Debug)]
 pub(super) enum Accelerator {}
 
 impl Accelerator {
     pub fn open(_is_half: bool) -> Result<Self> {
-        Error::usage(
-            "this build has no GPU support; leave out --device gpu, or build one that has with \
-             `cargo install --locked --path crates/nn-cli --features gpu`",
-        )
+        Misuse::NoGpuSupport.refuse()
     }
 
     pub fn descend<'a, F: Float>(&self, _: Trainer<'a, F>) -> Trainer<'a, F> {

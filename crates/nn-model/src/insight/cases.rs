@@ -3,10 +3,10 @@
 use nn_data::Kind;
 
 use super::Insight;
-use crate::cells::Cells;
-use crate::evaluate::answered::Verdict;
-use crate::examples::Truth;
-use crate::rows::Rows;
+use crate::encode::cells::Cells;
+use crate::model::answered::Prediction;
+use crate::row_set::RowSet;
+use crate::target::Targets;
 use crate::{Encoding, Result};
 
 /// A row and its answer.
@@ -56,7 +56,7 @@ pub enum Value {
 impl Insight<'_> {
     /// All the rows, or at most this many from all parts of the table.
     pub fn sample(&self, most: usize) -> Vec<Case> {
-        self.cases(Rows::All(self.rows.len()).sample(most).iter())
+        self.cases(RowSet::All(self.rows.len()).sample(most).iter())
     }
 
     /// The rows with the largest errors, or the least probability for their class, the worst first.
@@ -96,7 +96,7 @@ impl Insight<'_> {
         let case = |place| {
             let row = self.rows.get(place);
             let outcome = match &*self.truth {
-                Truth::Numbers(columns) => {
+                Targets::Numbers(columns) => {
                     let answers = self.answered.answers.row(place);
                     let actual = Vec::from_iter(columns.iter().map(|column| column[row]));
                     let size = |&t: &usize| (answers[t] - actual[t]).abs() / units[t];
@@ -104,8 +104,9 @@ impl Insight<'_> {
                     let furthest = furthest.expect("there is a target");
                     Outcome::Numbers { actual, predicted: answers.to_vec(), furthest }
                 }
-                Truth::Classes(_) => {
-                    let Verdict { actual, chosen, of_actual, .. } = self.answered.verdicts[place];
+                Targets::Classes(_) => {
+                    let Prediction { actual, chosen, of_actual, .. } =
+                        self.answered.predictions[place];
                     Outcome::Class { actual, predicted: chosen, probability: of_actual }
                 }
             };

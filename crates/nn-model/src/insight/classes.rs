@@ -7,8 +7,8 @@ use nn_stats::CalibrationBin;
 
 use super::Insight;
 use crate::Decision;
-use crate::evaluate::answered::{Answered, Verdict};
-use crate::examples::Truth;
+use crate::model::answered::{Answered, Prediction};
+use crate::target::Targets;
 
 /// How well one class is told from all others; see [`Insight::roc`].
 #[derive(Clone, Debug, PartialEq)]
@@ -42,13 +42,13 @@ impl Insight<'_> {
     /// The ROC curve of the positive one of two classes; or of each of more, the lowest AUC first.
     /// A class that has none of the rows, or all of them, has no curve.
     pub fn roc(&self) -> Vec<Roc> {
-        let Truth::Classes(_) = &*self.truth else { return Vec::new() };
-        let Answered { verdicts, places, answers } = &self.answered;
+        let Targets::Classes(_) = &*self.truth else { return Vec::new() };
+        let Answered { predictions, places, answers } = &self.answered;
         let classes = match self.model.description.decision {
             Decision::Threshold { positive, .. } => positive..positive + 1,
             _ => 0..answers.ncols(),
         };
-        let truth = Vec::from_iter(places.iter().map(|place| verdicts[place].actual));
+        let truth = Vec::from_iter(places.iter().map(|place| predictions[place].actual));
         let curve = |class: usize| {
             let is_class = Vec::from_iter(truth.iter().map(|&actual| actual == class));
             let scores = answers.column(class).to_vec();
@@ -64,17 +64,18 @@ impl Insight<'_> {
     /// Whether probabilities come true as often as they say, in ten bins: those of the positive one
     /// of two classes, or else those of each row's likeliest class.
     pub fn calibration(&self) -> Vec<CalibrationBin> {
-        let Truth::Classes(_) = &*self.truth else { return Vec::new() };
-        let claims = self.answered.verdicts.iter().map(|it| (it.actual == it.claim.0, it.claim.1));
+        let Targets::Classes(_) = &*self.truth else { return Vec::new() };
+        let claims =
+            self.answered.predictions.iter().map(|it| (it.actual == it.claim.0, it.claim.1));
         let (came_true, probabilities): (Vec<_>, Vec<_>) = claims.unzip();
         nn_stats::calibration(&came_true, &probabilities, 10)
     }
 
     /// Every kind of mistake that was made, the commonest first.
     pub fn confusions(&self) -> Vec<Confusion> {
-        let Truth::Classes(labels) = &*self.truth else { return Vec::new() };
+        let Targets::Classes(labels) = &*self.truth else { return Vec::new() };
         let (mut totals, mut mistakes) = (vec![0; labels.names.len()], BTreeMap::new());
-        for &Verdict { actual, chosen: predicted, .. } in &self.answered.verdicts {
+        for &Prediction { actual, chosen: predicted, .. } in &self.answered.predictions {
             totals[actual] += 1;
             if actual != predicted {
                 *mistakes.entry((actual, predicted)).or_default() += 1;

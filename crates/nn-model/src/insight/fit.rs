@@ -5,7 +5,7 @@ use ndarray::{Array2, Array3};
 use super::Insight;
 use super::effects::evenly;
 use super::trial::Trial;
-use crate::decision::decide;
+use crate::target::decision::decide;
 use crate::{Encoding, Result};
 
 const CURVE_STEPS: usize = 301;

@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 use super::Insight;
 use super::trial::{Trial, affordable_rows};
 use crate::Result;
-use crate::rows::Rows;
+use crate::row_set::RowSet;
 
 /// The multiply-adds to spend on all inputs, unless the fewest rows take more.
 const WORK: f64 = 4e10;
@@ -68,8 +68,8 @@ impl Insight<'_> {
     pub fn importance(&self) -> Result<Importance> {
         let names = Vec::from_iter(self.inputs().map(|input| &input.name));
         let passes = names.len().clamp(1, MOST_PASSES) as f64;
-        let affordable = affordable_rows(self.witness, WORK / passes).min(MOST_ROWS);
-        let places = Rows::All(self.witness_rows).sample(affordable.max(FEWEST_ROWS));
+        let affordable = affordable_rows(self.fold_model, WORK / passes).min(MOST_ROWS);
+        let places = RowSet::All(self.fold_rows).sample(affordable.max(FEWEST_ROWS));
         let rows = Vec::from_iter(places.iter().map(|place| self.rows.get(place)));
         let mut shuffler =
             Shuffler::new(self, &rows, (affordable / rows.len()).clamp(1, MOST_SHUFFLES))?;
@@ -86,8 +86,8 @@ impl Insight<'_> {
         let mut inputs = Vec::new();
         if rows.len() > 1 {
             for input in shuffler.shortlist(names.len())? {
-                let (harm, doubt) = shuffler.harm(&[input])?;
-                let interval = [rise(harm - 2.0 * doubt), rise(harm + 2.0 * doubt)];
+                let (harm, sigma) = shuffler.harm(&[input])?;
+                let interval = [rise(harm - 2.0 * sigma), rise(harm + 2.0 * sigma)];
                 inputs.push(Reliance { name: names[input].clone(), rise: rise(harm), interval });
             }
         }
@@ -119,7 +119,7 @@ impl<'i, 'a> Shuffler<'i, 'a> {
         }
         let trial = Trial::new(insight, rows.repeat(shuffles));
         let losses =
-            insight.losses(rows.iter().copied(), &trial.ask(insight.witness)?, &insight.units());
+            insight.losses(rows.iter().copied(), &trial.ask(insight.fold_model)?, &insight.units());
         Ok(Self { insight, trial, donors, losses })
     }
 
@@ -129,7 +129,7 @@ impl<'i, 'a> Shuffler<'i, 'a> {
         let own = trial.rows.clone();
         inputs.iter().for_each(|&input| trial.take(input, donors));
         let shuffled =
-            insight.losses(own.iter().copied(), &trial.ask(insight.witness)?, &insight.units());
+            insight.losses(own.iter().copied(), &trial.ask(insight.fold_model)?, &insight.units());
         inputs.iter().for_each(|&input| trial.take(input, &own));
 
         let (rows, shuffles) = (losses.len(), own.len() / losses.len());

@@ -42,28 +42,28 @@ pub use self::classes::{Confusion, Roc};
 pub use self::effects::{Effect, Grid};
 pub use self::fit::{Curve, Fit, Surface};
 pub use self::importance::{Importance, Measure, Reliance};
-use crate::cells::{CellReader, Cells};
-use crate::evaluate::answered::Answered;
-use crate::examples::{Examples, Truth};
-use crate::plan::Part;
-use crate::plan::suspect_cells::coded_targets;
-use crate::rows::Rows;
-use crate::{Error, Evaluation, Input, Model, Plan, Result, Score, Trained};
+use crate::checks::suspect_cells::coded_targets;
+use crate::encode::cells::{CellReader, Cells};
+use crate::model::answered::Answered;
+use crate::row_set::RowSet;
+use crate::target::Targets;
+use crate::train::examples::{Dataset, Examples};
+use crate::{Error, Evaluation, Input, Misuse, Model, Plan, Result, Score, Trained};
 
 /// A model's answers to rows whose targets are known.
 #[derive(Debug)]
 pub struct Insight<'a> {
     model: &'a Model,
-    /// A model that has not seen the first `witness_rows` of `rows`, unless they trained it.
-    witness: &'a Model,
-    witness_rows: usize,
+    /// A model that has not seen the first `fold_rows` of `rows`, unless they trained it.
+    fold_model: &'a Model,
+    fold_rows: usize,
     origin: Origin,
     table: &'a Table,
-    truth: Cow<'a, Truth<'a>>,
+    truth: Cow<'a, Targets<'a>>,
     /// Of each used input, in every row of the table.
     cells: Cow<'a, [Cells<'a>]>,
     /// The rows that were answered. A *place* is an index into these.
-    rows: Rows,
+    rows: RowSet,
     answered: Answered,
     pub(crate) evaluation: Evaluation,
 }
@@ -100,19 +100,19 @@ impl Plan<'_> {
     /// A closer look at what [`Self::fit`] gave: on the held-out rows if there are any, and
     /// otherwise on the training rows.
     pub fn insight<'a>(&'a self, trained: &'a Trained) -> Result<Insight<'a>> {
-        let Part { examples, cells } = self.validation.as_ref().unwrap_or(&self.training);
+        let Dataset { examples, cells } = self.validation.as_ref().unwrap_or(&self.training);
         let (model, table) = (&trained.model, examples.table);
         let (truth, cells) = (Cow::Borrowed(&examples.truth), Cow::Borrowed(&cells[..]));
         let Some(held) = &trained.held_out else {
             let insight = Insight::new(model, table, truth, cells, examples.rows.clone())?;
             return Ok(Insight { origin: Origin::Training, ..insight });
         };
-        let rows = Rows::Picked(held.rows.clone());
+        let rows = RowSet::Picked(held.rows.clone());
         Ok(Insight {
             answered: Answered::new(&model.description, &truth, &rows, &held.answers),
             model,
-            witness: &held.witness,
-            witness_rows: held.witness_rows,
+            fold_model: &held.fold_model,
+            fold_rows: held.fold_rows,
             origin: Origin::HeldOut,
             table,
             truth,
@@ -127,19 +127,19 @@ impl<'a> Insight<'a> {
     fn new(
         model: &'a Model,
         table: &'a Table,
-        truth: Cow<'a, Truth<'a>>,
+        truth: Cow<'a, Targets<'a>>,
         cells: Cow<'a, [Cells<'a>]>,
-        rows: Rows,
+        rows: RowSet,
     ) -> Result<Self> {
         let answered = model.answer_known(&cells, &truth, &rows)?;
         let answered = answered.map_err(|row| Error::overflow(table, row))?;
         Ok(Self {
             model,
-            witness: model,
-            witness_rows: rows.len(),
+            fold_model: model,
+            fold_rows: rows.len(),
             origin: Origin::Given,
             table,
-            evaluation: model.description.score_answered(&truth, &rows, &answered),
+            evaluation: model.description.score(&truth, &rows, &answered),
             truth,
             cells,
             rows,
@@ -181,7 +181,7 @@ impl<'a> Insight<'a> {
     /// An input, and its index in `cells`.
     fn input(&self, name: &str) -> Result<(usize, &'a Input)> {
         let found = self.inputs().enumerate().find(|(_, input)| input.name == name);
-        found.ok_or_else(|| Error::Usage(format!("the model has no input {}", Excerpt::new(name))))
+        found.ok_or_else(|| Error::Usage(Misuse::NoSuchInput(Excerpt::new(name))))
     }
 
     /// How bad each of `answers` is for the table's row beside it: `-ln p(true class)`, or the mean
@@ -193,10 +193,10 @@ impl<'a> Insight<'a> {
         units: &[f64],
     ) -> Vec<f64> {
         let loss = |(place, row): (usize, usize)| match &*self.truth {
-            Truth::Classes(labels) => {
+            Targets::Classes(labels) => {
                 surprise(*answers.get([place, labels.codes[row] as usize]).unwrap_or(&0.0))
             }
-            Truth::Numbers(columns) => {
+            Targets::Numbers(columns) => {
                 let error = |t: usize| (answers[[place, t]] - columns[t][row]) / units[t];
                 (0..units.len()).map(|t| error(t).powi(2)).sum::<f64>() / units.len() as f64
             }
@@ -206,10 +206,10 @@ impl<'a> Insight<'a> {
 
     /// The [`Self::losses`] of the answers at each place.
     fn own_losses(&self, units: &[f64]) -> Vec<f64> {
-        let Answered { verdicts, answers, .. } = &self.answered;
+        let Answered { predictions, answers, .. } = &self.answered;
         match *self.truth {
-            Truth::Classes(_) => verdicts.iter().map(|it| surprise(it.of_actual)).collect(),
-            Truth::Numbers(_) => self.losses(self.rows.iter(), answers, units),
+            Targets::Classes(_) => predictions.iter().map(|it| surprise(it.of_actual)).collect(),
+            Targets::Numbers(_) => self.losses(self.rows.iter(), answers, units),
         }
     }
 

@@ -3,8 +3,8 @@
 use ndarray::Array2;
 
 use super::Insight;
-use crate::cells::Cells;
-use crate::rows::Rows;
+use crate::encode::cells::Cells;
+use crate::row_set::RowSet;
 use crate::{Error, Model, Result};
 
 /// Some rows of a table, in any order and any number of times.
@@ -35,7 +35,7 @@ impl<'i, 'a> Trial<'i, 'a> {
     }
 
     pub fn ask(&self, model: &Model) -> Result<Array2<f64>> {
-        let answers = model.predict_cells(&self.cells, &Rows::All(self.rows.len()))?;
+        let answers = model.predict_cells(&self.cells, &RowSet::All(self.rows.len()))?;
         answers.map_err(|place| Error::overflow(self.insight.table, self.rows[place]))
     }
 }

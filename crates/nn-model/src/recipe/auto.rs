@@ -1,17 +1,15 @@
 //! The `auto` recipe: four unlike kinds of network, blended by their held-out errors, unless one
 //! [smooth] network does better.
 
-use ndarray::Array1;
 use nn_core::{Float, Moments, Network, Optimizer, Schedule};
 
-use super::blend::{Judge, combine, guess_sums, lowest};
+use super::blend::{Scorer, combine, lowest};
 use super::candidate::Candidate;
+use super::config::Config;
 use super::data::Data;
-use super::design::Design;
-use super::scheduler::Order;
+use super::scheduler::Request;
 use super::{Context, Ensemble, Stored, smooth};
-use crate::note::counted;
-use crate::{Members, Method, Note, Plan, Result, Run};
+use crate::{Finding, Members, Method, Note, Result, Run};
 
 /// The networks of one kind, where one split does not already make them several.
 const MEMBERS: usize = 5;
@@ -21,11 +19,10 @@ const LARGE_ROWS: usize = 10_000;
 const WIDE_FEATURES: usize = 1024;
 
 pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
-    let plan = context.plan;
-    if plan.settings.is_second_order() {
+    if context.settings.is_second_order() {
         return smooth::train::<F>(context);
     }
-    if plan.folds.split.is_none() {
+    if context.problem.folds.split.is_none() {
         return unvalidated::<F>(context);
     }
     let (ensemble, unexplained) = blended::<F>(context)?;
@@ -33,45 +30,45 @@ pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
 }
 
 /// Adam on a cosine schedule, for at least `epochs` epochs and `steps` steps on these many rows.
-pub(super) fn descent(rows: usize, epochs: f64, steps: usize) -> Design {
+pub(super) fn descent(rows: usize, epochs: f64, steps: usize) -> Config {
     let largest_batch = 128 << (rows / LARGE_ROWS).max(1).ilog(8).min(2);
     let steps_per_epoch = rows.div_ceil(largest_batch);
     let epochs = (epochs * (LARGE_ROWS as f64 / rows as f64).sqrt().min(1.0)).ceil() as usize;
-    Design {
+    Config {
         method: Method::Descent(Optimizer::Adam(Moments { beta2: 0.99, ..Moments::USUAL })),
         learning_rate: 0.01,
         schedule: Schedule::Cosine { warm_up: 0.05 },
         // Equal batches, in whole vectors, spare each epoch a last step on a few rows.
         batch_size: rows.div_ceil(steps_per_epoch).next_multiple_of(16),
         epochs: epochs.max(steps.div_ceil(steps_per_epoch)),
-        ..Design::BARE
+        ..Config::BARE
     }
 }
 
 /// The kinds to try, the cheapest first. Each wins on some tables, and they err in different ways.
-fn designs(plan: &Plan) -> Result<Vec<Design>> {
-    let (settings, rows) = (plan.settings, plan.folds.all[0].train.len());
+fn configs(context: Context) -> Result<Vec<Config>> {
+    let (settings, rows) = (context.settings, context.problem.folds.all[0].train.len());
     let strength = (LARGE_ROWS as f64 / rows as f64).min(1.0);
-    let width = if rows > 2 * LARGE_ROWS || plan.head.outputs > 32 { 128 } else { 64 };
-    let network = |name, epochs, steps| Design {
+    let width = if rows > 2 * LARGE_ROWS || context.problem.head.outputs > 32 { 128 } else { 64 };
+    let network = |name, epochs, steps| Config {
         name,
         hidden: vec![width; settings.activations.len().max(2)],
         is_conditioned: true,
         dropout: 0.1 * strength.sqrt(),
         ..descent(rows, epochs, steps)
     };
-    let linear = Design {
+    let linear = Config {
         learning_rate: 0.02,
         weight_decay: Some(0.1 * strength),
         ..descent(rows, 12.0, 300)
     };
-    let brief = Design {
+    let brief = Config {
         learning_rate: 0.02,
         weight_decay: Some(0.1 * strength),
         sparsity: 0.2 * strength,
         ..network("brief", 10.0, 250)
     };
-    let sparse = Design {
+    let sparse = Config {
         reads_bins: true,
         learning_rate: 0.02,
         input_dropout: 0.1 * strength.sqrt(),
@@ -79,7 +76,7 @@ fn designs(plan: &Plan) -> Result<Vec<Design>> {
         sparsity: 0.2 * strength,
         ..network("sparse", 24.0, 600)
     };
-    let thorough = Design {
+    let thorough = Config {
         reads_bins: true,
         dropout: 0.05 * strength.sqrt(),
         weight_decay: Some(0.3 * strength),
@@ -88,65 +85,67 @@ fn designs(plan: &Plan) -> Result<Vec<Design>> {
     let is_shaped =
         settings.hidden.is_some() || !settings.activations.is_empty() || settings.dropout.is_some();
     let all = [linear, brief, thorough, sparse].into_iter().skip(is_shaped.into());
-    let mut all = all.map(|design| design.overruled(settings).narrowed(plan));
-    // If the smallest does not fit `--max-parameters`, none does.
+    let mut all = all.map(|config| config.overruled(settings).narrowed(context));
+    // If the smallest does not fit `max_parameters`, none does.
     let first = all.next().transpose()?;
     Ok(first.into_iter().chain(all.flatten()).collect())
 }
 
 /// The blend, and its held-out loss as a share of the constant guess's.
 fn blended<F: Stored>(context: Context) -> Result<(Ensemble, f64)> {
-    let (plan, folds) = (context.plan, &context.plan.folds);
-    let (data, designs) = (Data::<F>::new(plan)?, designs(plan)?);
-    let size = folds.all[0].train.len() * (plan.features.plain / WIDE_FEATURES).max(1);
+    let (problem, folds) = (context.problem, context.problem.folds);
+    let (data, configs) = (Data::<F>::new(context)?, configs(context)?);
+    let size = folds.all[0].train.len() * (problem.features.plain / WIDE_FEATURES).max(1);
     let repeats = (4 * MEMBERS * LARGE_ROWS / size).clamp(1, MEMBERS);
-    let order = |it| Order::new(it, if Design::is_linear(it) { 1 } else { repeats });
-    let orders = Vec::from_iter(designs.iter().map(order));
+    let request = |it| Request::new(it, if Config::is_linear(it) { 1 } else { repeats });
+    let requests = Vec::from_iter(configs.iter().map(request));
     let stage = context.with_part_of_time(if folds.must_refit { 2 } else { 1 });
-    let mut candidates = stage.train("training", &data, &folds.all, &orders)?;
+    let mut candidates = stage.train("training", &data, &folds.all, &requests)?;
     candidates.iter_mut().for_each(Candidate::merge_if_linear);
 
     let (held, mut rows) = (candidates[0].held(), candidates[0].trained_rows());
-    let judge = Judge::new(plan, &data, &held);
-    let mut weights = judge.weights(&Vec::from_iter(candidates.iter().map(Candidate::held_sums)));
-    let size = kept(&weights).map(|k| candidates[k].networks.len() * designs[k].parameters(plan));
-    let is_too_large = size.sum::<usize>() > plan.settings.max_parameters.unwrap_or(usize::MAX);
+    let scorer = Scorer::new(problem, &data, &held);
+    let mut weights = scorer.weights(&Vec::from_iter(candidates.iter().map(Candidate::held_sums)));
+    let size =
+        kept(&weights).map(|k| candidates[k].networks.len() * configs[k].parameters(problem));
+    let is_too_large = size.sum::<usize>() > context.settings.max_parameters.unwrap_or(usize::MAX);
     if is_too_large {
-        candidates.iter_mut().zip(&designs).for_each(|(it, design)| it.truncate(design.room(plan)));
+        candidates
+            .iter_mut()
+            .zip(&configs)
+            .for_each(|(it, config)| it.truncate(config.room(context)));
     }
     let sums = Vec::from_iter(candidates.iter().map(Candidate::held_sums));
-    let losses = Vec::from_iter(sums.iter().map(|sums| judge.loss(sums)));
+    let losses = Vec::from_iter(sums.iter().map(|sums| scorer.loss(sums)));
     if is_too_large {
         // The best kind alone, in as many members as there is room for.
         let best = lowest(&losses);
         weights.fill(0.0);
-        weights[best] = judge.weights(&sums[best..=best])[0];
+        weights[best] = scorer.weights(&sums[best..=best])[0];
     }
 
     let mut notes = vec![describe(&candidates, &weights)];
     if (folds.must_refit || (is_too_large && folds.may_refit)) && kept(&weights).next().is_some() {
-        if refit(context, &data, &designs, &mut candidates, &weights)? {
-            rows = plan.training.examples.rows.len();
+        if refit(context, &data, &configs, &mut candidates, &weights)? {
+            rows = problem.training.rows.len();
         } else if folds.must_refit {
-            notes.push(Note::warning(
-                "training was cut short, so the model has not learned from the latest rows",
-            ));
+            notes.push(Finding::NotRefitted.warning());
         }
     }
 
-    let guess = Array1::from(guess_sums(plan));
-    let held_sums = combine(&guess, &sums, &weights);
-    let unexplained = judge.loss(&held_sums) / judge.guess_loss();
+    let guess = &problem.baseline;
+    let held_sums = combine(guess, &sums, &weights);
+    let unexplained = scorer.loss(&held_sums) / scorer.guess_loss();
     let bias = (guess * (1.0 - weights.iter().sum::<f64>())).to_vec();
     let run = |k: usize| {
         let held_out_loss = Some(losses[k]).filter(|loss| loss.is_finite());
         Run { weight: weights[k], held_out_loss, ..candidates[k].run.clone() }
     };
     let runs = (0..candidates.len()).map(run).collect();
-    let (networks, witnesses) =
-        candidates.into_iter().map(|it| (it.networks, it.witnesses)).unzip();
-    let (witnesses, (members, weights)) =
-        (share_out(witnesses, &weights), share_out(networks, &weights));
+    let (networks, fold_members) =
+        candidates.into_iter().map(|it| (it.networks, it.fold_members)).unzip();
+    let fold_members = share_out(fold_members, &weights);
+    let (members, weights) = share_out(networks, &weights);
     let blend = Ensemble {
         members,
         weights,
@@ -155,7 +154,7 @@ fn blended<F: Stored>(context: Context) -> Result<(Ensemble, f64)> {
         rows,
         held,
         held_sums,
-        witnesses,
+        fold_members,
         keeps_score: false,
         notes,
     };
@@ -172,14 +171,14 @@ fn kept(weights: &[f64]) -> impl Iterator<Item = usize> {
 fn refit<F: Float>(
     context: Context,
     data: &Data<F>,
-    designs: &[Design],
+    configs: &[Config],
     candidates: &mut [Candidate<F>],
     weights: &[f64],
 ) -> Result<bool> {
-    let again = |k: usize| (designs[k].for_refit(&candidates[k].run), candidates[k].networks.len());
+    let again = |k: usize| (configs[k].for_refit(&candidates[k].run), candidates[k].networks.len());
     let again = Vec::from_iter(kept(weights).map(again));
-    let orders = Vec::from_iter(again.iter().map(|(design, count)| Order::new(design, *count)));
-    let Some(refitted) = context.refit(data, &orders)? else { return Ok(false) };
+    let requests = Vec::from_iter(again.iter().map(|(config, count)| Request::new(config, *count)));
+    let Some(refitted) = context.refit(data, &requests)? else { return Ok(false) };
     kept(weights).zip(refitted).for_each(|(k, networks)| candidates[k].networks = networks);
     Ok(true)
 }
@@ -200,39 +199,34 @@ fn share_out<F: Stored>(kinds: Vec<Vec<Network<F>>>, weights: &[f64]) -> (Member
 
 fn describe<F: Float>(candidates: &[Candidate<F>], weights: &[f64]) -> Note {
     let total: f64 = weights.iter().sum();
-    let kind = |k: usize| format!("{} {:.0}%", candidates[k].run.name, 100.0 * weights[k] / total);
-    let kinds = Vec::from_iter(kept(weights).map(kind));
-    if kinds.is_empty() {
-        return Note::warning(
-            "no network beat a constant guess on held-out rows, so the model is that guess",
-        );
+    let kind = |k: usize| (candidates[k].run.name.clone(), 100.0 * weights[k] / total);
+    let percentages = Vec::from_iter(kept(weights).map(kind));
+    if percentages.is_empty() {
+        return Finding::ConstantGuess.warning();
     }
-    let count = counted(kept(weights).map(|k| candidates[k].networks.len()).sum(), "network");
-    Note::decision(format!(
-        "model: a blend of {count}: {} (--recipe plain trains one)",
-        kinds.join(", ")
-    ))
+    let networks = kept(weights).map(|k| candidates[k].networks.len()).sum();
+    Finding::Blend { networks, percentages }.decision()
 }
 
 /// With no rows to spare: a straight fit if it is all but exact, or else networks that fit each row.
 fn unvalidated<F: Stored>(context: Context) -> Result<Ensemble> {
-    let (plan, folds) = (context.plan, &context.plan.folds.all);
-    let (data, rows) = (Data::<F>::new(plan)?, &folds[0].train);
-    if smooth::is_allowed(plan) && plan.settings.hidden.is_none() {
-        let design = Design { method: Method::Lbfgs, ..Design::BARE }
-            .overruled(plan.settings)
-            .narrowed(plan)?;
-        let line = context.train_one("training", &data, folds, Order::new(&design, 1))?;
-        let judge = Judge::new(plan, &data, rows);
-        if judge.loss(&data.outputs(&line.networks[0], &plan.features.all, rows))
-            <= 0.01 * judge.guess_loss()
+    let (problem, folds) = (context.problem, &context.problem.folds.all);
+    let (data, rows) = (Data::<F>::new(context)?, &folds[0].train);
+    if smooth::is_allowed(context) && context.settings.hidden.is_none() {
+        let config = Config { method: Method::Lbfgs, ..Config::BARE }
+            .overruled(context.settings)
+            .narrowed(context)?;
+        let line = context.train_one("training", &data, folds, Request::new(&config, 1))?;
+        let scorer = Scorer::new(problem, &data, rows);
+        if scorer.loss(&data.outputs(&line.networks[0], &problem.features.all, rows))
+            <= 0.01 * scorer.guess_loss()
         {
             return Ok(line.into_mean());
         }
     }
-    let hidden = vec![32; plan.settings.activations.len().max(2)];
-    let design = Design { name: "close", hidden, ..descent(rows.len(), 1.0, 500) };
-    let design = design.overruled(plan.settings).narrowed(plan)?;
-    let order = Order::new(&design, design.room(plan).min(MEMBERS));
-    Ok(context.train_one("training", &data, folds, order)?.into_mean())
+    let hidden = vec![32; context.settings.activations.len().max(2)];
+    let config = Config { name: "close", hidden, ..descent(rows.len(), 1.0, 500) };
+    let config = config.overruled(context.settings).narrowed(context)?;
+    let request = Request::new(&config, config.room(context).min(MEMBERS));
+    Ok(context.train_one("training", &data, folds, request)?.into_mean())
 }

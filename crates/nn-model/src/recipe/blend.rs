@@ -4,11 +4,11 @@
 //! towards the constant guess, and to more than 1 make it bolder, so the same search calibrates it.
 
 use ndarray::{Array1, Array2, Axis};
-use nn_core::{Activation, Float, LossFunction};
+use nn_core::{Float, LossFunction};
 
 use super::data::Data;
-use crate::rows::Rows;
-use crate::{Decoding, Plan, Target};
+use super::problem::Problem;
+use crate::row_set::RowSet;
 
 /// Enough held-out values to choose a few weights by.
 const MOST_VALUES: usize = 1 << 16;
@@ -18,40 +18,21 @@ const CAUTION: f64 = 5.0;
 /// The share of the loss that may be given up for a smaller model.
 const NEGLIGIBLE: f64 = 0.001;
 
-/// The sums that give the plan's guess.
-pub(super) fn guess_sums(plan: &Plan) -> Vec<f64> {
-    let scaled = |(target, mean): (&Target, &f64)| match target.decoding {
-        Decoding::Number(scale) => (mean - scale.offset) / scale.unit,
-        _ => 0.0,
-    };
-    let log = |share: &f64| share.max(1e-9).ln();
-    match (plan.head.activation, &plan.guess[..]) {
-        (Activation::Identity, guess) => {
-            plan.schema.targets.iter().zip(guess).map(scaled).collect()
-        }
-        (Activation::Softmax, shares) => shares.iter().map(log).collect(),
-        (Activation::Sigmoid, [no, yes]) if plan.schema.labels().is_some() => {
-            vec![log(yes) - log(no)]
-        }
-        _ => vec![0.0; plan.head.outputs],
-    }
-}
-
 /// Scores sums for held-out rows.
-pub(super) struct Judge<'a> {
-    plan: &'a Plan<'a>,
+pub(super) struct Scorer<'a> {
+    problem: &'a Problem<'a>,
     /// Among the held-out rows.
     sample: Vec<usize>,
     targets: Array2<f64>,
     weights: Option<Vec<f64>>,
 }
 
-impl<'a> Judge<'a> {
-    pub fn new<F: Float>(plan: &'a Plan, data: &Data<F>, held: &Rows) -> Self {
-        let sample = Rows::All(held.len()).sample((MOST_VALUES / plan.head.outputs).max(1000));
-        let places = Rows::Picked(sample.iter().map(|at| held.get(at)).collect());
+impl<'a> Scorer<'a> {
+    pub fn new<F: Float>(problem: &'a Problem, data: &Data<F>, held: &RowSet) -> Self {
+        let sample = RowSet::All(held.len()).sample((MOST_VALUES / problem.head.outputs).max(1000));
+        let places = held.at(&sample);
         let weights = data.weights(&places).map(Vec::from);
-        Self { plan, sample: sample.iter().collect(), targets: data.targets(&places), weights }
+        Self { problem, sample: sample.iter().collect(), targets: data.targets(&places), weights }
     }
 
     /// The mean loss of `sums`, whose first rows are the held-out ones; infinite if they overflow.
@@ -60,7 +41,7 @@ impl<'a> Judge<'a> {
     }
 
     fn sample_loss(&self, sums: &Array2<f64>) -> f64 {
-        let terms = self.plan.head.losses(sums, &self.targets);
+        let terms = self.problem.head.losses(sums, &self.targets);
         let mean = match &self.weights {
             None => terms.sum() / terms.nrows() as f64,
             Some(weights) => {
@@ -76,7 +57,7 @@ impl<'a> Judge<'a> {
     pub fn lead(&self, sums: &Array2<f64>, others: &Array2<f64>) -> f64 {
         let [own, others] = [sums, others].map(|sums| {
             let sums = sums.select(Axis(0), &self.sample);
-            self.plan.head.losses(&sums, &self.targets).sum_axis(Axis(1))
+            self.problem.head.losses(&sums, &self.targets).sum_axis(Axis(1))
         });
         let weight = |place: usize| self.weights.as_ref().map_or(1.0, |weights| weights[place]);
         let gains = Array1::from_shape_fn(own.len(), |at| weight(at) * (others[at] - own[at]));
@@ -85,26 +66,24 @@ impl<'a> Judge<'a> {
 
     /// The mean loss of the constant guess.
     pub fn guess_loss(&self) -> f64 {
-        self.sample_loss(
-            &(Array2::<f64>::zeros(self.targets.dim()) + Array1::from(guess_sums(self.plan))),
-        )
+        self.sample_loss(&(Array2::<f64>::zeros(self.targets.dim()) + &self.problem.baseline))
     }
 
     /// A weight for each of `candidates`, which are sums for the held-out rows.
     pub fn weights(&self, candidates: &[Array2<f64>]) -> Vec<f64> {
-        let guess = Array1::from(guess_sums(self.plan));
+        let guess = &self.problem.baseline;
         let sampled =
             Vec::from_iter(candidates.iter().map(|sums| sums.select(Axis(0), &self.sample)));
         let losses = Vec::from_iter(sampled.iter().map(|sums| self.sample_loss(sums)));
         let best = lowest(&losses);
         // A squared error is a log-likelihood once it is divided by twice the variance.
-        let is_likelihood = LossFunction::<f64>::reads_logits(&self.plan.head.loss);
+        let is_likelihood = LossFunction::<f64>::reads_logits(&self.problem.head.loss);
         let unit = if is_likelihood { 1.0 } else { 2.0 * losses[best].min(self.guess_loss()) };
         let caution = CAUTION * unit / self.sample.len() as f64;
         let cost = |weights: &[f64]| {
             let total: f64 = weights.iter().sum();
             let spread = weights.iter().map(|w| (w - total / weights.len() as f64).powi(2));
-            self.sample_loss(&combine(&guess, &sampled, weights))
+            self.sample_loss(&combine(guess, &sampled, weights))
                 + caution * (spread.sum::<f64>() + (total - 1.0).powi(2))
         };
         let mut weights = vec![0.0; candidates.len()];

@@ -1,20 +1,20 @@
-//! The trained networks of one design, and what they answer for held-out rows.
+//! The trained networks of one config, and what they answer for held-out rows.
 
 use ndarray::{Array2, Axis, concatenate};
 use nn_core::{Float, Network};
 
 use super::member::Member;
 use super::{Ensemble, Stored};
-use crate::plan::folds::Fold;
-use crate::rows::Rows;
+use crate::row_set::RowSet;
+use crate::validation::folds::Fold;
 use crate::{Result, Run};
 
-/// A filled [`Order`](super::scheduler::Order).
+/// A fulfilled [`Request`](super::scheduler::Request).
 pub(super) struct Candidate<'f, F: Float> {
     /// Their last layers have no activation, and they read features without gain or shift.
     pub networks: Vec<Network<F>>,
     /// Those of them that have not seen the first fold's held-out rows.
-    pub witnesses: Vec<Network<F>>,
+    pub fold_members: Vec<Network<F>>,
     /// Each one's outputs on its fold's held-out rows.
     outputs: Vec<Array2<f64>>,
     /// Of the first.
@@ -28,14 +28,14 @@ impl<'f, F: Float> Candidate<'f, F> {
         let (run, folds) = (members[0].run.clone(), &folds[..folds.len().min(members.len())]);
         let (networks, outputs): (Vec<_>, Vec<_>) =
             members.into_iter().map(|it| (it.network, it.outputs)).unzip();
-        let witnesses = networks[..networks.len() / folds.len()].iter().map(Network::cast);
-        let witnesses = witnesses.collect::<nn_core::Result<_>>()?;
-        Ok(Self { networks, witnesses, outputs, run, folds })
+        let fold_members = networks[..networks.len() / folds.len()].iter().map(Network::cast);
+        let fold_members = fold_members.collect::<nn_core::Result<_>>()?;
+        Ok(Self { networks, fold_members, outputs, run, folds })
     }
 
     /// The places of the held-out rows of one fold after another.
-    pub fn held(&self) -> Rows {
-        Rows::Picked(self.folds.iter().flat_map(|fold| fold.held.iter()).collect())
+    pub fn held(&self) -> RowSet {
+        RowSet::Picked(self.folds.iter().flat_map(|fold| fold.held.iter()).collect())
     }
 
     /// The mean output for each of those rows.
@@ -44,7 +44,7 @@ impl<'f, F: Float> Candidate<'f, F> {
             outputs[1..].iter().fold(outputs[0].clone(), |sum, more| sum + more)
                 / outputs.len() as f64
         };
-        let means = Vec::from_iter(self.outputs.chunks(self.witnesses.len()).map(mean));
+        let means = Vec::from_iter(self.outputs.chunks(self.fold_members.len()).map(mean));
         concatenate(Axis(0), &Vec::from_iter(means.iter().map(|mean| mean.view())))
             .expect("they are equally wide")
     }
@@ -58,8 +58,8 @@ impl<'f, F: Float> Candidate<'f, F> {
     /// Keeps at most this many networks, and lets no more than that answer a held-out row.
     pub fn truncate(&mut self, most: usize) {
         self.networks.truncate(most);
-        self.witnesses.truncate(most);
-        self.outputs.truncate(self.folds.len() * self.witnesses.len());
+        self.fold_members.truncate(most);
+        self.outputs.truncate(self.folds.len() * self.fold_members.len());
     }
 
     /// The mean of linear networks is one linear network.
@@ -77,7 +77,7 @@ impl<F: Stored> Candidate<'_, F> {
     /// The mean of the networks.
     pub fn into_mean(self) -> Ensemble {
         let equal = |count: usize| vec![1.0 / count as f64; count];
-        let witness_weights = equal(self.witnesses.len());
+        let fold_weights = equal(self.fold_members.len());
         Ensemble {
             rows: self.trained_rows(),
             held: self.held(),
@@ -85,7 +85,7 @@ impl<F: Stored> Candidate<'_, F> {
             weights: equal(self.networks.len()),
             bias: vec![0.0; self.networks[0].outputs()],
             members: F::members(self.networks),
-            witnesses: (F::members(self.witnesses), witness_weights),
+            fold_members: (F::members(self.fold_members), fold_weights),
             runs: vec![self.run],
             keeps_score: false,
             notes: Vec::new(),

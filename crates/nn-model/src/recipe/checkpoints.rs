@@ -6,15 +6,15 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use nn_core::{Checkpoint, Float, History, Network, Source, Trainer};
 
-use crate::monitor::Progress;
-use crate::{Checkpoints, Error, Recipe, Result, Settings};
+use crate::train::monitor::Progress;
+use crate::{Checkpoints, Error, Misuse, Recipe, Result, Settings};
 
 /// Only a run of one network has one state to keep.
 pub(super) fn check(settings: &Settings) -> Result<()> {
     if settings.recipe() != Recipe::Plain
         && (settings.checkpoints.is_some() || settings.resume.is_some())
     {
-        return Error::usage("checkpoints are for runs of one network; add --recipe plain");
+        return Misuse::CheckpointsOfBlend.refuse();
     }
     Ok(())
 }

@@ -8,12 +8,12 @@ use ndarray::{Array1, Axis};
 use nn_core::{Float, Network, Parameters};
 
 use super::data::Data;
-use crate::cells::Cells;
-use crate::encoding::features::{Feature, Formula};
-use crate::plan::Part;
-use crate::plan::association::Sample;
-use crate::rows::Rows;
-use crate::{Encoding, Plan, Result};
+use super::problem::{EncodedRows, Problem};
+use crate::Result;
+use crate::checks::association::Sample;
+use crate::encode::cells::Cells;
+use crate::encode::features::{Feature, Formula};
+use crate::row_set::RowSet;
 
 /// A column's gain is its explained share, plus this much of the best column's, to this power.
 const FLOOR: f64 = 0.02;
@@ -33,9 +33,9 @@ pub(super) struct Conditioned {
 }
 
 /// How many of these many `features` a conditioned network is trained on.
-pub(super) fn features_read(plan: &Plan, features: usize) -> usize {
-    let most = MOST_COLUMNS_READ.max(plan.training.examples.rows.len());
-    let columns = plan.training.cells.len();
+pub(super) fn features_read(problem: &Problem, features: usize) -> usize {
+    let most = MOST_COLUMNS_READ.max(problem.training.rows.len());
+    let columns = problem.training.cells.len();
     if columns > most { features * most / columns } else { features }
 }
 
@@ -52,11 +52,14 @@ impl Conditioned {
 }
 
 /// From the rows at `places` alone.
-pub(super) fn conditioned<F: Float>(plan: &Plan, data: &Data<F>, places: &Rows) -> Conditioned {
-    let Part { examples, cells } = &plan.training;
-    let rows =
-        Rows::Picked(places.sample(1 << 16).iter().map(|at| examples.rows.get(at)).collect());
-    let sample = Sample::new(&examples.truth, &rows);
+pub(super) fn conditioned<F: Float>(
+    problem: &Problem,
+    data: &Data<F>,
+    places: &RowSet,
+) -> Conditioned {
+    let EncodedRows { rows, cells, truth, .. } = &problem.training;
+    let rows = rows.at(&places.sample(1 << 16));
+    let sample = Sample::new(truth, &rows);
     let explained = Vec::from_iter(cells.iter().map(|cells| {
         let groups =
             if let Cells::Numbers(_) = cells { (rows.len() / 20).clamp(4, 24) } else { rows.len() };
@@ -64,7 +67,7 @@ pub(super) fn conditioned<F: Float>(plan: &Plan, data: &Data<F>, places: &Rows) 
     }));
     let floor = FLOOR * explained.iter().fold(1e-3, |best, &share| share.max(best));
     let gain = |feature: &Feature| (explained[feature.input] + floor).powf(POWER);
-    let all = &plan.features.all;
+    let all = &problem.features.all;
     let usual = (all.iter().map(|f| gain(f).powi(2)).sum::<f64>() / all.len() as f64).sqrt();
 
     let few = places.sample(((1 << 20) / all.len()).clamp(16, 1024));
@@ -104,41 +107,17 @@ pub(super) fn fold_in<F: Float>(
     Ok(Network::from_parts(parameters, network.activations().to_vec())?)
 }
 
-/// For each category of which every training row has a level: its first feature, and the levels'
-/// shares of the rows.
-pub(super) fn level_shares(plan: &Plan) -> Vec<(usize, Vec<f64>)> {
-    let Part { examples, cells } = &plan.training;
-    let used = plan.schema.used_inputs().zip(cells).enumerate();
-    let mut all = Vec::new();
-    for (index, (input, cells)) in used {
-        if let (Encoding::Category(category), Cells::Codes(codes)) = (&input.encoding, cells)
-            && !category.has_rare
-        {
-            let (mut shares, each) =
-                (vec![0.0; category.levels.len()], 1.0 / examples.rows.len() as f64);
-            examples.rows.iter().for_each(|row| shares[codes[row] as usize - 1] += each);
-            all.push((
-                plan.features.all[..plan.features.plain].partition_point(|f| f.input < index),
-                shares,
-            ));
-        }
-    }
-    all
-}
-
-/// Moves each such category's mean effect into the bias. That changes no known level's answer, and
-/// makes an unseen one, whose features are all 0, act as the average.
+/// Moves the mean effect of each category in `shares` into the bias. That changes no known level's
+/// answer, and makes an unseen one, whose features are all 0, act as the average.
 pub(super) fn average_unseen<F: Float>(network: &mut Network<F>, shares: &[(usize, Vec<f64>)]) {
     let mut layer = network.parameters_mut().layer_mut(0);
     for (first, shares) in shares {
         let mut weights =
             layer.weights.slice_axis_mut(Axis(0), (*first..first + shares.len()).into());
         let mut mean = Array1::zeros(weights.ncols());
-        weights
-            .rows()
-            .into_iter()
-            .zip(shares)
-            .for_each(|(row, &share)| mean.scaled_add(F::of(share), &row));
+        for (row, &share) in weights.outer_iter().zip(shares) {
+            mean.scaled_add(F::of(share), &row);
+        }
         weights.scaled_add(-F::one(), &mean);
         layer.bias.scaled_add(F::one(), &mean);
     }

@@ -7,78 +7,77 @@
 use ndarray::{Array1, Array2, Axis};
 use nn_core::{Float, Network};
 
-use super::blend::{Judge, lowest};
+use super::blend::{Scorer, lowest};
 use super::candidate::Candidate;
+use super::config::Config;
 use super::data::Data;
-use super::design::Design;
-use super::scheduler::Order;
+use super::problem::Problem;
+use super::scheduler::Request;
 use super::{Context, Ensemble, Stored, auto, plain, smooth};
-use crate::rows::Rows;
-use crate::{Description, Error, Evaluation, Method, Model, Note, Plan, Recipe, Result, Score};
+use crate::row_set::RowSet;
+use crate::{Description, Evaluation, Finding, Method, Misuse, Model, Recipe, Result, Score};
 
 /// The longer parts of the way that are tried.
 const STRIDES: [f64; 3] = [0.25, 0.5, 1.0];
 /// One must win by this many standard errors, on at least this many rows.
 const CLEAR_LEAD: f64 = 2.5;
-const FEWEST_JUDGING: usize = 8;
+const FEWEST_COMPARED: usize = 8;
 /// A score from fewer rows does not replace that of a model which has hardly changed.
 const FEWEST_SCORED: usize = 100;
 
 pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemble> {
-    let (plan, old, folds) = (context.plan, &model.description, &context.plan.folds.all);
+    let (problem, old) = (context.problem, &model.description);
+    let folds = &problem.folds.all;
     if old.weights.iter().all(|&weight| weight == 0.0) {
-        return Error::usage(
-            "the model is a constant guess, which cannot be trained further; leave out --continue",
-        );
+        return Misuse::ConstantStart.refuse();
     }
-    let (data, starts) = (Data::<F>::new(plan)?, model.members.cast::<F>()?);
-    let (design, mut tuned) = (design(plan, old), Vec::new());
+    let (data, starts) = (Data::<F>::new(context)?, model.members.cast::<F>()?);
+    let (config, mut tuned) = (config(context, old), Vec::new());
     for (done, fold) in folds.chunks(1).enumerate() {
         if done == 0 || !context.is_over() {
-            let turns = folds.len() - done + usize::from(plan.folds.may_refit && folds.len() > 1);
-            let (turn, order) =
-                (context.with_part_of_time(turns as u32), Order::continuing(&design, &starts));
-            tuned.push(turn.train_one("training", &data, fold, order)?);
+            let turns =
+                folds.len() - done + usize::from(problem.folds.may_refit && folds.len() > 1);
+            let (turn, request) =
+                (context.with_part_of_time(turns as u32), Request::continuing(&config, &starts));
+            tuned.push(turn.train_one("training", &data, fold, request)?);
         }
     }
-    let held = Rows::Picked(folds[..tuned.len()].iter().flat_map(|it| it.held.iter()).collect());
-    let way = Way { plan, old, data: &data, starts: &starts, tuned: &tuned, held: &held };
+    let held = RowSet::Picked(folds[..tuned.len()].iter().flat_map(|it| it.held.iter()).collect());
+    let path =
+        Interpolation { problem, old, data: &data, starts: &starts, tuned: &tuned, held: &held };
 
     let mut rows = tuned[0].trained_rows();
-    let new_rows = plan.training.examples.rows.len();
-    let share = new_rows as f64 / (new_rows as f64 + old.training.all_rows() as f64);
-    let stride = if old.training.recipe == Recipe::Auto { way.choose(share) } else { 1.0 };
-    let witnesses = moved(&starts, &tuned[0].networks, stride);
-    let mut members = witnesses.clone();
-    if stride > 0.0 && plan.folds.may_refit && held.len() > 0 {
-        let design = design.for_refit(&tuned[0].run);
-        if let Some(all) = context.refit(&data, &[Order::continuing(&design, &starts)])? {
+    let new_rows = problem.training.rows.len();
+    let share = old.training.share_of_new(new_rows);
+    let stride = if old.training.recipe == Recipe::Auto { path.choose(share) } else { 1.0 };
+    let fold_members = moved(&starts, &tuned[0].networks, stride);
+    let mut members = fold_members.clone();
+    if stride > 0.0 && problem.folds.may_refit && held.len() > 0 {
+        let config = config.for_refit(&tuned[0].run);
+        if let Some(all) = context.refit(&data, &[Request::continuing(&config, &starts)])? {
             (rows, members) = (new_rows, moved(&starts, &all[0], stride));
         }
     }
 
-    let (held_sums, mut notes) = (way.sums(stride), Vec::from_iter(describe(stride)));
+    let (held_sums, mut notes) = (path.sums(stride), Vec::new());
+    match stride {
+        1.0 => {}
+        0.0 => notes.push(Finding::WeightsKept.decision()),
+        share => notes.push(Finding::WeightsMoved { share }.decision()),
+    }
     let mut keeps_score = false;
-    if let Some(earlier) = old.training.held_out.as_ref().filter(|_| plan.validation.is_none()) {
-        let is_seen = way.beats(earlier)?;
-        keeps_score = (is_seen || held.len() < FEWEST_SCORED) && way.is_slight(&members, earlier);
+    if let Some(earlier) = old.training.held_out.as_ref().filter(|_| problem.validation.is_none()) {
+        let is_seen = path.beats(earlier)?;
+        keeps_score = (is_seen || held.len() < FEWEST_SCORED) && path.is_slight(&members, earlier);
         if is_seen {
-            let score =
-                if keeps_score { "its earlier score stands" } else { "the score may flatter" };
-            notes.push(Note::warning(format!(
-                "the model did far better on these rows than on new ones, as if it had been \
-                 trained on them, so {score}; to learn from old and new rows together, leave out \
-                 --continue"
-            )));
+            notes.push(Finding::SeenRows { keeps_score }.warning());
         } else if keeps_score {
-            notes.push(Note::decision("the answers hardly changed, so the earlier score stands"));
+            notes.push(Finding::ScoreStands.decision());
         }
     }
-    let judge = (stride == 1.0 && held.len() > 0).then(|| Judge::new(plan, &data, &held));
-    if judge.is_some_and(|judge| judge.loss(&held_sums) > judge.guess_loss()) {
-        notes.push(Note::warning(
-            "the model could not follow the new rows; train anew, or raise --learning-rate",
-        ));
+    let scorer = (stride == 1.0 && held.len() > 0).then(|| Scorer::new(problem, &data, &held));
+    if scorer.is_some_and(|scorer| scorer.loss(&held_sums) > scorer.guess_loss()) {
+        notes.push(Finding::CouldNotFollow.warning());
     }
     Ok(Ensemble {
         members: F::members(members),
@@ -88,23 +87,10 @@ pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemb
         rows: if stride > 0.0 { rows } else { 0 },
         held_sums,
         held,
-        witnesses: (F::members(witnesses), old.weights.clone()),
+        fold_members: (F::members(fold_members), old.weights.clone()),
         keeps_score,
         notes,
     })
-}
-
-fn describe(stride: f64) -> Option<Note> {
-    Some(Note::decision(match stride {
-        1.0 => return None,
-        0.0 => "kept the weights as they were, since training on made the held-out rows no better"
-            .into(),
-        _ => format!(
-            "moved the weights {:.1}% of the way to what the new rows alone would give, so that \
-             the old rows still count",
-            100.0 * stride
-        ),
-    }))
 }
 
 /// `start + stride (end - start)`, for each member.
@@ -120,20 +106,20 @@ fn moved<F: Float>(starts: &[Network<F>], ends: &[Network<F>], stride: f64) -> V
 }
 
 /// From the old members to those that were trained on each fold.
-struct Way<'a, F: Float> {
-    plan: &'a Plan<'a>,
+struct Interpolation<'a, F: Float> {
+    problem: &'a Problem<'a>,
     old: &'a Description,
     data: &'a Data<F>,
     starts: &'a [Network<F>],
     tuned: &'a [Candidate<'a, F>],
-    held: &'a Rows,
+    held: &'a RowSet,
 }
 
-impl<F: Float> Way<'_, F> {
+impl<F: Float> Interpolation<'_, F> {
     /// The sums for the held-out rows, this part of the way along.
     fn sums(&self, stride: f64) -> Array2<f64> {
         let mut all = Array2::zeros((0, self.old.bias.len()));
-        for (tuned, fold) in self.tuned.iter().zip(&self.plan.folds.all) {
+        for (tuned, fold) in self.tuned.iter().zip(&self.problem.folds.all) {
             let sums = self.blend(&moved(self.starts, &tuned.networks, stride), &fold.held);
             all.append(Axis(0), sums.view()).expect("they are equally wide");
         }
@@ -141,11 +127,14 @@ impl<F: Float> Way<'_, F> {
     }
 
     /// The sums that these `members` give for the rows at these `places`.
-    fn blend(&self, members: &[Network<F>], places: &Rows) -> Array2<f64> {
+    fn blend(&self, members: &[Network<F>], places: &RowSet) -> Array2<f64> {
         let Description { bias, weights, .. } = self.old;
         let mut sums = Array2::zeros((places.len(), bias.len())) + Array1::from(bias.clone());
         for (network, &weight) in members.iter().zip(weights) {
-            sums.scaled_add(weight, &self.data.outputs(network, &self.plan.features.all, places));
+            sums.scaled_add(
+                weight,
+                &self.data.outputs(network, &self.problem.features.all, places),
+            );
         }
         sums
     }
@@ -153,7 +142,7 @@ impl<F: Float> Way<'_, F> {
     /// Whether `members` answer the new rows so nearly as the old ones do that an `earlier` score
     /// still holds.
     fn is_slight(&self, members: &[Network<F>], earlier: &Evaluation) -> bool {
-        let places = Rows::All(self.plan.training.examples.rows.len()).sample(1000);
+        let places = RowSet::All(self.problem.training.rows.len()).sample(1000);
         let answers = [self.starts, members].map(|it| self.old.answers(&self.blend(it, &places)));
         let [Ok(before), Ok(after)] = answers else { return false };
         let moves = (after - before).pow2().sum_axis(Axis(0)) / places.len() as f64;
@@ -168,17 +157,17 @@ impl<F: Float> Way<'_, F> {
 
     /// How far to go, if the new rows are this `share` of all.
     fn choose(&self, share: f64) -> f64 {
-        if self.held.len() < FEWEST_JUDGING {
+        if self.held.len() < FEWEST_COMPARED {
             return share;
         }
-        let judge = Judge::new(self.plan, self.data, self.held);
+        let scorer = Scorer::new(self.problem, self.data, self.held);
         let best = |mut tried: Vec<(f64, Array2<f64>)>| {
-            tried.swap_remove(lowest(&Vec::from_iter(tried.iter().map(|it| judge.loss(&it.1)))))
+            tried.swap_remove(lowest(&Vec::from_iter(tried.iter().map(|it| scorer.loss(&it.1)))))
         };
         let at = |stride| (stride, self.sums(stride));
         let usual = best(vec![at(0.0), at(share)]);
         let clear =
-            STRIDES.map(at).into_iter().filter(|it| judge.lead(&it.1, &usual.1) > CLEAR_LEAD);
+            STRIDES.map(at).into_iter().filter(|it| scorer.lead(&it.1, &usual.1) > CLEAR_LEAD);
         best(clear.chain([usual.clone()]).collect()).0
     }
 
@@ -188,7 +177,7 @@ impl<F: Float> Way<'_, F> {
         if self.held.len() == 0 {
             return Ok(false);
         }
-        let now = self.plan.score(self.old, self.held, &self.sums(0.0))?.2;
+        let now = self.problem.score(self.old, self.held, &self.sums(0.0))?.2;
         let [loss, earlier_loss] = [&now, earlier].map(|evaluation| match evaluation.score {
             Score::Numbers { rmse, .. } => rmse * rmse,
             Score::Classes { log_loss, .. } => log_loss,
@@ -202,20 +191,20 @@ impl<F: Float> Way<'_, F> {
 
 /// The method that trained the model, unless the settings ask for another, and under `auto` a low
 /// rate.
-fn design(plan: &Plan, old: &Description) -> Design {
-    let rows = plan.folds.all[0].train.len();
+fn config(context: Context, old: &Description) -> Config {
+    let rows = context.problem.folds.all[0].train.len();
     let earlier = &old.training.runs[0];
     let method = [Method::LevenbergMarquardt, Method::Lbfgs]
         .into_iter()
-        .find(|it| it.to_string() == earlier.optimizer && !plan.settings.needs_descent());
-    let design = match (plan.settings.optimizer.or(method), old.training.recipe) {
+        .find(|it| it.to_string() == earlier.optimizer && !context.settings.needs_descent());
+    let config = match (context.settings.optimizer.or(method), old.training.recipe) {
         (Some(method @ (Method::LevenbergMarquardt | Method::Lbfgs)), _) => {
-            Design { method, ..smooth::design(plan, rows) }
+            Config { method, ..smooth::config(context, rows) }
         }
-        (_, Recipe::Plain) => plain::design(plan),
-        (_, Recipe::Auto) => Design { learning_rate: 0.002, ..auto::descent(rows, 10.0, 300) },
+        (_, Recipe::Plain) => plain::config(context),
+        (_, Recipe::Auto) => Config { learning_rate: 0.002, ..auto::descent(rows, 10.0, 300) },
     };
     let keeps_best = old.training.recipe == Recipe::Plain;
-    Design { name: "continued", hidden: earlier.hidden.clone(), keeps_best, ..design }
-        .overruled(plan.settings)
+    Config { name: "continued", hidden: earlier.hidden.clone(), keeps_best, ..config }
+        .overruled(context.settings)
 }

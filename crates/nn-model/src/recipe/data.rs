@@ -1,4 +1,4 @@
-//! A plan's rows as a trainer takes them: held as signals, and expanded a batch at a time.
+//! A problem's rows as a trainer takes them: held as signals, and expanded a batch at a time.
 
 use std::borrow::Cow;
 use std::sync::Mutex;
@@ -7,12 +7,13 @@ use ndarray::{Array2, ArrayRef2, Axis, Order, Slice};
 use nn_core::kernels::{Buffer, Tile, copy, gather_rows, team};
 use nn_core::{Float, Network, Source};
 
-use crate::encoding::features::{Feature, are_signals, expand};
-use crate::encoding::signals::{Signal, tabulate};
-use crate::examples::Truth;
-use crate::plan::Part;
-use crate::rows::Rows;
-use crate::{Decoding, Error, Plan, Result, Scale};
+use super::Context;
+use super::problem::EncodedRows;
+use crate::encode::features::{Feature, are_signals, expand};
+use crate::encode::signals::{Signal, tabulate};
+use crate::row_set::RowSet;
+use crate::target::Targets;
+use crate::{Result, Scale};
 
 /// Fewer cells are encoded sooner than a thread starts.
 const CELLS_WORTH_THREADS: usize = 1 << 18;
@@ -31,80 +32,59 @@ pub(super) struct Data<F: Float> {
 }
 
 impl<F: Float> Data<F> {
-    pub fn new(plan: &Plan) -> Result<Self> {
-        let parts = || [&plan.training].into_iter().chain(&plan.validation);
-        let rows: usize = parts().map(|part| part.examples.rows.len()).sum();
-        let weights = plan.settings.weights.as_ref().map(|_| Vec::with_capacity(rows));
-        let outputs = plan.head.outputs;
-        let signals = matrix(rows, plan.features.signals)?;
-        let numbers = matrix(if plan.schema.labels().is_none() { rows } else { 0 }, outputs)?;
+    pub fn new(Context { problem, settings, .. }: Context) -> Result<Self> {
+        let parts = || [&problem.training].into_iter().chain(&problem.validation);
+        let rows: usize = parts().map(|part| part.rows.len()).sum();
+        let weights = problem.training.weights.map(|_| Vec::with_capacity(rows));
+        let outputs = problem.head.outputs;
+        let signals = matrix(rows, problem.features.signals)?;
+        let numbers = matrix(if problem.has_classes() { 0 } else { rows }, outputs)?;
         let mut data = Self { signals, numbers, classes: Vec::new(), weights, outputs };
-        let is_large = rows * plan.features.signals >= CELLS_WORTH_THREADS;
-        let threads = if is_large {
-            plan.settings.threads.unwrap_or(usize::MAX).min(team::cores())
-        } else {
-            1
-        };
-        team::with_threads(threads, || {
+        let is_large = rows * problem.features.signals >= CELLS_WORTH_THREADS;
+        let most = settings.threads.unwrap_or(usize::MAX);
+        team::with_threads(if is_large { most.min(team::cores()) } else { 1 }, || {
             parts().try_fold(0, |top, part| {
-                let added = data
-                    .add(plan, part, top)
-                    .map_err(|row| Error::overflow(part.examples.table, row));
-                added.map(|()| top + part.examples.rows.len())
+                data.add(part, &problem.scales, top)
+                    .map(|()| top + part.rows.len())
+                    .map_err(&part.overflow)
             })
         })?;
         Ok(data)
     }
 
-    /// Fills the rows from `top`, or gives a row of the table that overflows.
-    fn add(
-        &mut self,
-        plan: &Plan,
-        Part { examples, cells }: &Part,
-        top: usize,
-    ) -> Result<(), usize> {
-        let (rows, band) = (&examples.rows, Slice::from(top..top + examples.rows.len()));
-        let signals = Signal::all(&plan.schema.inputs, cells);
-        tabulate(&signals, rows, &mut self.signals.slice_axis_mut(Axis(0), band))?;
+    /// Fills the rows from `top`, or gives a row that overflows.
+    fn add(&mut self, part: &EncodedRows, scales: &[Scale], top: usize) -> Result<(), usize> {
+        let (rows, band) = (part.rows, Slice::from(top..top + part.rows.len()));
+        tabulate(&part.signals, rows, &mut self.signals.slice_axis_mut(Axis(0), band))?;
         if let Some(weights) = &mut self.weights {
-            weights.extend(
-                rows.iter().map(|row| examples.weights.as_ref().map_or(1.0, |all| all[row])),
-            );
+            weights.extend(rows.iter().map(|row| part.weights.map_or(1.0, |all| all[row])));
         }
-        match &examples.truth {
-            Truth::Classes(labels) => self.classes.extend(rows.iter().map(|row| labels.codes[row])),
-            Truth::Numbers(columns) => {
-                let signals = columns.iter().zip(&plan.schema.targets).map(|(values, target)| {
-                    // An infinite unit turns a constant target into zeros.
-                    let none = Scale { offset: 0.0, unit: f64::INFINITY };
-                    Signal::Target(
-                        values,
-                        if let Decoding::Number(scale) = target.decoding { scale } else { none },
-                    )
-                });
-                tabulate(
-                    &Vec::from_iter(signals),
-                    rows,
-                    &mut self.numbers.slice_axis_mut(Axis(0), band),
-                )?;
+        match part.truth {
+            Targets::Classes(labels) => {
+                self.classes.extend(rows.iter().map(|row| labels.codes[row]))
+            }
+            Targets::Numbers(columns) => {
+                let signals = columns.iter().zip(scales).map(|(y, &it)| Signal::Target(y, it));
+                let mut band = self.numbers.slice_axis_mut(Axis(0), band);
+                tabulate(&Vec::from_iter(signals), rows, &mut band)?;
             }
         }
         Ok(())
     }
 
     /// These `features` of the rows at these `places`.
-    pub fn view<'a>(&'a self, places: &'a Rows, features: &'a [Feature]) -> View<'a, F> {
+    pub fn view<'a>(&'a self, places: &'a RowSet, features: &'a [Feature]) -> View<'a, F> {
         let is_expanded = !are_signals(features, self.signals.ncols());
         let (weights, scratches) = (self.weights(places), Mutex::default());
         View { data: self, places, features, is_expanded, weights, scratches }
     }
 
-    pub fn weights(&self, places: &Rows) -> Option<Cow<'_, [f64]>> {
+    pub fn weights(&self, places: &RowSet) -> Option<Cow<'_, [f64]>> {
         self.weights.as_ref().map(|weights| places.of(weights))
     }
 
     /// The targets, as the networks see them, of the rows at these `places`.
-    pub fn targets(&self, places: &Rows) -> Array2<f64> {
+    pub fn targets(&self, places: &RowSet) -> Array2<f64> {
         let mut targets = Array2::zeros((places.len(), self.outputs));
         self.fill_targets(&Vec::from_iter(places.iter()), &mut targets);
         targets.mapv(F::as_f64)
@@ -115,7 +95,7 @@ impl<F: Float> Data<F> {
         &self,
         network: &Network<F>,
         features: &[Feature],
-        places: &Rows,
+        places: &RowSet,
     ) -> Array2<f64> {
         let view = self.view(places, &features[..network.inputs()]);
         let mut outputs = Array2::zeros((places.len(), network.outputs()));
@@ -154,7 +134,7 @@ fn matrix<F: Float>(rows: usize, columns: usize) -> Result<Tile<F>> {
 /// Some features of some rows.
 pub(super) struct View<'a, F: Float> {
     data: &'a Data<F>,
-    places: &'a Rows,
+    places: &'a RowSet,
     features: &'a [Feature],
     is_expanded: bool,
     weights: Option<Cow<'a, [f64]>>,
@@ -228,7 +208,7 @@ impl<F: Float> Source<F> for View<'_, F> {
     }
 
     fn fill(&self, rows: &[usize], inputs: &mut ArrayRef2<F>, targets: &mut ArrayRef2<F>) {
-        if let (Rows::All(_), false) = (self.places, self.is_expanded) {
+        if let (RowSet::All(_), false) = (self.places, self.is_expanded) {
             gather_rows(&self.data.signals, rows, inputs);
             self.data.fill_targets(rows, targets);
         } else {

@@ -1,4 +1,4 @@
-//! Trains one network of a design on one fold.
+//! Trains one network of a config on one fold.
 
 use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 use ndarray::Array2;
 use nn_core::{Activation, Float, History, Network, Parameters, Trainer};
 
-use super::conditioning::{Conditioned, average_unseen, conditioned, fold_in, level_shares};
+use super::conditioning::{Conditioned, average_unseen, conditioned, fold_in};
+use super::config::Config;
 use super::data::Data;
-use super::design::Design;
 use super::{Context, checkpoints};
-use crate::encoding::features::Feature;
-use crate::monitor::Progress;
-use crate::plan::folds::Fold;
+use crate::encode::features::Feature;
+use crate::train::monitor::Progress;
+use crate::validation::folds::Fold;
 use crate::{Epoch, Result, Run};
 
 /// Enough held-out rows to draw a learning curve from.
@@ -23,9 +23,9 @@ const WORK_PER_REPORT: f64 = 1e7;
 
 /// One network to train.
 pub(super) struct Job<'a, F: Float> {
-    pub design: &'a Design,
-    /// Among the orders, the folds, and the networks of its order.
-    pub order: usize,
+    pub config: &'a Config,
+    /// Among the requests, the folds, and the networks of its request.
+    pub request: usize,
     pub fold: usize,
     pub member: usize,
     pub start: Option<&'a Network<F>>,
@@ -47,7 +47,6 @@ pub(super) struct Stage<'a, F: Float> {
     folds: &'a [Fold],
     /// For each fold, found by the first job that needs them.
     conditioned: Vec<OnceLock<Conditioned>>,
-    level_shares: Vec<(usize, Vec<f64>)>,
     threads_each: usize,
 }
 
@@ -58,10 +57,8 @@ impl<'a, F: Float> Stage<'a, F> {
         folds: &'a [Fold],
         threads_each: usize,
     ) -> Self {
-        let is_new = context.plan.settings.start.is_none();
-        let level_shares = if is_new { level_shares(context.plan) } else { Vec::new() };
         let conditioned = folds.iter().map(|_| OnceLock::new()).collect();
-        Self { context, data, folds, conditioned, level_shares, threads_each }
+        Self { context, data, folds, conditioned, threads_each }
     }
 
     /// Does the job in this many epochs, or as many of them as end by the `deadline`.
@@ -71,45 +68,45 @@ impl<'a, F: Float> Stage<'a, F> {
         epochs: usize,
         deadline: Option<Instant>,
     ) -> Result<Member<F>> {
-        let Context { plan, monitor, .. } = self.context;
-        let (design, fold) = (job.design, &self.folds[job.fold]);
+        let context @ Context { problem, monitor, .. } = self.context;
+        let (config, fold) = (job.config, &self.folds[job.fold]);
         // The first network has the seed itself, so that a lone one is as nn-core would train it.
-        let offset = ((job.order << 16 | job.member) as u64).wrapping_mul(0x9e37_79b9);
-        let seed = plan.settings.seed.wrapping_add(offset);
+        let offset = ((job.request << 16 | job.member) as u64).wrapping_mul(0x9e37_79b9);
+        let seed = context.settings.seed.wrapping_add(offset);
         let mut network = match job.start {
-            Some(start) => with_output(start, plan.head.activation),
-            None => with_output(&design.network(plan, seed)?, plan.head.activation),
+            Some(start) => with_output(start, problem.head.activation),
+            None => with_output(&config.network(context, seed)?, problem.head.activation),
         }?;
-        let (inputs, all) = (design.widths(plan)[0], &plan.features.all);
-        let telling = design.is_conditioned.then(|| {
+        let (inputs, all) = (config.widths(problem)[0], &problem.features.all);
+        let telling = config.is_conditioned.then(|| {
             let conditioned = self.conditioned[job.fold]
-                .get_or_init(|| conditioned(plan, self.data, &fold.train));
+                .get_or_init(|| conditioned(problem, self.data, &fold.train));
             let places = conditioned.most_telling(network.inputs(), inputs);
             (Vec::from_iter(places.iter().map(|&place| conditioned.features[place])), places)
         });
         let features = telling.as_ref().map_or(&all[..network.inputs()], |(features, _)| features);
 
-        let mut trainer = (design.trainer(plan, epochs)?.seed(seed).threads(self.threads_each))
+        let mut trainer = (config.trainer(context, epochs)?.seed(seed).threads(self.threads_each))
             .stop_flag(&monitor.stop)
             .progress(&job.progress.rows_done);
         if let Some(deadline) = deadline {
             let left = deadline.saturating_duration_since(Instant::now());
             trainer = trainer.time_budget(left.max(Duration::from_nanos(1)));
         }
-        let trainer = plan.device.place(trainer, design.method);
+        let trainer = context.device.place(trainer, config.method);
         let history = self.fit(job, trainer, &mut network, features)?;
 
         network = with_output(&network, Activation::Identity)?;
         if let Some((_, places)) = &telling {
             network = fold_in(&network, features, places, inputs)?;
         }
-        average_unseen(&mut network, &self.level_shares);
+        average_unseen(&mut network, &problem.level_shares);
         let outputs = self.data.outputs(&network, all, &fold.held);
-        Ok(Member { network, outputs, run: design.record(plan, &history, fold.train.len()) })
+        Ok(Member { network, outputs, run: config.record(context, &history, fold.train.len()) })
     }
 
-    /// Runs `trainer` on the job's fold. Held-out rows choose the epoch if the design says so, and
-    /// otherwise a few of them draw the learning curve of an order's first network.
+    /// Runs `trainer` on the job's fold. Held-out rows choose the epoch if the config says so, and
+    /// otherwise a few of them draw the learning curve of a request's first network.
     fn fit(
         &self,
         job: &Job<F>,
@@ -117,21 +114,22 @@ impl<'a, F: Float> Stage<'a, F> {
         network: &mut Network<F>,
         features: &[Feature],
     ) -> Result<History> {
-        let (Context { plan, monitor, .. }, fold) = (self.context, &self.folds[job.fold]);
+        let Context { problem, settings, monitor, .. } = self.context;
+        let fold = &self.folds[job.fold];
         let view = |places| self.data.view(places, features);
         let few = fold.held.sample(CURVE_ROWS);
         let (rows, held) = (view(&fold.train), view(&fold.held));
-        let keeps_best = job.design.keeps_best && fold.held.len() > 0;
+        let keeps_best = job.config.keeps_best && fold.held.len() > 0;
         let curve_rows = (job.member == 0 && !keeps_best && few.len() > 0)
             .then(|| view(&few).arrays(0..few.len()));
         let (mut curve, mut next_report) = (Vec::new(), 1);
-        let work = job.design.work_per_epoch(network.widths(), fold.train.len());
+        let work = job.config.work_per_epoch(network.widths(), fold.train.len());
         let epochs_per_report = (WORK_PER_REPORT / work).ceil() as usize;
 
         let mut trainer = trainer;
         if keeps_best {
             trainer = trainer.validation(&held);
-            if let Some(epochs) = plan.settings.patience {
+            if let Some(epochs) = settings.patience {
                 trainer = trainer.patience(epochs);
             }
         }
@@ -139,22 +137,19 @@ impl<'a, F: Float> Stage<'a, F> {
             trainer = trainer.on_epoch(|epoch, network| {
                 let mut validation_loss = epoch.validation_loss;
                 if let Some([inputs, targets]) = &curve_rows {
-                    let losses = network.row_losses(inputs, targets, &plan.head.loss).ok();
+                    let losses = network.row_losses(inputs, targets, &problem.head.loss).ok();
                     validation_loss = losses.and_then(|it| it.mean()).filter(|it| it.is_finite());
                     curve.push(validation_loss);
                 }
                 if epoch.number >= next_report {
                     next_report = epoch.number + epochs_per_report;
-                    monitor.report(Epoch {
-                        epoch: epoch.number,
-                        loss: epoch.loss,
-                        validation_loss,
-                    });
+                    let (epoch, loss) = (epoch.number, epoch.loss);
+                    monitor.report(Epoch { epoch, loss, validation_loss });
                 }
                 ControlFlow::Continue(())
             });
         }
-        let mut history = checkpoints::fit(trainer, network, &rows, plan.settings, &job.progress)?;
+        let mut history = checkpoints::fit(trainer, network, &rows, settings, &job.progress)?;
         history.epochs.iter_mut().zip(curve).for_each(|(epoch, loss)| epoch.validation_loss = loss);
         Ok(history)
     }

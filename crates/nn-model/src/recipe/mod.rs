@@ -1,32 +1,35 @@
-//! From a plan to a trained model.
+//! From a [`Problem`] to trained networks. The settings overrule what a recipe would choose.
 
 mod auto;
 mod blend;
 mod candidate;
 mod checkpoints;
 mod conditioning;
+mod config;
 mod continued;
 mod data;
-mod design;
 mod member;
 mod plain;
+pub(crate) mod problem;
 mod scheduler;
 mod smooth;
-mod trained;
 
 use std::time::Instant;
 
 use ndarray::Array2;
 use nn_core::{Float, Network};
 
-pub use self::trained::{HeldOut, Trained};
-use crate::rows::Rows;
-use crate::{Members, Monitor, Note, Plan, Precision, Recipe, Result, Run};
+use self::problem::Problem;
+use crate::device::OpenDevice;
+use crate::row_set::RowSet;
+use crate::{Members, Monitor, Note, Precision, Recipe, Result, Run, Settings};
 
 /// What every step of a recipe needs.
 #[derive(Clone, Copy)]
 struct Context<'a> {
-    plan: &'a Plan<'a>,
+    problem: &'a Problem<'a>,
+    settings: &'a Settings,
+    device: &'a OpenDevice,
     monitor: &'a Monitor,
     deadline: Option<Instant>,
 }
@@ -48,21 +51,21 @@ impl Context<'_> {
 }
 
 /// A recipe's result: the parts of a model that training decides.
-struct Ensemble {
-    members: Members,
-    weights: Vec<f64>,
-    bias: Vec<f64>,
-    runs: Vec<Run>,
+pub(crate) struct Ensemble {
+    pub members: Members,
+    pub weights: Vec<f64>,
+    pub bias: Vec<f64>,
+    pub runs: Vec<Run>,
     /// The number of rows that some member trained on.
-    rows: usize,
+    pub rows: usize,
     /// The places of the held-out rows, and their sums before the output activation.
-    held: Rows,
-    held_sums: Array2<f64>,
+    pub held: RowSet,
+    pub held_sums: Array2<f64>,
     /// Members that have not seen the first fold's held-out rows, and their weights.
-    witnesses: (Members, Vec<f64>),
+    pub fold_members: (Members, Vec<f64>),
     /// Whether the score of the model that was continued stands, in place of one on `held`.
-    keeps_score: bool,
-    notes: Vec<Note>,
+    pub keeps_score: bool,
+    pub notes: Vec<Note>,
 }
 
 /// A type of number that a model can hold.
@@ -82,27 +85,27 @@ impl Stored for f64 {
     }
 }
 
-impl Plan<'_> {
-    /// Trains the model. `monitor` lets another thread watch the run and stop it.
-    pub fn fit(&self, monitor: &Monitor) -> Result<Trained> {
-        let settings = self.settings;
-        checkpoints::check(settings)?;
-        let deadline = settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-        let context = Context { plan: self, monitor, deadline };
-        let usual = if settings.is_second_order() { Precision::F64 } else { Precision::F32 };
-        let earlier = settings.start.as_ref().map(|model| model.description.precision);
-        let mut ensemble = match settings.precision.or(earlier).unwrap_or(usual) {
-            Precision::F16 | Precision::F32 => train::<f32>(context),
-            Precision::F64 => train::<f64>(context),
-        }?;
-        ensemble.notes.extend(self.device.note());
-        self.assemble(ensemble)
-    }
+pub(crate) fn solve(
+    problem: &Problem,
+    settings: &Settings,
+    device: &OpenDevice,
+    monitor: &Monitor,
+) -> Result<Ensemble> {
+    checkpoints::check(settings)?;
+    let deadline = settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+    let context = Context { problem, settings, device, monitor, deadline };
+    let usual = if settings.is_second_order() { Precision::F64 } else { Precision::F32 };
+    let earlier = settings.start.as_ref().map(|model| model.description.precision);
+    let mut ensemble = match settings.precision.or(earlier).unwrap_or(usual) {
+        Precision::F16 | Precision::F32 => train::<f32>(context),
+        Precision::F64 => train::<f64>(context),
+    }?;
+    ensemble.notes.extend(device.note());
+    Ok(ensemble)
 }
 
 fn train<F: Stored>(context: Context) -> Result<Ensemble> {
-    let settings = context.plan.settings;
-    match (&settings.start, settings.recipe) {
+    match (&context.settings.start, context.settings.recipe) {
         (Some(model), _) => continued::train::<F>(context, model),
         (None, Recipe::Plain) => plain::train::<F>(context),
         (None, Recipe::Auto) => auto::train::<F>(context),

@@ -2,38 +2,40 @@
 
 use nn_core::{Initializer, Optimizer};
 
+use super::config::Config;
 use super::data::Data;
-use super::design::Design;
-use super::scheduler::Order;
+use super::scheduler::Request;
 use super::{Context, Ensemble, Stored, smooth};
-use crate::{Method, Plan, Result};
+use crate::{Method, Result};
 
 const HIDDEN: [usize; 2] = [64, 64];
 /// A step moves a first-layer sum by up to the rate times the inputs, so past this the rate falls.
 const MANY_INPUTS: f64 = 2000.0;
 
 pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
-    let plan = context.plan;
-    let (design, data) = (design(plan).narrowed(plan)?, Data::<F>::new(plan)?);
-    Ok(context.train_one("training", &data, &plan.folds.all, Order::new(&design, 1))?.into_mean())
+    let (config, data) = (config(context).narrowed(context)?, Data::<F>::new(context)?);
+    Ok(context
+        .train_one("training", &data, &context.problem.folds.all, Request::new(&config, 1))?
+        .into_mean())
 }
 
-pub(super) fn design(plan: &Plan) -> Design {
-    let (settings, rows) = (plan.settings, plan.folds.all[0].train.len());
+pub(super) fn config(context: Context) -> Config {
+    let (settings, rows) = (context.settings, context.problem.folds.all[0].train.len());
     let steps_per_epoch =
-        rows.div_ceil(settings.batch_size.unwrap_or(Design::BARE.batch_size).max(1));
+        rows.div_ceil(settings.batch_size.unwrap_or(Config::BARE.batch_size).max(1));
     let rate = if settings.optimizer.is_none_or(is_adam) { 0.001 } else { 0.01 };
     let usual = match settings.optimizer {
-        Some(Method::LevenbergMarquardt | Method::Lbfgs) => smooth::design(plan, rows),
-        _ => Design {
+        Some(Method::LevenbergMarquardt | Method::Lbfgs) => smooth::config(context, rows),
+        _ => Config {
             hidden: HIDDEN.into(),
-            learning_rate: rate * (MANY_INPUTS / plan.features.all.len() as f64).min(1.0),
-            epochs: usual_epochs(steps_per_epoch, plan.schema.labels().is_some()),
-            ..Design::BARE
+            learning_rate: rate
+                * (MANY_INPUTS / context.problem.features.all.len() as f64).min(1.0),
+            epochs: usual_epochs(steps_per_epoch, context.problem.has_classes()),
+            ..Config::BARE
         },
     };
     let initializer = Some(Initializer::XavierUniform);
-    Design { name: "plain", initializer, reads_bins: true, keeps_best: true, ..usual }
+    Config { name: "plain", initializer, reads_bins: true, keeps_best: true, ..usual }
         .overruled(settings)
 }
 

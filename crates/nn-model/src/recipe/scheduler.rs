@@ -10,32 +10,32 @@ use nn_core::{Float, Network, Schedule};
 
 use super::Context;
 use super::candidate::Candidate;
+use super::config::Config;
 use super::data::Data;
-use super::design::Design;
 use super::member::{Job, Member, Stage};
 use crate::Result;
-use crate::monitor::Progress;
-use crate::plan::folds::Fold;
+use crate::train::monitor::Progress;
+use crate::validation::folds::Fold;
 
 /// Schedules are planned for this share of the time, since their pace is only an estimate.
 const PLANNED_SHARE: f64 = 0.9;
 
-/// Networks of one design: one for each of several folds, or `repeats` for a lone fold.
-pub(super) struct Order<'a, F: Float> {
-    design: &'a Design,
+/// Networks of one config: one for each of several folds, or `repeats` for a lone fold.
+pub(super) struct Request<'a, F: Float> {
+    config: &'a Config,
     repeats: usize,
     /// Where they start, unless afresh.
     starts: &'a [Network<F>],
 }
 
-impl<'a, F: Float> Order<'a, F> {
-    pub fn new(design: &'a Design, repeats: usize) -> Self {
-        Self { design, repeats, starts: &[] }
+impl<'a, F: Float> Request<'a, F> {
+    pub fn new(config: &'a Config, repeats: usize) -> Self {
+        Self { config, repeats, starts: &[] }
     }
 
     /// Trains each of `starts` on, for a lone fold.
-    pub fn continuing(design: &'a Design, starts: &'a [Network<F>]) -> Self {
-        Self { design, repeats: starts.len(), starts }
+    pub fn continuing(config: &'a Config, starts: &'a [Network<F>]) -> Self {
+        Self { config, repeats: starts.len(), starts }
     }
 
     fn members(&self, folds: &[Fold]) -> usize {
@@ -44,30 +44,33 @@ impl<'a, F: Float> Order<'a, F> {
 }
 
 impl Context<'_> {
-    /// Fills the orders in turn, as the stage called `name`. Once time is up or the run is interrupted, no new network is
-    /// begun but the very first. An order that this leaves short is dropped, with all after it,
-    /// except that the first keeps the networks that it has.
+    /// Trains the requests in turn, as the stage called `name`. Once time is up or the run is
+    /// interrupted, no new network is begun but the very first. A request that this leaves short is
+    /// dropped, with all after it, except that the first keeps the networks that it has.
     pub fn train<'f, F: Float>(
         self,
         name: &str,
         data: &Data<F>,
         folds: &'f [Fold],
-        orders: &[Order<F>],
+        requests: &[Request<F>],
     ) -> Result<Vec<Candidate<'f, F>>> {
-        let jobs = self.jobs(folds, orders);
+        let jobs = self.jobs(folds, requests);
         self.monitor.begin(name, jobs.iter().map(|job| job.progress.clone()).collect());
         // Counting the cores takes longer than some whole runs of one network.
-        let threads = self.plan.settings.threads.unwrap_or(usize::MAX);
-        let threads = if jobs.len() > 1 { threads.min(team::cores()) } else { threads };
-        let workers = self.plan.streams(orders[0].design.method).unwrap_or(threads);
+        let most = self.settings.threads.unwrap_or(usize::MAX);
+        let threads = if jobs.len() > 1 { most.min(team::cores()) } else { most };
+        let workers = self
+            .device
+            .streams(requests[0].config.method, self.problem)
+            .map_or(threads, |it| it.min(most));
         let workers = workers.clamp(1, jobs.len());
         let stage = Stage::new(self, data, folds, threads.max(workers) / workers);
         let scheduler = Scheduler { context: self, stage, jobs, workers, pace: Mutex::default() };
 
         let (mut members, mut candidates) = (scheduler.work()?.into_iter(), Vec::new());
-        for order in orders {
-            let filled = Vec::from_iter(members.by_ref().take(order.members(folds)));
-            if filled.len() < order.members(folds) && !candidates.is_empty() {
+        for request in requests {
+            let filled = Vec::from_iter(members.by_ref().take(request.members(folds)));
+            if filled.len() < request.members(folds) && !candidates.is_empty() {
                 break;
             }
             candidates.push(Candidate::new(filled, folds)?);
@@ -75,46 +78,46 @@ impl Context<'_> {
         Ok(candidates)
     }
 
-    /// [`Self::train`] for one order.
+    /// [`Self::train`] for one request.
     pub fn train_one<'f, F: Float>(
         self,
         name: &str,
         data: &Data<F>,
         folds: &'f [Fold],
-        order: Order<F>,
+        request: Request<F>,
     ) -> Result<Candidate<'f, F>> {
-        Ok(self.train(name, data, folds, &[order])?.remove(0))
+        Ok(self.train(name, data, folds, &[request])?.remove(0))
     }
 
-    /// Each order's networks, trained on all rows, unless the run ends before they are.
+    /// Each request's networks, trained on all rows, unless the run ends before they are.
     pub fn refit<F: Float>(
         self,
         data: &Data<F>,
-        orders: &[Order<F>],
+        requests: &[Request<F>],
     ) -> Result<Option<Vec<Vec<Network<F>>>>> {
         if self.is_over() {
             return Ok(None);
         }
-        let whole = [Fold::whole(self.plan.training.examples.rows.len())];
-        let refitted = self.train("training on all rows", data, &whole, orders)?;
+        let whole = [Fold::whole(self.problem.training.rows.len())];
+        let refitted = self.train("training on all rows", data, &whole, requests)?;
         Ok((!self.is_over()).then(|| refitted.into_iter().map(|it| it.networks).collect()))
     }
 
-    fn jobs<'a, F: Float>(self, folds: &[Fold], orders: &[Order<'a, F>]) -> Vec<Job<'a, F>> {
+    fn jobs<'a, F: Float>(self, folds: &[Fold], requests: &[Request<'a, F>]) -> Vec<Job<'a, F>> {
         let mut jobs = Vec::new();
-        for (index, order) in orders.iter().enumerate() {
-            let design = order.design;
-            for member in 0..order.members(folds) {
-                let (fold, start) = (member % folds.len(), order.starts.get(member));
-                let (rows, epochs) = (folds[fold].train.len(), design.epochs);
+        for (index, request) in requests.iter().enumerate() {
+            let config = request.config;
+            for member in 0..request.members(folds) {
+                let (fold, start) = (member % folds.len(), request.starts.get(member));
+                let (rows, epochs) = (folds[fold].train.len(), config.epochs);
                 let widths = start
-                    .map_or_else(|| design.trained_widths(self.plan), |it| it.widths().to_vec());
+                    .map_or_else(|| config.trained_widths(self.problem), |it| it.widths().to_vec());
                 let progress = Arc::new(Progress {
                     rows_done: 0.into(),
                     rows: (rows as u64).saturating_mul(epochs as u64),
-                    work: epochs as f64 * design.work_per_epoch(&widths, rows),
+                    work: epochs as f64 * config.work_per_epoch(&widths, rows),
                 });
-                jobs.push(Job { design, order: index, fold, member, start, progress });
+                jobs.push(Job { config, request: index, fold, member, start, progress });
             }
         }
         jobs
@@ -155,7 +158,8 @@ impl<F: Float> Scheduler<'_, F> {
             }
         };
         thread::scope(|scope| {
-            (1..self.workers).for_each(|_| drop(scope.spawn(work)));
+            // Where the system refuses a thread, the others take its jobs.
+            (1..self.workers).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
             work();
         });
         results.into_iter().map_while(OnceLock::into_inner).collect()
@@ -171,9 +175,9 @@ impl<F: Float> Scheduler<'_, F> {
         Ok(member)
     }
 
-    /// The first order may be all that there is time for, so its networks take equal turns.
+    /// The first request may be all that there is time for, so its networks take equal turns.
     fn deadline(&self, index: usize) -> Option<Instant> {
-        let waiting = self.jobs[index..].iter().take_while(|job| job.order == 0).count();
+        let waiting = self.jobs[index..].iter().take_while(|job| job.request == 0).count();
         let turns = waiting.div_ceil(self.workers).max(1);
         self.context.with_part_of_time(turns as u32).deadline
     }
@@ -181,17 +185,17 @@ impl<F: Float> Scheduler<'_, F> {
     /// A schedule must run to its end to be of use, so a job that the time limit would cut short
     /// gets fewer epochs from the start.
     fn epochs(&self, index: usize) -> usize {
-        let (Job { design, progress, .. }, pace) = (&self.jobs[index], *self.pace());
-        let can_plan = design.schedule != Schedule::Constant && pace.work > 0.0;
+        let (Job { config, progress, .. }, pace) = (&self.jobs[index], *self.pace());
+        let can_plan = config.schedule != Schedule::Constant && pace.work > 0.0;
         let Some(deadline) = self.context.deadline.filter(|_| can_plan) else {
-            return design.epochs;
+            return config.epochs;
         };
         // A job cannot be shared among workers, so the last ones end later than the mean.
         let work_left: f64 = self.jobs[index..].iter().map(|job| job.progress.work).sum();
         let work_each = (work_left / self.workers as f64).max(progress.work);
         let seconds_left = deadline.saturating_duration_since(Instant::now()).as_secs_f64();
         let share = PLANNED_SHARE * seconds_left / (work_each * pace.seconds / pace.work);
-        ((design.epochs as f64 * share.min(1.0)) as usize).max(1)
+        ((config.epochs as f64 * share.min(1.0)) as usize).max(1)
     }
 
     fn pace(&self) -> MutexGuard<'_, Pace> {

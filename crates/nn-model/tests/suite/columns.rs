@@ -41,10 +41,10 @@ fn each_column_is_typed_and_the_decision_is_told() {
     );
     let said = notes(&rows, &auto());
     for line in [
-        "numbers: `a`, `gappy`, `wild` (--categorical overrides)",
+        "numbers: `a`, `gappy`, `wild` (`categorical` overrides)",
         "dates: `when`",
         "booleans: `flag`",
-        "categories: `colour`, `kind` (--numeric overrides)",
+        "categories: `colour`, `kind` (`numeric` overrides)",
         "rare categories are pooled in: `colour`",
         "left out as constant: `same`",
     ] {
@@ -88,8 +88,6 @@ fn a_rising_column_is_kept_if_it_says_something() {
     // A row count tracks the target only because the file was sorted.
     let sorted = |header| table(header, 100, 0, |i, dice| format!("{i},{},{i}.5", dice.normal()));
     assert_has(&notes(&sorted(",a,y"), &plain()), "left out as an identifier");
-    assert_has(&notes(&sorted("id,a,y"), &plain()), "warning: `id` looks like an identifier");
-    assert_lacks(&notes(&sorted("year,a,y"), &plain()), "identifier");
 }
 
 #[test]
@@ -187,22 +185,11 @@ fn every_usual_code_is_refused_in_a_target_wherever_that_is_learned_from() {
         ] {
             assert_has(&refusal(table, &settings), "is far from the other targets");
         }
-        assert_has(&old.evaluate(&rows(codes)).unwrap().notes[0].text, "far from its other values");
+        assert_has(
+            &old.evaluate(&rows(codes)).unwrap().notes[0].to_string(),
+            "far from its other values",
+        );
     }
-}
-
-#[test]
-fn numbers_that_only_name_things_are_categories_if_their_name_agrees() {
-    let rows = |name: &str, effect: fn(f64) -> f64| {
-        table(&format!("{name},x,y"), 1000, 0, |_, dice| {
-            let (code, x) = (1000 + dice.below(150), dice.normal());
-            format!("{code},{x},{}", effect(code as f64) + 0.1 * x)
-        })
-    };
-    let (jumbled, smooth) = (|code: f64| (code * code).sin(), |code: f64| (code / 20.0).sin());
-    assert_has(&notes(&rows("zip", jumbled), &auto()), "categories: `zip`");
-    assert_has(&notes(&rows("income", jumbled), &auto()), "add --categorical `income`");
-    assert_lacks(&notes(&rows("zip", smooth), &auto()), "name things");
 }
 
 #[test]
@@ -221,7 +208,6 @@ fn many_rare_levels_are_kept_and_scored_honestly() {
 #[test]
 fn a_top_price_is_no_code_and_letter_case_may_be_all_that_differs() {
     let prices = beside(60, |i| ["$4.99", "$9.99", "$14.99", "$19.99", "$99.99"][i % 5].into());
-    assert_lacks(&notes(&prices, &auto()), "counts as missing");
     assert!(Model::train(&prices, &brief(Settings::new(["c"]))).is_ok());
     let genes = beside(60, |i| ["AaBb", "AABB", "aabb"][i % 3].into());
     assert_has(&notes(&genes, &auto()), "categories: `c`");

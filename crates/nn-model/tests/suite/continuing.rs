@@ -63,10 +63,10 @@ fn what_the_model_has_settled_cannot_be_changed() {
     let rows = shifted(0.0, 0.1, 0);
     let old = train(&rows, &brief(plain()));
     for (settings, flag) in [
-        (Settings { targets: names(&["x"]), ..from(&old) }, "--target"),
-        (Settings { ignore: names(&["x"]), ..from(&old) }, "--ignore"),
-        (Settings { hidden: Some(vec![3]), ..from(&old) }, "--hidden"),
-        (Settings { max_parameters: Some(3), ..from(&old) }, "--max-parameters"),
+        (Settings { targets: names(&["x"]), ..from(&old) }, "`targets`"),
+        (Settings { ignore: names(&["x"]), ..from(&old) }, "`ignore`"),
+        (Settings { hidden: Some(vec![3]), ..from(&old) }, "`hidden`"),
+        (Settings { max_parameters: Some(3), ..from(&old) }, "`max_parameters`"),
     ] {
         assert_has(&refusal(&rows, &settings), &format!("{flag} cannot change"));
     }
@@ -113,7 +113,7 @@ fn rows_that_the_model_was_trained_on_do_not_flatter_its_score() {
     let old = train(&noisy(150, 0), &Settings { epochs: Some(600), ..blend() });
     let again = fit(&noisy(160, 0), &from(&old));
     assert_eq!(held_out_quality(&again.model), held_out_quality(&old));
-    assert!(again.notes.iter().any(|note| note.text.contains("as if it had been trained")));
+    assert!(again.notes.iter().any(|note| note.to_string().contains("as if it had been trained")));
     assert!(fit(&noisy(160, 1), &from(&old)).held_out.is_some());
 }
 

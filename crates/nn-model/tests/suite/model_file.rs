@@ -149,7 +149,7 @@ fn an_absurd_file_is_refused_with_the_item_at_fault() {
     let message = |version, contents: &Value, weight| {
         load(&build(version, contents, &[[weight, 0.0]])).unwrap_err().to_string()
     };
-    assert!(message(2, &json!("anything"), 1.0).contains("format version 2"));
+    assert!(message(3, &json!("anything"), 1.0).contains("format version 3"));
     assert!(message(1, &contents(1), f64::NAN).contains("not finite"));
     let classes = json!({ "name": "y", "reading": {}, "encoding": "classes", "labels": [] });
     let text = json!({ "format": "text", "inputs": 0, "outputs": 1, "lines": true });

@@ -54,7 +54,9 @@ fn a_pipe_is_warned_of_a_doubtful_cell_before_it_ends() {
         let (rows, mut said) = (Reader::new(pipe, "pipe", Format::Csv).unwrap(), Vec::new());
         let _ =
             model.answer_as_they_come(rows, Vec::new(), &Default::default(), |it| said.push(it));
-        Vec::from_iter(said.iter().map(|note| note.text[..21].to_owned()))
+        Vec::from_iter(
+            said.iter().map(|note| note.to_string()["warning: ".len()..][..21].to_owned()),
+        )
     };
     assert_eq!(said("\"unclosed\n"), ["column `x` has 1 cell"]);
     assert_eq!(said("3\n"), ["column `x` has 1 cell"]);

@@ -194,7 +194,7 @@ fn a_model_that_missed_the_latest_rows_says_so() {
     monitor.interrupt();
     let trained = Plan::new(&rows, &settings).unwrap().fit(&monitor).unwrap();
     assert_eq!(trained.model.description().training.rows, 160);
-    assert_has(&trained.notes.last().unwrap().text, "has not learned from the latest rows");
+    assert_has(&trained.notes.last().unwrap().to_string(), "has not learned from the latest rows");
 }
 
 #[test]
@@ -219,7 +219,7 @@ fn a_constant_guess_is_not_continued() {
     let guess = train(&rows, &Settings { hidden, initializer, ..brief(auto()) });
     assert_eq!(guess.description().weights, [0.0]);
     let settings = Settings { start: Some(guess.into()), ..auto() };
-    assert_has(&refusal(&rows, &settings), "leave out --continue");
+    assert_has(&refusal(&rows, &settings), "leave out `start`");
 }
 
 #[test]
@@ -249,7 +249,7 @@ fn second_order_methods_fit_closely_under_both_recipes() {
             let found = 1.0 - quality_on(&model, &new);
             assert!(found < unexplained, "{method} left {found}");
             let stepped = Settings { learning_rate: Some(0.1), ..settings };
-            assert_has(&refusal(&rows, &stepped), "leave out --learning-rate");
+            assert_has(&refusal(&rows, &stepped), "leave out `learning_rate`");
         }
     }
 }
@@ -264,7 +264,8 @@ fn classes_and_large_networks_are_for_lbfgs_and_not_for_levenberg_marquardt() {
         assert_has(&refusal(&ring, &lm), "squared");
         let large = Settings { hidden: Some(vec![500, 500]), ..lm };
         let error = Model::train(&surface(50, 0, 0.0, wave), &large).map(drop).unwrap_err();
-        assert!(matches!(&error, Error::Usage(text) if text.contains("252501")), "{error}");
+        assert!(matches!(error, Error::Usage(_)), "{error}");
+        assert_has(&error.to_string(), "252501");
     }
 }
 

@@ -228,7 +228,7 @@ fn a_column_that_gives_the_target_away_is_named() {
     for rows in &tables {
         let said = notes(rows, &auto());
         assert_has(&said, "warning: check the column `later`");
-        assert_has(&said, "--ignore");
+        assert_has(&said, "`ignore`");
         assert_lacks(&said, "column `a`");
     }
     let second = table("a,later,y,z", 100, 0, |_, dice| {
@@ -242,11 +242,9 @@ fn a_column_that_gives_the_target_away_is_named() {
 #[test]
 fn dates_and_repeated_ids_earn_a_hint() {
     let dated = noisy("sold", 60, |i, _| format!("2024-01-{:02}", 1 + i % 28));
-    assert_has(&notes(&dated, &auto()), "--order-by `sold`");
-    for name in ["customer_id", "storeId", "Subject"] {
-        let rows = noisy(name, 60, |i, _| (i % 15).to_string());
-        assert_has(&notes(&rows, &auto()), &format!("--group-by `{name}`"));
-    }
+    assert_has(&notes(&dated, &auto()), "order_by: `sold`");
+    let visits = noisy("guest", 400, |i, _| format!("g{}", i % 100));
+    assert_has(&notes(&visits, &auto()), "group_by: `guest`");
     assert_lacks(&notes(&noisy("humid", 60, |i, _| (i % 15).to_string()), &auto()), "hint");
 }
 
@@ -276,8 +274,8 @@ fn intervals_cover_their_share_of_new_rows() {
         }
     }
     for level in [0.0, 0.9999, 90.0, f64::NAN] {
-        assert_has(&model.interval(level).unwrap_err().to_string(), "--interval takes a share");
+        assert_has(&model.interval(level).unwrap_err().to_string(), "`interval` takes a share");
     }
     let unscored = train(&rows(50, 0), &brief(plain()));
-    assert_has(&unscored.interval(0.9).unwrap_err().to_string(), "--validation");
+    assert_has(&unscored.interval(0.9).unwrap_err().to_string(), "`validation`");
 }

@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 
 use nn_data::{Format, Options, Reader, Table};
 use nn_model::description::Stop;
-use nn_model::{Error, Model, Monitor, Plan, Result, Validation};
+use nn_model::{Model, Monitor, Plan, Validation};
 use serde_json::json;
 
 use self::settings::settings;
 use crate::arguments::Train;
+use crate::error::{Error, Result};
 use crate::{interrupt, paths, progress, report, show};
 
 pub fn run(arguments: Train) -> Result<()> {
@@ -53,12 +54,12 @@ pub fn run(arguments: Train) -> Result<()> {
     let (plan, planning) = progress::during("preparing", || timed(|| Plan::new(&table, &settings)));
     let (plan, monitor) = (plan?, Monitor::default());
     interrupt::catch();
-    plan.notes().iter().for_each(show::aside);
+    plan.notes().iter().for_each(show::note);
     let (trained, fitting) =
         progress::training(&monitor, settings.time_limit, || timed(|| plan.fit(&monitor)));
     let (trained, seconds) = (trained?, (planning + fitting).as_secs_f64());
     let is_interrupted = monitor.is_interrupted();
-    trained.notes.iter().for_each(show::aside);
+    trained.notes.iter().for_each(show::note);
 
     let model = &trained.model;
     let on_training = progress::during("scoring", || plan.training_score(&trained))?;

@@ -1,9 +1,10 @@
 //! From flags to settings.
 
 use nn_core::Optimizer;
-use nn_model::{Checkpoints, Error, Method, Model, Result, Settings};
+use nn_model::{Checkpoints, Method, Model, Settings};
 
 use crate::arguments::{Train, Training};
+use crate::error::{Error, Result};
 
 /// All the settings but validation, which may need a file to be read.
 pub fn settings(

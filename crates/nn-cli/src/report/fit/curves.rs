@@ -1,9 +1,9 @@
 //! The answers along one input, over its rows.
 
-use nn_model::Result;
 use nn_model::insight::{Case, Curve, Insight, Value};
 
 use super::{MOST_CURVES, axis, class, keys, numbers};
+use crate::error::Result;
 use crate::report::axis::Axis;
 use crate::report::classes::{MOST_LINES, pens};
 use crate::report::effects::liveliest;

@@ -4,7 +4,6 @@ mod curves;
 mod surface;
 
 use nn_data::Kind;
-use nn_model::Result;
 use nn_model::insight::{Case, Fit, Insight, Outcome, Value};
 
 use super::axis::Axis;
@@ -12,6 +11,7 @@ use super::page::{Key, Section, Size};
 use super::plot::Pen;
 use super::words::{self, name};
 use super::{PLOTTED_TARGETS, points_in_each, schema_input};
+use crate::error::Result;
 
 const MOST_CURVES: usize = 9;
 /// A winding one takes a few hundred kilobytes.

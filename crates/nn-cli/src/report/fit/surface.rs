@@ -2,11 +2,11 @@
 
 use ndarray::Array2;
 use nn_data::Kind;
-use nn_model::Result;
 use nn_model::insight::{Case, Insight, Surface};
 use plotters::style::{Color, RGBColor};
 
 use super::{axis, class, keys, numbers};
+use crate::error::Result;
 use crate::report::axis::{Axis, extent};
 use crate::report::classes::pens;
 use crate::report::page::Figure;

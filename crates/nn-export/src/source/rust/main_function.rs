@@ -1,4 +1,4 @@
-//! The program that `--main` adds.
+//! The program that [`Options::main`](crate::Options::main) adds.
 
 use super::{Rust, camel_case, indented};
 use crate::program::Precision;

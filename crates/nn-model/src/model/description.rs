@@ -1,0 +1,113 @@
+//! Everything about a model but its networks, as the model file holds it.
+
+use nn_core::Activation;
+use nn_data::Format;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+pub use super::record::{Epoch, Run, Stop, Training};
+pub use crate::encode::scale::Scale;
+pub use crate::encode::{Category, Cycle, Encoding, Input, Level, Number, Unused};
+pub use crate::target::decision::Decision;
+pub use crate::target::numbers::ErrorQuantiles;
+pub use crate::target::{Decoding, Target};
+use crate::{Precision, Result, Task};
+
+/// Everything about a model but its networks. With `x` the features of a row,
+///
+/// ```text
+/// outputs = activation(bias + the sum of weight member(x) over the members)
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Description {
+    /// The columns.
+    #[serde(flatten)]
+    pub schema: Schema,
+    /// The type of the networks' numbers.
+    pub precision: Precision,
+    /// The weight of each member.
+    pub weights: Vec<f64>,
+    /// One for each output.
+    pub bias: Vec<f64>,
+    /// Follows the members' sum. Their own last layers have none.
+    #[serde(serialize_with = "to_name", deserialize_with = "from_name")]
+    pub activation: Activation,
+    /// The training rows' mean of each target, or their share of each class.
+    pub guess: Vec<f64>,
+    /// How probabilities choose a label.
+    pub decision: Decision,
+    /// For regression that held rows out, how far off the answers were.
+    pub intervals: Option<ErrorQuantiles>,
+    /// How the model came to be.
+    pub training: Training,
+}
+
+/// The columns of a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Schema {
+    /// How the training file was laid out.
+    pub layout: Layout,
+    /// Every column of that file but the targets, in its order.
+    pub inputs: Vec<Input>,
+    /// Columns of numbers, or one column of classes.
+    pub targets: Vec<Target>,
+}
+
+impl Schema {
+    /// The class labels, in the order of their probabilities; `None` for regression.
+    pub fn labels(&self) -> Option<&[String]> {
+        match &self.targets.first()?.decoding {
+            Decoding::Classes { labels } => Some(labels),
+            _ => None,
+        }
+    }
+
+    /// The inputs that the model reads.
+    pub fn used_inputs(&self) -> impl Iterator<Item = &Input> {
+        self.inputs.iter().filter(|input| input.is_used())
+    }
+
+    /// What kind of answer the model gives.
+    pub fn task(&self) -> Task {
+        if self.labels().is_some() { Task::Classification } else { Task::Regression }
+    }
+}
+
+/// How a file is laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "format", rename_all = "lowercase")]
+pub enum Layout {
+    /// With a header.
+    Csv,
+    /// The text format.
+    Text {
+        /// The number of inputs in a row.
+        inputs: usize,
+        /// The number of values after them.
+        outputs: usize,
+        /// Whether each line is a row, or else line breaks carry no meaning.
+        lines: bool,
+    },
+}
+
+impl Layout {
+    pub(crate) fn of(header: &nn_data::Header) -> Self {
+        match header.format() {
+            Format::Csv => Self::Csv,
+            Format::Text { inputs, outputs } => Self::Text {
+                inputs,
+                outputs: header.names().len() - inputs,
+                lines: outputs.is_none(),
+            },
+        }
+    }
+}
+
+fn to_name<S: Serializer>(activation: &Activation, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(activation.name())
+}
+
+fn from_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Activation, D::Error> {
+    String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+}

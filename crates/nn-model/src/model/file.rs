@@ -1,0 +1,177 @@
+//! The model file: the members and the description, in nn-core's container.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use nn_core::file::{self, Reader, Writer};
+use nn_core::{Activation, Float, Network};
+use nn_data::{Excerpt, Kind};
+
+use crate::encode::features::Features;
+use crate::{
+    Decision, Decoding, Description, Encoding, Error, Layout, Members, Model, Precision, Result,
+    Schema,
+};
+
+const KIND: file::Kind = file::Kind { name: "model", version: 2 };
+
+impl Model {
+    /// Writes the model to `path` by atomic replacement.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        Ok(self.writer().save(path)?)
+    }
+
+    /// Reads a model, checking all of it.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::read(&Reader::open(path, KIND)?)
+    }
+
+    /// The bytes that [`Self::save`] writes.
+    ///
+    /// ```
+    /// # use nn_model::{Model, Settings};
+    /// # let table = nn_data::Table::from_rows("squares", ["x", "y"], [[1, 1], [2, 4], [3, 9]])?;
+    /// let model = Model::train(&table, &Settings::new(["y"]))?;
+    /// assert_eq!(Model::from_bytes(model.to_bytes()?)?, model);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        Ok(self.writer().to_bytes()?)
+    }
+
+    /// Reads what [`Self::to_bytes`] gave or a model file holds, checking all of it.
+    ///
+    /// ```
+    /// assert!(nn_model::Model::from_bytes(b"x,y\n1,2\n").is_err());
+    /// ```
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
+        Self::read(&Reader::from_bytes(bytes, "the bytes", KIND)?)
+    }
+
+    fn writer(&self) -> Writer {
+        let file = Writer::new(KIND, &self.description);
+        match &self.members {
+            Members::F32(networks) => with_members(file, networks),
+            Members::F64(networks) => with_members(file, networks),
+        }
+    }
+
+    fn read(file: &Reader) -> Result<Self> {
+        let description: Description = file.description()?;
+        let members = match description.precision {
+            Precision::F16 | Precision::F32 => Members::F32(file.networks()?),
+            Precision::F64 => Members::F64(file.networks()?),
+        };
+        let model = Self { description, members, runner: Default::default() };
+        check(&model).map_err(|problem| file.damaged(problem))?;
+        Ok(model)
+    }
+
+    /// Whether `path` is a file that starts as [`Self::save`] writes one, be it whole or damaged.
+    pub fn is_saved_at(path: impl AsRef<Path>) -> bool {
+        file::starts_as(path, KIND)
+    }
+}
+
+impl From<file::Error> for Error {
+    fn from(error: file::Error) -> Self {
+        match error {
+            file::Error::Read { path, problem } => Self::Load { path, problem },
+            file::Error::Foreign { path, kind } => {
+                let problem =
+                    format!("this is not an nn {kind}; the model comes first, and then the data");
+                Self::Load { path, problem }
+            }
+            file::Error::Write { path, cause } => Self::Save { path, cause },
+        }
+    }
+}
+
+fn with_members<F: Float>(file: Writer, networks: &[Network<F>]) -> Writer {
+    let add = |file: Writer, (index, network)| file.network(&format!("member{index}"), network);
+    networks.iter().enumerate().fold(file, add)
+}
+
+/// Checks that the parts of a model fit together, as the rest of the crate assumes.
+fn check(Model { description, members, .. }: &Model) -> Result<(), String> {
+    let Description { schema, guess, .. } = description;
+    check_columns(schema)?;
+    let require = |holds: bool, what: &str| {
+        if holds { Ok(()) } else { Err(format!("its {what} and its columns do not fit together")) }
+    };
+    let (labels, targets) = (schema.labels(), schema.targets.len());
+    let outputs = description.bias.len();
+    let outputs_fit = match (labels, &description.activation) {
+        (None, activation) => outputs == targets && *activation != Activation::Softmax,
+        (Some(labels), Activation::Softmax) => outputs == labels.len(),
+        (Some([_] | [_, _]), Activation::Sigmoid) => outputs == 1,
+        _ => false,
+    };
+    require(outputs_fit, "outputs")?;
+    let is_share = |share: &f64| (0.0..=1.0).contains(share);
+    let guesses_fit = labels.map_or(guess.len() == targets, |labels| {
+        guess.len() == labels.len() && guess.iter().all(is_share)
+    });
+    require(guesses_fit, "guess")?;
+    let intervals = description.intervals.as_ref();
+    require(intervals.is_none_or(|it| labels.is_none() && it.fits(targets)), "intervals")?;
+    if let Decision::Threshold { positive, threshold } = &description.decision {
+        let has_two_classes = labels.is_some_and(|labels| labels.len() == 2);
+        require(has_two_classes && *positive < 2 && is_share(threshold), "threshold")?;
+    }
+    require(!description.training.runs.is_empty(), "training record")?;
+
+    let (widths, features) = (members.widths(), Features::new(&schema.inputs));
+    let ends: Vec<_> = match members {
+        Members::F32(networks) => networks.iter().map(|it| it.activations().last()).collect(),
+        Members::F64(networks) => networks.iter().map(|it| it.activations().last()).collect(),
+    };
+    require(!widths.is_empty() && widths.len() == description.weights.len(), "members")?;
+    for (member, (widths, end)) in widths.into_iter().zip(ends).enumerate() {
+        let fits = [features.plain, features.all.len()].contains(&widths[0])
+            && (widths.last(), end) == (Some(&outputs), Some(&Activation::Identity));
+        require(fits, &format!("member {member} of widths {widths:?}"))?;
+    }
+    Ok(())
+}
+
+fn check_columns(Schema { layout, inputs, targets }: &Schema) -> Result<(), String> {
+    let widths = 1..=nn_data::limits::COLUMNS;
+    if let Layout::Text { inputs, outputs, .. } = layout
+        && !(widths.contains(inputs) && widths.contains(outputs))
+    {
+        return Err(format!("the layout has {inputs} inputs and {outputs} outputs"));
+    }
+    let inputs = inputs.iter().map(|input| {
+        let is_valid = match &input.encoding {
+            Encoding::Number(number) => {
+                number.scale.unit >= f64::MIN_POSITIVE
+                    && number.range.is_sorted()
+                    && number.edges.len() != 1
+                    && number.edges.is_sorted_by(|a, b| a < b)
+                    && number.reading.kind != Kind::Category
+            }
+            Encoding::Category(category) => !category.levels.is_empty(),
+            Encoding::Unused { .. } => true,
+        };
+        (&input.name, is_valid)
+    });
+    let each_target = targets.iter().map(|target| {
+        let is_valid = match &target.decoding {
+            Decoding::Number(scale) => scale.unit >= f64::MIN_POSITIVE,
+            Decoding::Constant { .. } => true,
+            Decoding::Classes { labels } => {
+                targets.len() == 1
+                    && !labels.is_empty()
+                    && HashSet::<&String>::from_iter(labels).len() == labels.len()
+            }
+        };
+        (&target.name, is_valid)
+    });
+    let mut names = HashSet::new();
+    let invalid =
+        inputs.chain(each_target).find(|&(name, is_valid)| !is_valid || !names.insert(name));
+    invalid.map_or(Ok(()), |(name, _)| {
+        Err(format!("column {} is listed twice or has a bad encoding", Excerpt::new(name)))
+    })
+}

@@ -1,0 +1,143 @@
+//! From cells to answers, a tile of rows at a time.
+
+use std::sync::OnceLock;
+
+use ndarray::{Array2, ArrayRef2, ArrayViewMut2, Axis, s};
+use nn_core::kernels::{as_matrix, team};
+use nn_core::{ActivationFunction, Float, Network};
+use nn_data::Table;
+
+use crate::device::Runner;
+use crate::encode::cells::{CellReader, Cells};
+use crate::encode::features::{Features, are_signals, expand};
+use crate::encode::signals::{Signal, first_non_finite};
+use crate::row_set::RowSet;
+use crate::target::classes;
+use crate::target::decision::decide;
+use crate::{Description, Error, Members, Misuse, Model, Result};
+
+/// About how many features are computed at a time, so that they stay in the second-level cache.
+const TILE_VALUES: usize = 1 << 16;
+/// A tile is filled up to a multiple of this many rows. A few rows would take other kernels, which
+/// add in another order, and a row's answer would then depend on how many came with it.
+const ROW_MULTIPLE: usize = 16;
+/// The least multiply-adds that pay for starting a thread.
+const WORK_PER_THREAD: usize = 1 << 23;
+
+impl Model {
+    /// For each row of `table`, the value of each target, or the probability of each of
+    /// [`Schema::labels`](crate::Schema::labels). Columns match by name, and those that are not
+    /// inputs are ignored.
+    pub fn predict(&self, table: &Table) -> Result<Array2<f64>> {
+        let cells = CellReader::new(&self.description.schema, table.header())?.table(table)?;
+        self.predict_cells(&cells, &RowSet::All(table.rows()))?
+            .map_err(|row| Error::overflow(table, row))
+    }
+
+    /// The label that is answered for each row of `table`. It is an error for a regression model.
+    ///
+    /// ```
+    /// # use nn_data::Table;
+    /// # use nn_model::{Model, Settings};
+    /// let rows = [["4", "cat"], ["30", "dog"], ["5", "cat"], ["22", "dog"]];
+    /// let table = Table::from_rows("pets", ["mass", "kind"], rows)?;
+    /// let model = Model::train(&table, &Settings::new(["kind"]))?;
+    /// assert_eq!(model.classify(&table)?, ["cat", "dog", "cat", "dog"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn classify(&self, table: &Table) -> Result<Vec<&str>> {
+        let Some(labels) = self.description.schema.labels() else {
+            return Misuse::NoLabels.refuse();
+        };
+        let (probabilities, preferences) = (self.predict(table)?, self.description.preferences());
+        Ok(probabilities.outer_iter().map(|row| &*labels[decide(row, &preferences)]).collect())
+    }
+
+    /// The inner error is a row whose values overflow.
+    pub(crate) fn predict_cells(
+        &self,
+        cells: &[Cells],
+        rows: &RowSet,
+    ) -> Result<Result<Array2<f64>, usize>> {
+        let signals = Signal::all(&self.description.schema.inputs, cells);
+        let sums = match &self.members {
+            Members::F32(networks) => self.sums(networks, &signals, rows),
+            Members::F64(networks) => self.sums(networks, &signals, rows),
+        }?;
+        Ok(self.description.answers(&sums).map_err(|place| rows.get(place)))
+    }
+
+    /// The bias plus the weighted outputs of the members; NaN for a row whose signals overflow.
+    fn sums<F: Float>(
+        &self,
+        networks: &[Network<F>],
+        signals: &[Signal],
+        rows: &RowSet,
+    ) -> Result<Array2<f64>> {
+        let Description { schema, weights, bias, .. } = &self.description;
+        let Runner { on_gpu, threads } = &self.runner;
+        let features = Features::new(&schema.inputs).all;
+        let tile_rows = (TILE_VALUES / features.len()).clamp(64, 4096) / 64 * 64;
+        let tile_rows = if on_gpu.is_some() { 16 * tile_rows } else { tile_rows };
+        let mut sums = Array2::from_shape_fn((rows.len(), bias.len()), |(_, output)| bias[output]);
+        let tiles = sums.axis_chunks_iter_mut(Axis(0), tile_rows).enumerate();
+        let wanted = rows.len().saturating_mul(self.parameters()) / WORK_PER_THREAD;
+        let wanted = wanted.min(threads.unwrap_or(usize::MAX));
+        let threads = if wanted > 1 { wanted.min(team::cores()) } else { 1 };
+        let failure = OnceLock::new();
+        let mut scratches = vec![(Vec::new(), Vec::new()); threads];
+        let add_tile = |(index, mut sums): (usize, ArrayViewMut2<f64>), scratch: &mut _| {
+            let (compact, expanded): &mut (Vec<F>, Vec<F>) = scratch;
+            let places = index * tile_rows..index * tile_rows + sums.nrows();
+            let (filled, height) = (places.len(), places.len().next_multiple_of(ROW_MULTIPLE));
+            compact.clear();
+            for (done, signal) in (1..).zip(signals) {
+                signal.extend(compact, rows, places.clone());
+                compact.resize(done * height, F::zero());
+            }
+            if let Some(at) = first_non_finite(compact) {
+                sums[[at % height, 0]] = f64::NAN;
+            }
+            let mut values = &*compact;
+            if !are_signals(&features, signals.len()) {
+                expanded.resize(features.len() * height, F::zero());
+                expand(&features, height, compact, expanded);
+                values = expanded;
+            }
+            let inputs = as_matrix(values, features.len(), height).reversed_axes();
+            if let Some(members) = on_gpu {
+                let added = members.add(&inputs.slice(s![..filled, ..]), weights, &mut sums);
+                return added.unwrap_or_else(|error| drop(failure.set(error)));
+            }
+            let mut outputs = Array2::zeros((height, bias.len()));
+            for (network, weight) in networks.iter().zip(weights) {
+                let inputs = inputs.slice(s![.., ..network.inputs()]);
+                network.predict_into(&inputs, &mut outputs, 1).expect("members fit the columns");
+                let outputs = outputs.slice(s![..filled, ..]);
+                sums.zip_mut_with(&outputs, |sum, output| *sum += weight * output.as_f64());
+            }
+        };
+        team::with_threads(threads, || team::for_each(tiles, &mut scratches, add_tile));
+        failure.into_inner().map_or(Ok(sums), Err)
+    }
+}
+
+impl Description {
+    /// From the members' sums to each target's value or each class's probability. Fails with the
+    /// place of a row that is not finite.
+    pub(crate) fn answers(&self, sums: &ArrayRef2<f64>) -> Result<Array2<f64>, usize> {
+        let mut outputs = Array2::zeros(sums.dim());
+        self.activation.forward(sums, &mut outputs);
+        for (mut column, target) in outputs.columns_mut().into_iter().zip(&self.schema.targets) {
+            column.mapv_inplace(|output| target.decoding.decode(output));
+        }
+        let mut pairs = sums.iter().zip(&outputs);
+        if let Some(at) = pairs.position(|(sum, output)| sum.is_nan() || !output.is_finite()) {
+            return Err(at / outputs.ncols());
+        }
+        Ok(match self.schema.labels() {
+            Some(labels) => classes::decode(outputs, labels.len()),
+            None => outputs,
+        })
+    }
+}

@@ -1,0 +1,67 @@
+//! All that a recipe knows of the data.
+
+use ndarray::{Array1, Array2};
+
+use crate::encode::cells::Cells;
+use crate::encode::features::Features;
+use crate::encode::signals::Signal;
+use crate::model::answered::Answered;
+use crate::row_set::RowSet;
+use crate::target::Targets;
+use crate::target::head::Head;
+use crate::validation::folds::Folds;
+use crate::{Description, Error, Evaluation, Result, Scale};
+
+/// What to learn. A *place* counts the training rows, and after them the validation rows.
+pub(crate) struct Problem<'a> {
+    pub training: EncodedRows<'a>,
+    pub validation: Option<EncodedRows<'a>>,
+    pub features: Features,
+    /// For each category whose unseen levels act as the average: its first feature, and each
+    /// level's share of the rows.
+    pub level_shares: Vec<(usize, Vec<f64>)>,
+    /// From each target of numbers to what the networks learn.
+    pub scales: Vec<Scale>,
+    pub folds: &'a Folds,
+    pub head: Head,
+    /// The sums, before the output activation, that give the constant guess.
+    pub baseline: Array1<f64>,
+}
+
+/// Columns, and which of their rows count. A recipe rounds them to the precision that it chooses.
+pub(crate) struct EncodedRows<'a> {
+    pub rows: &'a RowSet,
+    pub signals: Vec<Signal<'a>>,
+    /// Each input's own values, which show how much it says about the targets.
+    pub cells: &'a [Cells<'a>],
+    pub truth: &'a Targets<'a>,
+    pub weights: Option<&'a [f64]>,
+    /// The error for a row whose values overflow.
+    pub overflow: Box<dyn Fn(usize) -> Error + Sync + 'a>,
+}
+
+impl Problem<'_> {
+    pub fn has_classes(&self) -> bool {
+        matches!(self.training.truth, Targets::Classes(_))
+    }
+
+    /// Where held-out rows come from.
+    pub fn held_out(&self) -> &EncodedRows<'_> {
+        self.validation.as_ref().unwrap_or(&self.training)
+    }
+
+    /// The rows at these held-out `places`, the answers that `sums` give, and their score.
+    pub fn score(
+        &self,
+        model: &Description,
+        places: &RowSet,
+        sums: &Array2<f64>,
+    ) -> Result<(RowSet, Array2<f64>, Evaluation)> {
+        let first = self.validation.as_ref().map_or(0, |_| self.training.rows.len());
+        let EncodedRows { rows, truth, overflow, .. } = self.held_out();
+        let rows = RowSet::Picked(places.iter().map(|place| rows.get(place - first)).collect());
+        let answers = model.answers(sums).map_err(|at| overflow(rows.get(at)))?;
+        let evaluation = model.score(truth, &rows, &Answered::new(model, truth, &rows, &answers));
+        Ok((rows, answers, evaluation))
+    }
+}

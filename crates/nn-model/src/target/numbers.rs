@@ -1,0 +1,225 @@
+//! A target of numbers: its scale, baseline and metrics, and intervals from its held-out errors.
+
+use std::borrow::Cow;
+
+use ndarray::Array2;
+use nn_data::{Exact, Reading};
+use nn_stats::Summary;
+use serde::{Deserialize, Serialize};
+
+use super::constant;
+use super::score::defined;
+use crate::checks::suspect_cells;
+use crate::encode::scale::Spread;
+use crate::row_set::RowSet;
+use crate::train::examples::Examples;
+use crate::{Decoding, Description, Evaluation, Misuse, Model, Note, Result, Scale, Score, Target};
+
+/// The lower half of the probabilities at which errors are kept; the upper half mirrors it.
+const LOWER: [f64; 13] =
+    [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4];
+/// With fewer rows in a band, its tails would be too uncertain.
+const BAND_ROWS: usize = 400;
+const MOST_BANDS: usize = 8;
+
+/// The target in `column`, whose `values` are given for each row of the table.
+pub(crate) fn fit(
+    examples: &Examples,
+    (column, reading): (usize, Reading),
+    values: &[f64],
+    is_scaled: bool,
+    notes: &mut Vec<Note>,
+) -> Result<Target> {
+    let (name, values) = (examples.name(column), examples.rows.of(values));
+    let spread = crate::encode::numbers::spread(examples, column, &values)?;
+    notes.extend(suspect_cells::wild_target(examples, column, &values, spread));
+    let decoding = if spread.scale.unit == 0.0 {
+        notes.push(constant(name, &Exact(values[0]).to_string()));
+        Decoding::Constant { value: values[0] }
+    } else {
+        Decoding::Number(if is_scaled { spread.scale } else { Scale::NONE })
+    };
+    Ok(Target { name: name.into(), reading: reading.spanning(spread.range), decoding })
+}
+
+impl Decoding {
+    /// From a value to what the networks learn. An infinite unit turns a constant into zeros.
+    pub(crate) fn scale(&self) -> Scale {
+        if let Self::Number(scale) = *self {
+            scale
+        } else {
+            Scale { offset: 0.0, unit: f64::INFINITY }
+        }
+    }
+
+    /// An output in the column's own units.
+    pub(crate) fn decode(&self, output: f64) -> f64 {
+        match self {
+            Self::Number(scale) => output * scale.unit + scale.offset,
+            Self::Constant { value } => *value,
+            Self::Classes { .. } => output,
+        }
+    }
+}
+
+/// The baseline: the weighted mean of the `values` in these `rows`.
+pub(crate) fn mean(values: &[f64], rows: &RowSet, weights: Option<&[f64]>) -> f64 {
+    let Some(weights) = weights else { return Spread::of(&rows.of(values)).scale.offset };
+    let total: f64 = rows.iter().map(|row| weights[row]).sum();
+    rows.iter().map(|row| weights[row] / total * values[row]).sum()
+}
+
+/// The errors of one target, in its own units.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TargetScore {
+    /// The target.
+    pub name: String,
+    /// The root mean squared error.
+    pub rmse: f64,
+    /// The mean absolute error.
+    pub mae: f64,
+    /// The largest absolute error.
+    pub max_error: f64,
+    /// The share of the variance explained; undefined if the target is constant.
+    pub r2: Option<f64>,
+    /// The baseline's `rmse`.
+    pub baseline_rmse: f64,
+}
+
+pub(crate) fn score(
+    model: &Description,
+    columns: &[Cow<[f64]>],
+    rows: &RowSet,
+    answers: &Array2<f64>,
+) -> Evaluation {
+    let mut targets = Vec::new();
+    for (index, target) in model.schema.targets.iter().enumerate() {
+        let (truth, answers) = (rows.of(&columns[index]), answers.column(index).to_vec());
+        let guesses = vec![model.guess[index]; rows.len()];
+        targets.push(TargetScore {
+            name: target.name.clone(),
+            rmse: defined(nn_stats::rmse(&truth, &answers)),
+            mae: defined(nn_stats::mae(&truth, &answers)),
+            max_error: defined(nn_stats::max_error(&truth, &answers)),
+            r2: nn_stats::r2(&truth, &answers),
+            baseline_rmse: defined(nn_stats::rmse(&truth, &guesses)),
+        });
+    }
+    let all = |metric: fn(&TargetScore) -> Option<f64>| -> Summary {
+        targets.iter().filter_map(metric).collect()
+    };
+    let score = Score::Numbers {
+        rmse: defined(all(|errors| Some(errors.rmse)).root_mean_square()),
+        mae: defined(all(|errors| Some(errors.mae)).mean()),
+        r2: all(|errors| errors.r2).mean(),
+        baseline_rmse: defined(all(|errors| Some(errors.baseline_rmse)).root_mean_square()),
+        targets,
+    };
+    Evaluation::new(rows.len(), score)
+}
+
+/// Quantiles of `truth - answer` on held-out rows. Errors often grow with the answer, so rows are
+/// sorted by it into bands of equal size.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ErrorQuantiles {
+    rows_per_band: usize,
+    /// Rising.
+    probabilities: Vec<f64>,
+    /// The bands of each target.
+    targets: Vec<Vec<Band>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Band {
+    /// The median answer.
+    centre: f64,
+    /// One for each probability.
+    errors: Vec<f64>,
+}
+
+impl ErrorQuantiles {
+    /// From each target's true values, and answers of shape rows x targets.
+    pub(crate) fn new(truth: &[impl AsRef<[f64]>], answers: &Array2<f64>) -> Self {
+        let rows = answers.nrows();
+        let bands = (rows / BAND_ROWS).clamp(1, MOST_BANDS);
+        let upper = LOWER.iter().rev().map(|p| 1.0 - p);
+        let probabilities = Vec::from_iter(LOWER.into_iter().chain([0.5]).chain(upper));
+        let band = |pairs: &[(f64, f64)]| {
+            let mut errors = Vec::from_iter(pairs.iter().map(|(answer, truth)| truth - answer));
+            errors.sort_unstable_by(f64::total_cmp);
+            // A new error falls below the k-th of n with probability k / (n + 1).
+            let place = |rank: usize| (rank + 1) as f64 / (errors.len() + 1) as f64;
+            let points = Vec::from_iter(errors.iter().enumerate().map(|(k, &e)| (place(k), e)));
+            let errors = probabilities.iter().map(|&p| interpolate(&points, p)).collect();
+            Band { centre: pairs[pairs.len() / 2].0, errors }
+        };
+        let targets = truth.iter().zip(answers.columns()).map(|(truth, answers)| {
+            let mut pairs =
+                Vec::from_iter(answers.iter().copied().zip(truth.as_ref().iter().copied()));
+            pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+            (0..bands).map(|k| band(&pairs[k * rows / bands..(k + 1) * rows / bands])).collect()
+        });
+        Self { rows_per_band: rows / bands, targets: targets.collect(), probabilities }
+    }
+
+    /// Whether it can serve a model of this many targets.
+    pub(crate) fn fits(&self, targets: usize) -> bool {
+        let is_whole = |band: &Band| band.errors.len() == self.probabilities.len();
+        self.targets.len() == targets
+            && !self.probabilities.is_empty()
+            && self.targets.iter().all(|bands| !bands.is_empty() && bands.iter().all(is_whole))
+    }
+}
+
+/// Intervals at one level; see [`Model::interval`].
+#[derive(Clone, Debug)]
+pub struct Interval {
+    /// For each target and each end, the error at each band's centre.
+    ends: Vec<[Vec<(f64, f64)>; 2]>,
+}
+
+impl Interval {
+    /// The low and the high end around an `answer` for a target, counted from 0.
+    pub fn around(&self, target: usize, answer: f64) -> [f64; 2] {
+        self.ends[target].each_ref().map(|errors| answer + interpolate(errors, answer))
+    }
+}
+
+impl Model {
+    /// Intervals that hold the truth for a share `level` of rows like the held-out ones.
+    pub fn interval(&self, level: f64) -> Result<Interval> {
+        let Some(ErrorQuantiles { rows_per_band, probabilities, targets }) =
+            &self.description.intervals
+        else {
+            return match self.description.schema.labels() {
+                Some(_) => Misuse::IntervalOfClasses.refuse(),
+                None => Misuse::IntervalWithoutValidation.refuse(),
+            };
+        };
+        let highest = 1.0 - 2.0 * probabilities[0].max(1.0 / (*rows_per_band as f64 + 1.0));
+        if !(level > 0.0 && level <= highest) {
+            let highest = (highest * 1000.0).floor() / 1000.0;
+            let allowed = format!(
+                "takes a share above 0 and, with this model's held-out rows, up to {highest}"
+            );
+            return Misuse::out_of_range("interval", &allowed, level);
+        }
+        let end = |bands: &[Band], probability| {
+            let error = |band: &Band| {
+                let points = probabilities.iter().copied().zip(band.errors.iter().copied());
+                (band.centre, interpolate(&Vec::from_iter(points), probability))
+            };
+            bands.iter().map(error).collect()
+        };
+        let tails = [(1.0 - level) / 2.0, (1.0 + level) / 2.0];
+        Ok(Interval { ends: targets.iter().map(|bands| tails.map(|p| end(bands, p))).collect() })
+    }
+}
+
+/// The broken line through `points`, level beyond the first and the last.
+fn interpolate(points: &[(f64, f64)], x: f64) -> f64 {
+    let after = points.partition_point(|point| point.0 <= x);
+    let ((x0, y0), (x1, y1)) = (points[after.max(1) - 1], points[after.min(points.len() - 1)]);
+    if x1 > x0 { y0 + (y1 - y0) * ((x - x0) / (x1 - x0)) } else { y0 }
+}

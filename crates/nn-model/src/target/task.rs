@@ -1,0 +1,116 @@
+//! Whether the targets hold amounts or classes.
+
+use std::collections::BTreeMap;
+
+use nn_core::{Activation, Loss};
+use nn_data::{Excerpt, Kind, Reading, Table};
+
+use crate::{Error, Fault, Finding, Misuse, Note, Result, Settings, Task};
+
+/// The most different whole numbers that are taken for class codes.
+const MOST_CODES: usize = 20;
+
+/// The task that the settings name, or else the one that the targets suggest.
+pub(crate) fn task(
+    table: &Table,
+    targets: &[usize],
+    settings: &Settings,
+    notes: &mut Vec<Note>,
+) -> Result<Task> {
+    let (task, reason) = match (settings.task, targets) {
+        (Some(Task::Classification), [_, _, ..]) => {
+            return Misuse::SeveralClassTargets.refuse();
+        }
+        (Some(task), _) => return Ok(task),
+        (None, &[target]) => match table.kind(target) {
+            Kind::Category => {
+                check_labels(table, target)?;
+                (Task::Classification, "the target is text")
+            }
+            Kind::Boolean => (Task::Classification, "the target is true or false"),
+            _ => {
+                let read = table.values(target, table.reading(target))?;
+                let inferred = infer(&read.values, settings);
+                if let (Task::Classification, Some(stray)) = (inferred.0, read.strays) {
+                    return Error::unsuitable(table.header().file(), Fault::TextAmongCodes(stray));
+                }
+                inferred
+            }
+        },
+        (None, _) => (Task::Regression, "there are several targets"),
+    };
+    notes.push(Finding::Task { task, reason }.decision());
+    Ok(task)
+}
+
+/// How to read a target for this task.
+pub(crate) fn reading(table: &Table, target: usize, task: Task) -> Result<Reading> {
+    let reading = table.reading(target);
+    let kind = reading.kind;
+    if task == Task::Classification || matches!(kind, Kind::Number | Kind::Boolean) {
+        return Ok(reading);
+    }
+    let name = Excerpt::new(&table.header().names()[target]);
+    let line = table.values(target, Kind::Number)?.strays.map_or(table.header().line(), |s| s.line);
+    Error::unsuitable(table.header().file(), Fault::TargetNotNumbers { target: name, line, kind })
+}
+
+/// Refuses text that is more likely amounts with units than classes, and labels that may be slips
+/// of the hand.
+fn check_labels(table: &Table, target: usize) -> Result<()> {
+    let (labels, profile) = (table.labels(target), table.profile(target));
+    let fault = if profile.distinct > MOST_CODES && 2 * profile.distinct > profile.filled {
+        Fault::VariedText { example: Excerpt::new(labels.names.last().map_or("", String::as_str)) }
+    } else if let Some(pair) = labels.lookalikes() {
+        Fault::Lookalikes(pair.map(Excerpt::new))
+    } else {
+        return Ok(());
+    };
+    Error::unsuitable(table.header().file(), fault)
+}
+
+fn infer(values: &[f64], settings: &Settings) -> (Task, &'static str) {
+    use {Activation::Softmax, Task::*};
+    let numbers = (Regression, "the target holds numbers");
+    if !are_whole(values) {
+        return numbers;
+    }
+    match (settings.loss, settings.output_activation) {
+        (Some(Loss::CrossEntropy | Loss::BinaryCrossEntropy), _) | (_, Some(Softmax)) => {
+            return (Classification, "the loss or the output activation is one for classes");
+        }
+        (None, None | Some(Activation::Sigmoid)) => {}
+        _ => return (Regression, "the loss or the output activation is one for numbers"),
+    }
+    let mut tallies = BTreeMap::<i64, usize>::new();
+    for &value in values.iter().filter(|value| !value.is_nan()) {
+        *tallies.entry(value as i64).or_default() += 1;
+        // Values past the range of the key would all count as one.
+        if tallies.len() > MOST_CODES || value.abs() >= i64::MAX as f64 {
+            return numbers;
+        }
+    }
+    let (codes, sizes): (Vec<_>, Vec<_>) = tallies.into_iter().unzip();
+    let repeated = values.len() >= 5 * codes.len();
+    match codes[..] {
+        [_, _] if values.len() > 2 => (Classification, "the target has just two whole values"),
+        [0, ..] if tails_off(&sizes) => (Regression, "the target tails off like a count"),
+        [0 | 1, _, _, ..] if repeated && codes.is_sorted_by(|a, b| a + 1 == *b) => {
+            (Classification, "the target is a few whole numbers that count from 0 or 1")
+        }
+        _ => numbers,
+    }
+}
+
+/// Whether these numbers of rows, for five or more rising values, fall steadily from their peak to
+/// almost none, as those of children or of visits do.
+fn tails_off(sizes: &[usize]) -> bool {
+    let peak = (0..sizes.len()).max_by_key(|&at| sizes[at]).unwrap_or_default();
+    let tail = &sizes[peak..];
+    let falls = tail.is_sorted_by(|&before, &after| after <= before + before / 5 + 3);
+    sizes.len() >= 5 && tail.len() >= 4 && falls && 10 * tail[tail.len() - 1] <= tail[0]
+}
+
+pub(crate) fn are_whole(values: &[f64]) -> bool {
+    values.iter().all(|value| value.is_nan() || value.fract() == 0.0)
+}

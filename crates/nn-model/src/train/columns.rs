@@ -1,0 +1,114 @@
+//! The columns of the model to be: chosen anew, or taken from a model that is trained further.
+
+use nn_core::Activation;
+use nn_data::Table;
+
+use super::examples::{Dataset, Examples};
+use super::roles::Roles;
+use crate::encode::inputs;
+use crate::target::head::Head;
+use crate::target::{Targets, classes, numbers, task};
+use crate::{
+    Decision, Decoding, Encoding, Error, Fault, Layout, Misuse, Model, Note, Result, Schema,
+    Setting, Settings,
+};
+
+pub(crate) fn of_new_model<'a>(
+    table: &'a Table,
+    settings: &Settings,
+    notes: &mut Vec<Note>,
+) -> Result<(Schema, Head, Dataset<'a>)> {
+    let roles = Roles::new(table.header(), settings)?;
+    roles.check_header(table)?;
+    let task = task::task(table, &roles.targets, settings, notes)?;
+    let readings =
+        roles.targets.iter().map(|&column| Ok((column, task::reading(table, column, task)?)));
+    let readings = readings.collect::<Result<Vec<_>>>()?;
+    let mut examples = Examples::new(table, &readings, task, None, notes)?;
+    examples.weigh(settings.weights.as_deref(), notes)?;
+    let classes = examples.truth.labels().len();
+    if classes > classes::MOST_CLASSES {
+        let fault = Fault::TooManyClasses { classes, most: classes::MOST_CLASSES };
+        return Error::unsuitable(table.header().file(), fault);
+    }
+    let head = Head::new(&examples, settings)?;
+    let is_scaled = !settings.no_scaling && head.activation == Activation::Identity;
+    let targets = match &examples.truth {
+        Targets::Classes(labels) => vec![classes::fit(&examples, readings[0], labels, notes)],
+        Targets::Numbers(columns) => (readings.iter().zip(columns))
+            .map(|(&it, values)| numbers::fit(&examples, it, values, is_scaled, notes))
+            .collect::<Result<_>>()?,
+    };
+    let (inputs, cells) = inputs::choose(&examples, &roles, settings, notes)?;
+    let schema = Schema { layout: Layout::of(table.header()), inputs, targets };
+    Ok((schema, head, Dataset { examples, cells }))
+}
+
+/// Only the ranges change.
+pub(crate) fn of_continued_model<'a>(
+    model: &Model,
+    table: &'a Table,
+    settings: &Settings,
+    notes: &mut Vec<Note>,
+) -> Result<(Schema, Head, Dataset<'a>)> {
+    let mut schema = model.description.schema.clone();
+    let names = schema.targets.iter().map(|target| target.name.to_lowercase());
+    let asked = settings.targets.iter().map(|name| name.to_lowercase());
+    let fixed = [
+        ("targets", !settings.targets.is_empty() && !asked.eq(names)),
+        ("ignore", !settings.ignore.is_empty()),
+        ("categorical", !settings.categorical.is_empty()),
+        ("numeric", !settings.numeric.is_empty()),
+        ("task", settings.task.is_some_and(|task| task != schema.task())),
+        ("hidden", settings.hidden.is_some()),
+        ("activations", !settings.activations.is_empty()),
+        ("output_activation", settings.output_activation.is_some()),
+        ("initializer", settings.initializer.is_some() || settings.random_biases),
+        ("no_scaling", settings.no_scaling),
+        ("bins", settings.bins.is_some()),
+        ("max_parameters", settings.max_parameters.is_some_and(|most| most < model.parameters())),
+    ];
+    if let Some((name, _)) = fixed.iter().find(|(_, is_set)| *is_set) {
+        return Misuse::FixedByStart(Setting::named(name)).refuse();
+    }
+    let mut dataset = Dataset::new(table, &schema, notes)?;
+    dataset.examples.weigh(settings.weights.as_deref(), notes)?;
+    let Dataset { examples, cells } = &dataset;
+    if let Targets::Numbers(columns) = &examples.truth {
+        for ((target, values), &column) in schema.targets.iter().zip(columns).zip(&examples.columns)
+        {
+            if let Decoding::Constant { value } = target.decoding
+                && let Some(row) = examples.rows.iter().find(|&row| values[row] != value)
+            {
+                return Err(examples.fault(row, column, Fault::TargetWasConstant));
+            }
+        }
+    }
+    for (input, cells) in schema.inputs.iter_mut().filter(|input| input.is_used()).zip(cells) {
+        if let Encoding::Number(number) = &mut input.encoding {
+            let widen = |[least, greatest]: [f64; 2], x: f64| [least.min(x), greatest.max(x)];
+            number.range = examples.rows.iter().map(|row| cells.key(row)).fold(number.range, widen);
+        }
+    }
+    Ok((schema, Head::new(examples, settings)?, dataset))
+}
+
+/// The constant guess, and the rule that chooses labels.
+pub(crate) fn guess_and_decision(
+    schema: &Schema,
+    examples: &Examples,
+    settings: &Settings,
+) -> Result<(Vec<f64>, Decision)> {
+    let mut guess = examples.truth.guess(&examples.rows, examples.weights.as_deref());
+    let labels = schema.labels().unwrap_or_default();
+    let mut decision = Decision::usual(labels, schema.targets[0].reading.kind, &guess);
+    if let Some(Model { description: old, .. }) = settings.start.as_deref() {
+        // The old rows still count, and a class that the new ones lack has not ceased to exist.
+        let new = old.training.share_of_new(examples.rows.len());
+        for (own, earlier) in guess.iter_mut().zip(&old.guess) {
+            *own = (earlier + new * (*own - earlier)).clamp(own.min(*earlier), own.max(*earlier));
+        }
+        decision = old.decision;
+    }
+    decision.changed(&settings.labels, labels, &guess).map(|decision| (guess, decision))
+}

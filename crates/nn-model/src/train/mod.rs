@@ -1,0 +1,168 @@
+//! From a table and settings to the [`Problem`] that a recipe solves, and on to a model.
+
+pub(crate) mod columns;
+pub(crate) mod examples;
+pub(crate) mod monitor;
+pub(crate) mod roles;
+pub(crate) mod trained;
+
+use nn_data::{Header, Table};
+
+use self::examples::Dataset;
+use self::roles::Roles;
+use crate::checks::{hints, leaks, suspect_cells};
+use crate::device::OpenDevice;
+use crate::encode::categories;
+use crate::encode::features::Features;
+use crate::recipe::problem::Problem;
+use crate::target::head::Head;
+use crate::validation::folds::Folds;
+use crate::{
+    Decision, Error, Fault, Finding, Misuse, Monitor, Note, Result, Schema, Settings, Trained,
+    Validation,
+};
+
+/// The most features, bins aside, of all inputs together.
+const MOST_FEATURES: usize = 200_000;
+/// The most hidden layers, and units in one. Training holds a tile of rows for each unit, so the
+/// limit on parameters would not bound its memory.
+const MOST_LAYERS: usize = 100;
+const MOST_UNITS: usize = 100_000;
+
+/// What will be learned from a table: its rows, columns and task, checked and ready to train on.
+///
+/// ```
+/// use nn_data::{Format, Reader, Table, generate};
+/// use nn_model::{Monitor, Plan, Settings, Validation};
+///
+/// let mut file = Vec::new();
+/// generate::xor(100, 0).write_csv(&mut file)?;
+/// let table = Table::read(Reader::new(&file[..], "xor.csv", Format::Csv)?)?;
+/// let settings = Settings { validation: Some(Validation::Share(0.2)), ..Settings::new(["y"]) };
+///
+/// let plan = Plan::new(&table, &settings)?;
+/// plan.notes().iter().for_each(|note| eprintln!("{note}"));
+/// let trained = plan.fit(&Monitor::default())?;
+/// assert_eq!(trained.held_out.unwrap().evaluation.rows, 20);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Plan<'a> {
+    settings: &'a Settings,
+    schema: Schema,
+    head: Head,
+    pub(crate) training: Dataset<'a>,
+    /// The rows of a validation table.
+    pub(crate) validation: Option<Dataset<'a>>,
+    folds: Folds,
+    guess: Vec<f64>,
+    decision: Decision,
+    device: OpenDevice,
+    notes: Vec<Note>,
+}
+
+impl<'a> Plan<'a> {
+    /// Decides all that does not need training.
+    pub fn new(table: &'a Table, settings: &'a Settings) -> Result<Self> {
+        check_hidden(settings)?;
+        let mut notes = Vec::from_iter(table.notes().iter().map(Note::from));
+        let device = OpenDevice::open(settings, &mut notes)?;
+        let (schema, head, training) = match &settings.start {
+            Some(model) => columns::of_continued_model(model, table, settings, &mut notes)?,
+            None => columns::of_new_model(table, settings, &mut notes)?,
+        };
+        let features = Features::new(&schema.inputs).plain;
+        if features > MOST_FEATURES {
+            let fault = Fault::TooManyFeatures { features, most: MOST_FEATURES };
+            return Error::unsuitable(table.header().file(), fault);
+        }
+        let mut validation = None;
+        if let Some(Validation::Table(table)) = &settings.validation {
+            notes.extend(table.notes().iter().map(Note::from));
+            let mut dataset = Dataset::new(table, &schema, &mut notes)?;
+            let weights = settings.weights.as_deref();
+            dataset
+                .examples
+                .weigh(weights.filter(|it| table.header().find(it).is_ok()), &mut notes)?;
+            validation = Some(dataset);
+        }
+        for dataset in [&training].into_iter().chain(&validation) {
+            notes.extend(suspect_cells::coded_targets(&dataset.examples, settings.task.is_some())?);
+        }
+        let validation_rows = validation.as_ref().map(|dataset| dataset.examples.rows.len());
+        let folds = Folds::new(&training, features, validation_rows, settings, &mut notes)?;
+        if settings.patience.is_some() && folds.split.is_none() {
+            return Misuse::PatienceWithoutValidation.refuse();
+        }
+
+        if folds.split.is_some() {
+            notes.extend(leaks::giveaways(&schema, &training));
+            notes.extend(validation.as_ref().and_then(|it| leaks::overlap(&training, it)));
+            let start = settings.start.as_ref().filter(|_| validation.is_none());
+            if start.is_some_and(|model| model.description.training.held_out.is_none()) {
+                notes.push(Finding::MayHaveSeenRows.decision());
+            }
+            if folds.is_random {
+                notes
+                    .extend(hints::dates(&schema).into_iter().chain(hints::groups(&schema, table)));
+            }
+        }
+        let (guess, decision) = columns::guess_and_decision(&schema, &training.examples, settings)?;
+        Ok(Self {
+            settings,
+            schema,
+            head,
+            training,
+            validation,
+            folds,
+            guess,
+            decision,
+            device,
+            notes,
+        })
+    }
+
+    /// Fails as [`Self::new`] would for a new model whose settings do not match these columns, but
+    /// before any row is read.
+    pub fn check_columns(header: &Header, settings: &Settings) -> Result<()> {
+        check_hidden(settings)?;
+        Roles::new(header, settings).map(drop)
+    }
+
+    /// The decisions and warnings that the table's owner should see.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
+    /// Trains the model. `monitor` lets another thread watch the run and stop it.
+    pub fn fit(&self, monitor: &Monitor) -> Result<Trained> {
+        let (schema, features) = (&self.schema, Features::new(&self.schema.inputs));
+        let level_shares = match self.settings.start {
+            None => categories::level_shares(schema, &features, &self.training),
+            Some(_) => Vec::new(),
+        };
+        let problem = Problem {
+            training: self.training.encoded(schema),
+            validation: self.validation.as_ref().map(|dataset| dataset.encoded(schema)),
+            features,
+            level_shares,
+            scales: schema.targets.iter().map(|target| target.decoding.scale()).collect(),
+            folds: &self.folds,
+            head: self.head,
+            baseline: self.head.baseline(&schema.targets, &self.guess),
+        };
+        self.assemble(
+            &problem,
+            crate::recipe::solve(&problem, self.settings, &self.device, monitor)?,
+        )
+    }
+}
+
+fn check_hidden(Settings { hidden, activations, .. }: &Settings) -> Result<()> {
+    let widths = hidden.as_deref().unwrap_or_default();
+    if widths.len().max(activations.len()) > MOST_LAYERS {
+        return Misuse::TooManyLayers { most: MOST_LAYERS }.refuse();
+    }
+    let Some(&width) = widths.iter().find(|&&width| width > MOST_UNITS) else { return Ok(()) };
+    Misuse::out_of_range("hidden", &format!("takes widths of at most {MOST_UNITS}"), width as f64)
+}
