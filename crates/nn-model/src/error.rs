@@ -121,6 +121,7 @@ pub enum Fault {
     NoTime,
 }
 
+#[rustfmt::skip]
 impl Message for Error {
     fn message(&self, naming: Naming) -> String {
         let name = |name| naming(&Setting::named(name));
@@ -130,15 +131,12 @@ impl Message for Error {
             Self::Unsuitable { place, fault } => format!("{place}: {}", fault.message(naming)),
             Self::Overflow { file, line } => format!(
                 "{file}, line {line}: a value is too large for the model to compute with; correct \
-                 it, or train on values of that size"
-            ),
+                 it, or train on values of that size"),
             Self::Network(error) => error.to_string(),
             Self::WorseThanGuessing => format!(
                 "training diverged: the model is far worse than a constant guess on its own \
-                 training rows; try a lower {}, or leave out {}",
-                name("learning_rate"),
-                name("no_scaling")
-            ),
+                 training rows; try a lower {}, or leave out {}", name("learning_rate"),
+                name("no_scaling")),
             Self::Load { path, problem } => format!("{}: {problem}", path.display()),
             Self::Save { path, cause } => format!("cannot write {}: {cause}", path.display()),
             Self::Output(cause) => format!("cannot write the output: {cause}"),
@@ -146,6 +144,7 @@ impl Message for Error {
     }
 }
 
+#[rustfmt::skip]
 impl Message for Misuse {
     fn message(&self, naming: Naming) -> String {
         use Misuse::*;
@@ -157,107 +156,75 @@ impl Message for Misuse {
             Needs { setting, what } => format!("{} needs {what}", naming(setting)),
             NeedsSetting(one, other) => format!("{} needs {}", naming(one), naming(other)),
             Conflict(one, other) => format!("give {} or {}, not both", naming(one), naming(other)),
-            OutOfRange { setting, allowed, given } => {
-                format!("{} {allowed}, not {given}", naming(setting))
-            }
+            OutOfRange { setting, allowed, given } =>
+                format!("{} {allowed}, not {given}", naming(setting)),
             FixedByStart(setting) => {
                 format!("{} cannot change a model that is continued; leave it out", naming(setting))
             }
-            NamedTwice { column, first, second } => {
-                format!("{column} is named twice, by {} and {}", naming(first), naming(second))
-            }
+            NamedTwice { column, first, second } =>
+                format!("{column} is named twice, by {} and {}", naming(first), naming(second)),
             Network(error) => error.to_string(),
             NoTarget { columns } => format!(
-                "say what to predict with {}; the columns are {}",
-                with("targets", &"COLUMN"),
-                Excerpt::list(columns)
-            ),
+                "say what to predict with {}; the columns are {}", with("targets", &"COLUMN"),
+                Excerpt::list(columns)),
             NoNumbers { file, column, text: Tally { line, example, .. } } => format!(
                 "{file}, line {line}: {column} holds no numbers, but text such as {example}; \
-                 write bare numbers, or leave out {}",
-                name("numeric")
-            ),
+                 write bare numbers, or leave out {}", name("numeric")),
             NoSuchInput(input) => format!("the model has no input {input}"),
-            NoSuchRow { file, rows } => {
-                format!("{file} has only {}; give a lower {}", counted(*rows, "row"), name("row"))
-            }
+            NoSuchRow { file, rows } =>
+                format!("{file} has only {}; give a lower {}", counted(*rows, "row"), name("row")),
             NoSuchLabel { label, labels } => format!(
-                "{} is not a label; the labels are {}",
-                with("positive", label),
-                Excerpt::list(labels)
-            ),
+                "{} is not a label; the labels are {}", with("positive", label),
+                Excerpt::list(labels)),
             NoLabels => "the model answers numbers and has no labels; call `predict`".into(),
             NotTwoClasses => format!(
-                "{} and {} need a target of two classes",
-                name("positive"),
-                name("threshold")
-            ),
+                "{} and {} need a target of two classes", name("positive"), name("threshold")),
             SeveralClassTargets => "classification takes one target; train a model for each".into(),
-            LossNeedsOutput { loss, needed, given } => {
-                format!("{} needs the output activation {needed}, not {given}", with("loss", loss))
-            }
+            LossNeedsOutput { loss, needed, given } =>
+                format!("{} needs the output activation {needed}, not {given}", with("loss", loss)),
             OnlyForClasses(it) => naming(it) + " is for classification, and the task is regression",
             OutputForClasses { classes, needed, given } => format!(
                 "with {classes} classes the output activation must be {needed}, not {given}; \
-                 leave out {} and {}, or use {}",
-                name("output_activation"),
-                name("loss"),
-                with("task", &Task::Regression)
-            ),
+                 leave out {} and {}, or use {}", name("output_activation"), name("loss"),
+                with("task", &Task::Regression)),
             TooManyLayers { most } => format!("a network has at most {most} hidden layers"),
             TooManyParameters { needed, most } => format!(
                 "the network needs {needed} parameters, and {} is {most}; allow more, or use \
-                 fewer columns or units",
-                name("max_parameters")
-            ),
+                 fewer columns or units", name("max_parameters")),
             ActivationWithoutLayer => activations + " has no effect without a hidden layer",
             ActivationCount { listed, layers } => format!(
                 "{activations} lists {listed} but the hidden layers number {layers}; give one, or \
-                 one for each"
-            ),
+                 one for each"),
             ChoosesOwnSteps(method) => format!(
                 "{} takes all rows and chooses its own steps; leave out {} and {}",
-                with("optimizer", method),
-                name("learning_rate"),
-                name("batch_size")
-            ),
+                with("optimizer", method), name("learning_rate"), name("batch_size")),
             SeveralSplits => format!(
-                "give just one of {}, {} and {}",
-                with("validation", &"FILE"),
-                name("group_by"),
-                name("order_by")
-            ),
-            PatienceWithoutValidation => {
-                format!("{} needs held-out rows; add {validation}", name("patience"))
-            }
+                "give just one of {}, {} and {}", with("validation", &"FILE"), name("group_by"),
+                name("order_by")),
+            PatienceWithoutValidation =>
+                format!("{} needs held-out rows; add {validation}", name("patience")),
             IntervalWithoutValidation => format!(
-                "{interval} needs held-out rows; train with more rows, or with {validation}"
-            ),
+                "{interval} needs held-out rows; train with more rows, or with {validation}"),
             IntervalOfClasses => format!(
-                "{interval} needs a regression model; {} is for classes",
-                name("probabilities")
-            ),
+                "{interval} needs a regression model; {} is for classes", name("probabilities")),
             CheckpointsOfBlend => {
                 format!("checkpoints are for runs of one network; add {}", with("recipe", &"plain"))
             }
             ConstantStart => format!(
                 "the model is a constant guess, which cannot be trained further; leave out {}",
-                name("start")
-            ),
-            NoGpuSupport => {
-                format!("this build has no GPU support; leave out {gpu}, or build one that has")
-            }
-            CpuOnly(method) => {
-                format!("{} runs only on the CPU; leave out {gpu}", with("optimizer", method))
-            }
+                name("start")),
+            NoGpuSupport =>
+                format!("this build has no GPU support; leave out {gpu}, or build one that has"),
+            CpuOnly(method) =>
+                format!("{} runs only on the CPU; leave out {gpu}", with("optimizer", method)),
             F64OnGpu => format!(
                 "the GPU cannot train in f64; give {}, or leave out {gpu}",
-                with("precision", &"f32")
-            ),
+                with("precision", &"f32")),
         }
     }
 }
 
+#[rustfmt::skip]
 impl Message for Fault {
     fn message(&self, naming: Naming) -> String {
         use Fault::*;
@@ -269,32 +236,24 @@ impl Message for Fault {
             NoRows => "there are no rows of data; at least one is needed".into(),
             NoHeader => format!(
                 "the header is missing, as the first line reads as a row of data; add a line of \
-                 column names, or use {} in place of {targets}",
-                name("inputs")
-            ),
+                 column names, or use {} in place of {targets}", name("inputs")),
             NoColumn(column) => format!("there is no column {column}; add it"),
             Width { line, found, inputs, all } => format!(
                 "line {line} has {found} values, but the model takes {inputs}, or {all} with the \
-                 targets; put each row on its own line"
-            ),
+                 targets; put each row on its own line"),
             NoInputs => "no column is left as an input; add one".into(),
             NoInputVaries => "no input varies among the training rows, so there is nothing to \
-                 learn from; add rows that differ"
-                .into(),
+                 learn from; add rows that differ".into(),
             NoUsefulInput { example } => format!(
                 "every input is constant, free text or, like {example}, an identifier; add a \
-                 column to learn from, or keep one with {} or {}",
-                name("numeric"),
-                name("categorical")
-            ),
+                 column to learn from, or keep one with {} or {}", name("numeric"),
+                name("categorical")),
             TooManyFeatures { features, most } => format!(
                 "the columns make {features} features, and the limit is {most}; {} some categories",
-                name("ignore")
-            ),
+                name("ignore")),
             OtherKind { column, cells: Tally { line, example, .. } } => format!(
                 "from line {line}, column {column} holds only cells such as {example}, which are \
-                 not of the kind that it held in training; correct it, or leave it blank"
-            ),
+                 not of the kind that it held in training; correct it, or leave it blank"),
             TooFarApart => "the values are too far apart; scale them down".into(),
             NoTargetColumn => format!("no target follows the inputs; check {}", name("inputs")),
             BlankTargets => "every row has a blank target; at least one needs its answer".into(),
@@ -308,44 +267,33 @@ impl Message for Fault {
             }
             TextAmongCodes(Tally { line, example, .. }) => format!(
                 "the target holds codes, but {example} on line {line}; correct it, or use \
-                 {as_classes} to make it a class"
-            ),
+                 {as_classes} to make it a class"),
             VariedText { example } => format!(
                 "the target is text, such as {example}, and mostly differs from row to row; write \
-                 amounts as bare numbers, or use {as_classes} if these are classes"
-            ),
+                 amounts as bare numbers, or use {as_classes} if these are classes"),
             Lookalikes([one, other]) => format!(
                 "the labels {one} and {other} may be one class; spell them alike, or use \
-                 {as_classes} to keep them apart"
-            ),
+                 {as_classes} to keep them apart"),
             TooManyClasses { classes, most } => format!(
                 "the target has {classes} classes, and the limit is {most}; check {targets} and {}",
-                name("task")
-            ),
-            UnknownClass(label) => {
-                format!("the model has no class {label}; correct it, or train anew with it")
-            }
+                name("task")),
+            UnknownClass(label) =>
+                format!("the model has no class {label}; correct it, or train anew with it"),
             CodedTarget(code) => format!(
                 "{code} is far from the other targets; if it stands for missing, leave such cells \
-                 blank, and if it is true, add {}",
-                with("task", "regression")
-            ),
+                 blank, and if it is true, add {}", with("task", "regression")),
             TargetWasConstant => "the model holds this target constant; train anew".into(),
             OutOfReach { output, low, high, value } => format!(
                 "a {output} output gives {low} to {high} and cannot reach {}; use {}",
-                Exact(*value),
-                with("output_activation", "identity")
-            ),
+                Exact(*value), with("output_activation", "identity")),
             MissingWeight => "the weight is missing; give a number of at least 0".into(),
-            NegativeWeight(weight) => {
-                format!("the weight is {}; give a number of at least 0", Exact(*weight))
-            }
+            NegativeWeight(weight) =>
+                format!("the weight is {}; give a number of at least 0", Exact(*weight)),
             ZeroWeights => "every weight is 0; one must be more".into(),
             HugeWeights => "the weights are too large; scale them down".into(),
             TooFewToSplit => format!(
                 "too few rows differ to hold some out; leave out {}, {group_by} and {order_by}",
-                name("validation")
-            ),
+                name("validation")),
             BlankGroups(column) => format!("the column {column} is blank; {group_by} another"),
             NoTime => order_by + " needs a date or a number in every row",
         }

@@ -80,6 +80,7 @@ pub enum Anomaly {
     FarOutside,
 }
 
+#[rustfmt::skip]
 impl Message for Finding {
     fn message(&self, naming: Naming) -> String {
         use Finding::*;
@@ -93,48 +94,35 @@ impl Message for Finding {
             Device(device) => format!("device: {device}"),
             SecondOrderOnCpu => format!(
                 "device: the second-order fit ran on the CPU, since the GPU has only gradient \
-                 descent ({adam} overrides)"
-            ),
+                 descent ({adam} overrides)"),
             RoundedOnGpu => format!(
                 "the model is in f64, but the GPU computes in f32, to about 7 digits ({} keeps \
-                 them all)",
-                with("device", &"cpu")
-            ),
+                 them all)", with("device", &"cpu")),
 
             Task { task, reason } => {
                 let is_regression = *task == crate::Task::Regression;
                 let other = if is_regression { "classification" } else { "regression" };
                 format!("task: {task}, as {reason} ({} overrides)", with("task", &other))
             }
-            ClassSpelling { target, spelling, class } => {
-                format!("in the target {target}, {spelling} counts as {class}")
-            }
+            ClassSpelling { target, spelling, class } =>
+                format!("in the target {target}, {spelling} counts as {class}"),
             MissingLabels { target, labels } => format!(
                 "taken as missing in the target {target}: {} (to make one a class, rename it)",
-                list(labels)
-            ),
+                list(labels)),
             LoneClasses(labels) => format!(
-                "classes of a single row cannot be learned, and may be slips: {}",
-                list(labels)
-            ),
+                "classes of a single row cannot be learned, and may be slips: {}", list(labels)),
             UnknownLabels { rows, example } => format!(
                 "{} counted as wrong for a label that training never saw, such as {example}",
-                count(rows)
-            ),
-            ConstantTarget { target, value } => {
-                format!("the target {target} is constant, so the model always answers {value}")
-            }
+                count(rows)),
+            ConstantTarget { target, value } =>
+                format!("the target {target} is constant, so the model always answers {value}"),
             OutlyingTarget { place, value } => format!(
                 "{place}: {} is so far from the other targets that it outweighs them all; if it \
-                 is wrong, correct it",
-                Exact(*value)
-            ),
-            MissingTargets { file, rows } => {
-                format!("left out {} of {file} for a missing target", count(rows))
-            }
-            ZeroWeights { file, rows } => {
-                format!("left out {} of {file} for a weight of 0", count(rows))
-            }
+                 is wrong, correct it", Exact(*value)),
+            MissingTargets { file, rows } =>
+                format!("left out {} of {file} for a missing target", count(rows)),
+            ZeroWeights { file, rows } =>
+                format!("left out {} of {file} for a weight of 0", count(rows)),
 
             Inputs(kind, all) => {
                 let (kind, other) = match kind {
@@ -146,31 +134,23 @@ impl Message for Finding {
                 };
                 format!("{kind}: {} ({other} overrides)", list(all))
             }
-            Imputed(all) => {
-                format!("missing cells are marked and take the median in: {}", list(all))
-            }
+            Imputed(all) =>
+                format!("missing cells are marked and take the median in: {}", list(all)),
             Pooled(all) => format!("rare categories are pooled in: {}", list(all)),
             LeftOut(Unused::Identifier, all) => format!(
-                "left out as an identifier: {} ({numeric} or {categorical} keeps one)",
-                list(all)
-            ),
-            LeftOut(Unused::FreeText, all) => {
-                format!("left out as free text: {} ({categorical} keeps one)", list(all))
-            }
+                "left out as an identifier: {} ({numeric} or {categorical} keeps one)", list(all)),
+            LeftOut(Unused::FreeText, all) =>
+                format!("left out as free text: {} ({categorical} keeps one)", list(all)),
             LeftOut(Unused::Constant, all) => format!("left out as constant: {}", list(all)),
             LeftOut(Unused::Ignored, all) => format!("left out: {}", list(all)),
             LevelSpelling { column, spelling, level } => format!(
-                "in {column}, {spelling} counts as {level} ({categorical} keeps them apart)"
-            ),
+                "in {column}, {spelling} counts as {level} ({categorical} keeps them apart)"),
             NumbersAsNames { column, word } => format!(
                 "the numbers in {column} are read as names, since it also holds {word} ({numeric} \
-                 takes that for missing)"
-            ),
+                 takes that for missing)"),
             SuspectedCode { column, cells, value } => format!(
                 "column {column} has {} of {value}, far from its other values; if that stands for \
-                 missing, leave them blank",
-                counted(*cells, "cell")
-            ),
+                 missing, leave them blank", counted(*cells, "cell")),
             Cells { column, anomaly, tally: Tally { count, line, example } } => {
                 let (cells, what) = (counted(*count, "cell"), anomaly.words());
                 let is_blank = *example == Excerpt::new("");
@@ -182,40 +162,27 @@ impl Message for Finding {
             NotValidated { reason } => format!("skipped validation, as {reason}"),
             Grid { combinations } => format!(
                 "the inputs take only {combinations} combinations, so the score is for new rows \
-                 with those"
-            ),
+                 with those"),
             RepeatedInputs { rows } => format!(
-                "kept together in the split: {} with the inputs of an earlier one",
-                count(rows)
-            ),
+                "kept together in the split: {} with the inputs of an earlier one", count(rows)),
             RestampedRows { rows } => format!(
                 "kept together in the split: {} that repeat an earlier one, but for columns in \
-                 which all rows differ",
-                count(rows)
-            ),
+                 which all rows differ", count(rows)),
             Overlap { file, rows } => format!(
                 "{} of {file} have the inputs of a training row, which flatters the score; remove \
-                 them",
-                count(rows)
-            ),
+                 them", count(rows)),
             Leak { column, by_blanks } => format!(
                 "check the column {column}: {} gives the target away; if it is not known before \
                  the target is, leave it out with {}",
-                if *by_blanks { "whether it is blank" } else { "it alone" },
-                name("ignore")
-            ),
-            MayHaveSeenRows => {
-                "the held-out score is fair only if these rows are new to the model".into()
-            }
+                if *by_blanks { "whether it is blank" } else { "it alone" }, name("ignore")),
+            MayHaveSeenRows =>
+                "the held-out score is fair only if these rows are new to the model".into(),
             DatesHint(column) => format!(
                 "hint: to predict later dates, score the model on the latest rows with {}",
-                with("order_by", column)
-            ),
+                with("order_by", column)),
             GroupsHint(column) => format!(
                 "hint: values of {column} repeat; to score the model on ones that it has not \
-                 seen, use {}",
-                with("group_by", column)
-            ),
+                 seen, use {}", with("group_by", column)),
 
             Blend { networks, percentages } => {
                 let kinds = percentages.iter().map(|(kind, it)| format!("{kind} {it:.0}%"));
@@ -228,34 +195,25 @@ impl Message for Finding {
             }
             SmoothFit { is_linear } => format!(
                 "model: {} by Levenberg-Marquardt, as it beat a blend on held-out rows ({adam} \
-                 overrides)",
-                if *is_linear { "a linear fit" } else { "one small network" }
-            ),
+                 overrides)", if *is_linear { "a linear fit" } else { "one small network" }),
             ConstantGuess => "no network beat a constant guess on held-out rows, so the model is \
-                 that guess"
-                .into(),
-            NotRefitted => {
-                "training was cut short, so the model has not learned from the latest rows".into()
-            }
+                 that guess".into(),
+            NotRefitted =>
+                "training was cut short, so the model has not learned from the latest rows".into(),
             WeightsKept => "kept the weights as they were, since training on made the held-out \
-                 rows no better"
-                .into(),
+                 rows no better".into(),
             WeightsMoved { share } => format!(
                 "moved the weights {:.1}% of the way to what the new rows alone would give, so \
-                 that the old rows still count",
-                100.0 * share
-            ),
+                 that the old rows still count", 100.0 * share),
             ScoreStands => "the answers hardly changed, so the earlier score stands".into(),
             SeenRows { keeps_score } => format!(
                 "the model did far better on these rows than on new ones, as if it had been \
                  trained on them, so {}; to learn from old and new rows together, leave out {}",
                 if *keeps_score { "its earlier score stands" } else { "the score may flatter" },
-                name("start")
-            ),
+                name("start")),
             CouldNotFollow => format!(
                 "the model could not follow the new rows; train anew, or raise {}",
-                name("learning_rate")
-            ),
+                name("learning_rate")),
         }
     }
 }

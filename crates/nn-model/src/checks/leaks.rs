@@ -5,11 +5,8 @@ use std::collections::HashSet;
 use nn_data::Excerpt;
 
 use super::association::Sample;
-use crate::encode::cells::Cells;
-use crate::target::Targets;
-use crate::train::examples::Dataset;
 use crate::validation::tied_rows;
-use crate::{Encoding, Finding, Input, Note, Schema, Task};
+use crate::{Cells, Dataset, Encoding, Finding, Input, Note, Schema, Targets, Task};
 
 /// With fewer rows, any column may match the target by chance.
 const FEWEST_ROWS: usize = 30;

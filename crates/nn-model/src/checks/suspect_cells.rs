@@ -5,9 +5,7 @@ use std::collections::HashSet;
 use nn_data::{Excerpt, Labels};
 
 use crate::encode::scale::Spread;
-use crate::target::Targets;
-use crate::train::examples::Examples;
-use crate::{Fault, Finding, Note, Result};
+use crate::{Examples, Fault, Finding, Note, Result, Targets};
 
 /// With fewer rows, nothing stands out.
 const FEWEST_ROWS: usize = 30;

@@ -7,10 +7,8 @@ use nn_data::Labels;
 
 use super::cells::Cells;
 use super::features::Features;
-use crate::row_set::RowSet;
 use crate::target::classes::is_code;
-use crate::train::examples::Dataset;
-use crate::{Category, Encoding, Level, Result, Schema, Unused};
+use crate::{Category, Dataset, Encoding, Level, Result, RowSet, Schema, Unused};
 
 /// Past this, the rarest names are pooled.
 const MOST_LEVELS: usize = 500;

@@ -10,10 +10,10 @@ use crate::checks::association::Sample;
 use crate::checks::suspect_cells;
 use crate::checks::suspect_cells::MissingCode;
 use crate::target::task::are_whole;
-use crate::train::examples::Examples;
 use crate::train::roles::{Role, Roles};
 use crate::{
-    Anomaly, Encoding, Error, Fault, Finding, Input, Misuse, Note, Number, Result, Settings, Unused,
+    Anomaly, Encoding, Error, Examples, Fault, Finding, Input, Misuse, Note, Number, Result,
+    Settings, Unused,
 };
 
 /// Fewer different values than this are never taken for identifiers.

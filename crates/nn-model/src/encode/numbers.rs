@@ -6,10 +6,10 @@ use super::cells::Cells;
 use super::features::Features;
 use super::scale::Spread;
 use super::squash;
-use crate::row_set::RowSet;
-use crate::target::Targets;
-use crate::train::examples::Examples;
-use crate::{Cycle, Encoding, Fault, Input, Number, Recipe, Result, Scale, Settings};
+use crate::{
+    Cycle, Encoding, Examples, Fault, Input, Number, Recipe, Result, RowSet, Scale, Settings,
+    Targets,
+};
 
 /// Enough rows to take quantiles from.
 const SAMPLE_ROWS: usize = 16_384;

@@ -8,8 +8,7 @@ use nn_core::kernels::{as_matrix, copy, team};
 
 use super::cells::Cells;
 use super::squash;
-use crate::row_set::RowSet;
-use crate::{Cycle, Encoding, Input, Number, Result, Scale};
+use crate::{Cycle, Encoding, Input, Number, Result, RowSet, Scale};
 
 /// A number for each row of a table, derived from one column.
 #[derive(Clone, Copy)]

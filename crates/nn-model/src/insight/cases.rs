@@ -3,11 +3,8 @@
 use nn_data::Kind;
 
 use super::Insight;
-use crate::encode::cells::Cells;
 use crate::model::answered::Prediction;
-use crate::row_set::RowSet;
-use crate::target::Targets;
-use crate::{Encoding, Result};
+use crate::{Cells, Encoding, Result, RowSet, Targets};
 
 /// A row and its answer.
 #[derive(Clone, Debug, PartialEq)]

@@ -6,9 +6,8 @@ use std::collections::BTreeMap;
 use nn_stats::CalibrationBin;
 
 use super::Insight;
-use crate::Decision;
 use crate::model::answered::{Answered, Prediction};
-use crate::target::Targets;
+use crate::{Decision, Targets};
 
 /// How well one class is told from all others; see [`Insight::roc`].
 #[derive(Clone, Debug, PartialEq)]

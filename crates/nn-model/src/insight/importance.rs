@@ -7,8 +7,7 @@ use rand::seq::SliceRandom;
 
 use super::Insight;
 use super::trial::{Trial, affordable_rows};
-use crate::Result;
-use crate::row_set::RowSet;
+use crate::{Result, RowSet};
 
 /// The multiply-adds to spend on all inputs, unless the fewest rows take more.
 const WORK: f64 = 4e10;

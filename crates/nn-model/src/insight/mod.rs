@@ -43,12 +43,12 @@ pub use self::effects::{Effect, Grid};
 pub use self::fit::{Curve, Fit, Surface};
 pub use self::importance::{Importance, Measure, Reliance};
 use crate::checks::suspect_cells::coded_targets;
-use crate::encode::cells::{CellReader, Cells};
+use crate::encode::cells::CellReader;
 use crate::model::answered::Answered;
-use crate::row_set::RowSet;
-use crate::target::Targets;
-use crate::train::examples::{Dataset, Examples};
-use crate::{Error, Evaluation, Input, Misuse, Model, Plan, Result, Score, Trained};
+use crate::{
+    Cells, Dataset, Error, Evaluation, Examples, Input, Misuse, Model, Plan, Result, RowSet, Score,
+    Targets, Trained,
+};
 
 /// A model's answers to rows whose targets are known.
 #[derive(Debug)]

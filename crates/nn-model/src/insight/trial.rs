@@ -3,9 +3,7 @@
 use ndarray::Array2;
 
 use super::Insight;
-use crate::encode::cells::Cells;
-use crate::row_set::RowSet;
-use crate::{Error, Model, Result};
+use crate::{Cells, Error, Model, Result, RowSet};
 
 /// Some rows of a table, in any order and any number of times.
 pub(super) struct Trial<'i, 'a> {

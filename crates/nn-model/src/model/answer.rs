@@ -7,11 +7,11 @@ use ndarray::Array2;
 use nn_data::{Block, Exact, Reader, Stream, Want};
 
 use crate::encode::cells::CellReader;
-use crate::row_set::RowSet;
 use crate::target::decision::decide;
 use crate::text::cell;
 use crate::{
-    Decoding, Error, Interval, Layout, Misuse, Model, Note, Precision, Result, Scale, Setting,
+    Decoding, Error, Interval, Layout, Misuse, Model, Note, Precision, Result, RowSet, Scale,
+    Setting,
 };
 
 /// About how many numbers are held for a block of rows.
@@ -42,7 +42,7 @@ impl Model {
     }
 
     /// As [`Self::answer`], for a pipe or a person: the rows that have arrived are answered before
-    /// more are awaited. `notify` hears of each kind of doubtful cell when it first comes, and again
+    /// more are awaited. `notify` hears of each kind of odd cell when it first comes, and again
     /// at the end if more have.
     pub fn answer_as_they_come(
         &self,

@@ -2,11 +2,8 @@
 
 use ndarray::{Array2, ArrayRef2, Axis};
 
-use crate::encode::cells::Cells;
-use crate::row_set::RowSet;
-use crate::target::Targets;
 use crate::target::decision::decide;
-use crate::{Decision, Description, Model, Result};
+use crate::{Cells, Decision, Description, Model, Result, RowSet, Targets};
 
 /// The most probabilities that are computed at a time, and the most that are kept of over two classes.
 const MOST_PROBABILITIES: usize = 4_000_000;

@@ -8,13 +8,12 @@ use nn_core::{ActivationFunction, Float, Network};
 use nn_data::Table;
 
 use crate::device::Runner;
-use crate::encode::cells::{CellReader, Cells};
+use crate::encode::cells::CellReader;
 use crate::encode::features::{Features, are_signals, expand};
 use crate::encode::signals::{Signal, first_non_finite};
-use crate::row_set::RowSet;
 use crate::target::classes;
 use crate::target::decision::decide;
-use crate::{Description, Error, Members, Misuse, Model, Result};
+use crate::{Cells, Description, Error, Members, Misuse, Model, Result, RowSet};
 
 /// About how many features are computed at a time, so that they stay in the second-level cache.
 const TILE_VALUES: usize = 1 << 16;

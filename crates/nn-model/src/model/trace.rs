@@ -8,9 +8,8 @@ use nn_data::Table;
 use crate::encode::cells::CellReader;
 use crate::encode::features::{Features, expand};
 use crate::encode::signals::Signal;
-use crate::row_set::RowSet;
 use crate::target::decision::decide;
-use crate::{Encoding, Error, Members, Misuse, Model, Result, Schema};
+use crate::{Encoding, Error, Members, Misuse, Model, Result, RowSet, Schema};
 
 /// Every value that a model computes for one row.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]

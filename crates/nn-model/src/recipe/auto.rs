@@ -85,7 +85,7 @@ fn configs(context: Context) -> Result<Vec<Config>> {
     let is_shaped =
         settings.hidden.is_some() || !settings.activations.is_empty() || settings.dropout.is_some();
     let all = [linear, brief, thorough, sparse].into_iter().skip(is_shaped.into());
-    let mut all = all.map(|config| config.overruled(settings).narrowed(context));
+    let mut all = all.map(|config| config.settled(context));
     // If the smallest does not fit `max_parameters`, none does.
     let first = all.next().transpose()?;
     Ok(first.into_iter().chain(all.flatten()).collect())
@@ -104,16 +104,13 @@ fn blended<F: Stored>(context: Context) -> Result<(Ensemble, f64)> {
     candidates.iter_mut().for_each(Candidate::merge_if_linear);
 
     let (held, mut rows) = (candidates[0].held(), candidates[0].trained_rows());
-    let scorer = Scorer::new(problem, &data, &held);
+    let scorer = Scorer::new(&data, &held);
     let mut weights = scorer.weights(&Vec::from_iter(candidates.iter().map(Candidate::held_sums)));
     let size =
         kept(&weights).map(|k| candidates[k].networks.len() * configs[k].parameters(problem));
     let is_too_large = size.sum::<usize>() > context.settings.max_parameters.unwrap_or(usize::MAX);
     if is_too_large {
-        candidates
-            .iter_mut()
-            .zip(&configs)
-            .for_each(|(it, config)| it.truncate(config.room(context)));
+        candidates.iter_mut().zip(&configs).for_each(|(it, kind)| it.truncate(kind.room(context)));
     }
     let sums = Vec::from_iter(candidates.iter().map(Candidate::held_sums));
     let losses = Vec::from_iter(sums.iter().map(|sums| scorer.loss(sums)));
@@ -126,7 +123,13 @@ fn blended<F: Stored>(context: Context) -> Result<(Ensemble, f64)> {
 
     let mut notes = vec![describe(&candidates, &weights)];
     if (folds.must_refit || (is_too_large && folds.may_refit)) && kept(&weights).next().is_some() {
-        if refit(context, &data, &configs, &mut candidates, &weights)? {
+        let again = Vec::from_iter(
+            kept(&weights)
+                .map(|k| (configs[k].for_refit(&candidates[k].run), candidates[k].networks.len())),
+        );
+        let requests = Vec::from_iter(again.iter().map(|(it, count)| Request::new(it, *count)));
+        if let Some(refitted) = context.refit(&data, &requests)? {
+            kept(&weights).zip(refitted).for_each(|(k, new)| candidates[k].networks = new);
             rows = problem.training.rows.len();
         } else if folds.must_refit {
             notes.push(Finding::NotRefitted.warning());
@@ -166,23 +169,6 @@ fn kept(weights: &[f64]) -> impl Iterator<Item = usize> {
     (0..weights.len()).filter(|&kind| weights[kind] > 0.0)
 }
 
-/// Replaces the kept kinds' networks with as many that are trained on all rows, unless the run ends
-/// first. Returns whether it did.
-fn refit<F: Float>(
-    context: Context,
-    data: &Data<F>,
-    configs: &[Config],
-    candidates: &mut [Candidate<F>],
-    weights: &[f64],
-) -> Result<bool> {
-    let again = |k: usize| (configs[k].for_refit(&candidates[k].run), candidates[k].networks.len());
-    let again = Vec::from_iter(kept(weights).map(again));
-    let requests = Vec::from_iter(again.iter().map(|(config, count)| Request::new(config, *count)));
-    let Some(refitted) = context.refit(data, &requests)? else { return Ok(false) };
-    kept(weights).zip(refitted).for_each(|(k, networks)| candidates[k].networks = networks);
-    Ok(true)
-}
-
 /// The networks of the kinds that have weight, and each one's part of its kind's weight.
 fn share_out<F: Stored>(kinds: Vec<Vec<Network<F>>>, weights: &[f64]) -> (Members, Vec<f64>) {
     // A model needs a member, even if it has no say.
@@ -210,23 +196,19 @@ fn describe<F: Float>(candidates: &[Candidate<F>], weights: &[f64]) -> Note {
 
 /// With no rows to spare: a straight fit if it is all but exact, or else networks that fit each row.
 fn unvalidated<F: Stored>(context: Context) -> Result<Ensemble> {
-    let (problem, folds) = (context.problem, &context.problem.folds.all);
+    let folds = &context.problem.folds.all;
     let (data, rows) = (Data::<F>::new(context)?, &folds[0].train);
     if smooth::is_allowed(context) && context.settings.hidden.is_none() {
-        let config = Config { method: Method::Lbfgs, ..Config::BARE }
-            .overruled(context.settings)
-            .narrowed(context)?;
+        let config = Config { method: Method::Lbfgs, ..Config::BARE }.settled(context)?;
         let line = context.train_one("training", &data, folds, Request::new(&config, 1))?;
-        let scorer = Scorer::new(problem, &data, rows);
-        if scorer.loss(&data.outputs(&line.networks[0], &problem.features.all, rows))
-            <= 0.01 * scorer.guess_loss()
-        {
+        let scorer = Scorer::new(&data, rows);
+        if scorer.loss(&data.outputs(&line.networks[0], rows)) <= 0.01 * scorer.guess_loss() {
             return Ok(line.into_mean());
         }
     }
     let hidden = vec![32; context.settings.activations.len().max(2)];
     let config = Config { name: "close", hidden, ..descent(rows.len(), 1.0, 500) };
-    let config = config.overruled(context.settings).narrowed(context)?;
+    let config = config.settled(context)?;
     let request = Request::new(&config, config.room(context).min(MEMBERS));
     Ok(context.train_one("training", &data, folds, request)?.into_mean())
 }

@@ -28,7 +28,8 @@ pub(super) struct Scorer<'a> {
 }
 
 impl<'a> Scorer<'a> {
-    pub fn new<F: Float>(problem: &'a Problem, data: &Data<F>, held: &RowSet) -> Self {
+    pub fn new<F: Float>(data: &Data<'a, F>, held: &RowSet) -> Self {
+        let problem = data.problem;
         let sample = RowSet::All(held.len()).sample((MOST_VALUES / problem.head.outputs).max(1000));
         let places = held.at(&sample);
         let weights = data.weights(&places).map(Vec::from);

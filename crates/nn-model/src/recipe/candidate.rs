@@ -5,9 +5,8 @@ use nn_core::{Float, Network};
 
 use super::member::Member;
 use super::{Ensemble, Stored};
-use crate::row_set::RowSet;
 use crate::validation::folds::Fold;
-use crate::{Result, Run};
+use crate::{Result, RowSet, Run};
 
 /// A fulfilled [`Request`](super::scheduler::Request).
 pub(super) struct Candidate<'f, F: Float> {

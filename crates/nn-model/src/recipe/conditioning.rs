@@ -9,11 +9,9 @@ use nn_core::{Float, Network, Parameters};
 
 use super::data::Data;
 use super::problem::{EncodedRows, Problem};
-use crate::Result;
 use crate::checks::association::Sample;
-use crate::encode::cells::Cells;
 use crate::encode::features::{Feature, Formula};
-use crate::row_set::RowSet;
+use crate::{Cells, Result, RowSet};
 
 /// A column's gain is its explained share, plus this much of the best column's, to this power.
 const FLOOR: f64 = 0.02;
@@ -52,11 +50,8 @@ impl Conditioned {
 }
 
 /// From the rows at `places` alone.
-pub(super) fn conditioned<F: Float>(
-    problem: &Problem,
-    data: &Data<F>,
-    places: &RowSet,
-) -> Conditioned {
+pub(super) fn conditioned<F: Float>(data: &Data<F>, places: &RowSet) -> Conditioned {
+    let problem = data.problem;
     let EncodedRows { rows, cells, truth, .. } = &problem.training;
     let rows = rows.at(&places.sample(1 << 16));
     let sample = Sample::new(truth, &rows);

@@ -118,33 +118,35 @@ impl Config {
             .map_or(usize::MAX, |most| most / self.parameters(context.problem))
     }
 
-    /// Narrows the hidden layers, unless the user gave them, until one network is within
-    /// `max_parameters`. Fails if that cannot be done.
-    pub fn narrowed(mut self, context: Context) -> Result<Self> {
-        let most = context.settings.max_parameters.unwrap_or(usize::MAX);
-        while self.parameters(context.problem) > most {
-            let widest = self.hidden.iter_mut().max_by_key(|width| **width);
-            match widest.filter(|_| context.settings.hidden.is_none()) {
+    /// [Overruled](Self::overruled), and with the hidden layers narrowed, unless the user gave them,
+    /// until one network is within `max_parameters`. Fails if that cannot be done.
+    pub fn settled(self, Context { problem, settings, .. }: Context) -> Result<Self> {
+        let mut config = self.overruled(settings);
+        let most = settings.max_parameters.unwrap_or(usize::MAX);
+        while config.parameters(problem) > most {
+            let widest = config.hidden.iter_mut().max_by_key(|width| **width);
+            match widest.filter(|_| settings.hidden.is_none()) {
                 Some(width @ 2..) => *width -= 1,
-                Some(_) => self.hidden.clear(),
+                Some(_) => config.hidden.clear(),
                 None => {
-                    let needed = self.parameters(context.problem);
+                    let needed = config.parameters(problem);
                     return Misuse::TooManyParameters { needed, most }.refuse();
                 }
             }
             // Few units have none to spare.
-            if self.hidden.iter().all(|&width| width < 32) {
-                self.dropout = context.settings.dropout.unwrap_or(0.0);
+            if config.hidden.iter().all(|&width| width < 32) {
+                config.dropout = settings.dropout.unwrap_or(0.0);
             }
         }
-        Ok(self)
+        Ok(config)
     }
 
     /// An untrained network, whose last layer has no activation.
     pub fn network<F: Float>(&self, context: Context, seed: u64) -> Result<Network<F>> {
-        let mut activations = match (&context.settings.activations[..], self.hidden.len()) {
+        let Context { problem, settings, .. } = context;
+        let mut activations = match (&settings.activations[..], self.hidden.len()) {
             ([], layers) => vec![self.activation; layers],
-            (_, 0) if context.settings.hidden.is_some() => {
+            (_, 0) if settings.hidden.is_some() => {
                 return Misuse::ActivationWithoutLayer.refuse();
             }
             (&[one], layers) => vec![one; layers],
@@ -154,21 +156,17 @@ impl Config {
             }
         };
         activations.push(Activation::Identity);
-        let mut network = Network::from_parts(
-            Parameters::zeros(&self.trained_widths(context.problem))?,
-            activations,
-        )?;
+        let mut network =
+            Network::from_parts(Parameters::zeros(&self.trained_widths(problem))?, activations)?;
         match self.initializer {
-            Some(it) if context.settings.random_biases => {
-                network.initialize(&RandomBiases(it), seed)
-            }
+            Some(it) if settings.random_biases => network.initialize(&RandomBiases(it), seed),
             Some(initializer) => network.initialize(&initializer, seed),
             None => {
                 // With one layer, there is no symmetry to break.
                 if !self.is_linear() {
                     network.initialize(&FanIn, seed);
                 }
-                let guess = context.problem.baseline.mapv(F::of);
+                let guess = problem.baseline.mapv(F::of);
                 network.parameters_mut().layer_mut(self.hidden.len()).bias.assign(&guess);
             }
         }
@@ -177,8 +175,8 @@ impl Config {
 
     /// A trainer for `epochs` epochs, which refuses the settings that the method cannot honour.
     pub fn trainer<'a, F: Float>(&self, context: Context, epochs: usize) -> Result<Trainer<'a, F>> {
-        let settings = context.settings;
-        let mut trainer = (Trainer::new().loss(context.problem.head.loss).epochs(epochs))
+        let Context { problem, settings, .. } = context;
+        let mut trainer = (Trainer::new().loss(problem.head.loss).epochs(epochs))
             .schedule(self.schedule)
             .dropout(self.dropout)
             .input_dropout(self.input_dropout);
@@ -222,6 +220,7 @@ impl Config {
 
     /// The record of a member that was trained on this many rows.
     pub fn record(&self, context: Context, history: &History, rows: usize) -> Run {
+        let Context { problem, settings, .. } = context;
         use Optimizer::{Momentum, Nesterov};
         let optimizer =
             if let Method::Descent(optimizer) = self.method { Some(optimizer) } else { None };
@@ -233,8 +232,8 @@ impl Config {
             held_out_loss: None,
             hidden: self.hidden.clone(),
             initializer: self.initializer.map_or("fan-in", |it| it.name()).into(),
-            random_biases: self.initializer.is_none() || context.settings.random_biases,
-            loss: context.problem.head.loss.to_string(),
+            random_biases: self.initializer.is_none() || settings.random_biases,
+            loss: problem.head.loss.to_string(),
             optimizer: self.method.to_string(),
             momentum,
             weight_decay: self.weight_decay,

@@ -11,11 +11,11 @@ use super::blend::{Scorer, lowest};
 use super::candidate::Candidate;
 use super::config::Config;
 use super::data::Data;
-use super::problem::Problem;
 use super::scheduler::Request;
 use super::{Context, Ensemble, Stored, auto, plain, smooth};
-use crate::row_set::RowSet;
-use crate::{Description, Evaluation, Finding, Method, Misuse, Model, Recipe, Result, Score};
+use crate::{
+    Description, Evaluation, Finding, Method, Misuse, Model, Recipe, Result, RowSet, Score,
+};
 
 /// The longer parts of the way that are tried.
 const STRIDES: [f64; 3] = [0.25, 0.5, 1.0];
@@ -43,8 +43,7 @@ pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemb
         }
     }
     let held = RowSet::Picked(folds[..tuned.len()].iter().flat_map(|it| it.held.iter()).collect());
-    let path =
-        Interpolation { problem, old, data: &data, starts: &starts, tuned: &tuned, held: &held };
+    let path = Interpolation { old, data: &data, starts: &starts, tuned: &tuned, held: &held };
 
     let mut rows = tuned[0].trained_rows();
     let new_rows = problem.training.rows.len();
@@ -75,7 +74,7 @@ pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemb
             notes.push(Finding::ScoreStands.decision());
         }
     }
-    let scorer = (stride == 1.0 && held.len() > 0).then(|| Scorer::new(problem, &data, &held));
+    let scorer = (stride == 1.0 && held.len() > 0).then(|| Scorer::new(&data, &held));
     if scorer.is_some_and(|scorer| scorer.loss(&held_sums) > scorer.guess_loss()) {
         notes.push(Finding::CouldNotFollow.warning());
     }
@@ -107,9 +106,8 @@ fn moved<F: Float>(starts: &[Network<F>], ends: &[Network<F>], stride: f64) -> V
 
 /// From the old members to those that were trained on each fold.
 struct Interpolation<'a, F: Float> {
-    problem: &'a Problem<'a>,
     old: &'a Description,
-    data: &'a Data<F>,
+    data: &'a Data<'a, F>,
     starts: &'a [Network<F>],
     tuned: &'a [Candidate<'a, F>],
     held: &'a RowSet,
@@ -119,7 +117,7 @@ impl<F: Float> Interpolation<'_, F> {
     /// The sums for the held-out rows, this part of the way along.
     fn sums(&self, stride: f64) -> Array2<f64> {
         let mut all = Array2::zeros((0, self.old.bias.len()));
-        for (tuned, fold) in self.tuned.iter().zip(&self.problem.folds.all) {
+        for (tuned, fold) in self.tuned.iter().zip(&self.data.problem.folds.all) {
             let sums = self.blend(&moved(self.starts, &tuned.networks, stride), &fold.held);
             all.append(Axis(0), sums.view()).expect("they are equally wide");
         }
@@ -131,10 +129,7 @@ impl<F: Float> Interpolation<'_, F> {
         let Description { bias, weights, .. } = self.old;
         let mut sums = Array2::zeros((places.len(), bias.len())) + Array1::from(bias.clone());
         for (network, &weight) in members.iter().zip(weights) {
-            sums.scaled_add(
-                weight,
-                &self.data.outputs(network, &self.problem.features.all, places),
-            );
+            sums.scaled_add(weight, &self.data.outputs(network, places));
         }
         sums
     }
@@ -142,7 +137,7 @@ impl<F: Float> Interpolation<'_, F> {
     /// Whether `members` answer the new rows so nearly as the old ones do that an `earlier` score
     /// still holds.
     fn is_slight(&self, members: &[Network<F>], earlier: &Evaluation) -> bool {
-        let places = RowSet::All(self.problem.training.rows.len()).sample(1000);
+        let places = RowSet::All(self.data.problem.training.rows.len()).sample(1000);
         let answers = [self.starts, members].map(|it| self.old.answers(&self.blend(it, &places)));
         let [Ok(before), Ok(after)] = answers else { return false };
         let moves = (after - before).pow2().sum_axis(Axis(0)) / places.len() as f64;
@@ -160,7 +155,7 @@ impl<F: Float> Interpolation<'_, F> {
         if self.held.len() < FEWEST_COMPARED {
             return share;
         }
-        let scorer = Scorer::new(self.problem, self.data, self.held);
+        let scorer = Scorer::new(self.data, self.held);
         let best = |mut tried: Vec<(f64, Array2<f64>)>| {
             tried.swap_remove(lowest(&Vec::from_iter(tried.iter().map(|it| scorer.loss(&it.1)))))
         };
@@ -177,7 +172,7 @@ impl<F: Float> Interpolation<'_, F> {
         if self.held.len() == 0 {
             return Ok(false);
         }
-        let now = self.problem.score(self.old, self.held, &self.sums(0.0))?.2;
+        let now = self.data.problem.score(self.old, self.held, &self.sums(0.0))?.2;
         let [loss, earlier_loss] = [&now, earlier].map(|evaluation| match evaluation.score {
             Score::Numbers { rmse, .. } => rmse * rmse,
             Score::Classes { log_loss, .. } => log_loss,

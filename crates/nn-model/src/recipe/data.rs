@@ -8,12 +8,10 @@ use nn_core::kernels::{Buffer, Tile, copy, gather_rows, team};
 use nn_core::{Float, Network, Source};
 
 use super::Context;
-use super::problem::EncodedRows;
+use super::problem::{EncodedRows, Problem};
 use crate::encode::features::{Feature, are_signals, expand};
 use crate::encode::signals::{Signal, tabulate};
-use crate::row_set::RowSet;
-use crate::target::Targets;
-use crate::{Result, Scale};
+use crate::{Result, RowSet, Targets};
 
 /// Fewer cells are encoded sooner than a thread starts.
 const CELLS_WORTH_THREADS: usize = 1 << 18;
@@ -21,39 +19,36 @@ const CELLS_WORTH_THREADS: usize = 1 << 18;
 const TILE_VALUES: usize = 1 << 18;
 
 /// The training examples, and after them those of a validation table.
-pub(super) struct Data<F: Float> {
+pub(super) struct Data<'a, F: Float> {
+    pub problem: &'a Problem<'a>,
     signals: Tile<F>,
     /// Empty for classes.
     numbers: Tile<F>,
     /// Spelled out a tile at a time, so that memory does not grow with the classes.
     classes: Vec<u32>,
     weights: Option<Vec<f64>>,
-    outputs: usize,
 }
 
-impl<F: Float> Data<F> {
-    pub fn new(Context { problem, settings, .. }: Context) -> Result<Self> {
+impl<'p, F: Float> Data<'p, F> {
+    pub fn new(Context { problem, settings, .. }: Context<'p>) -> Result<Self> {
         let parts = || [&problem.training].into_iter().chain(&problem.validation);
         let rows: usize = parts().map(|part| part.rows.len()).sum();
         let weights = problem.training.weights.map(|_| Vec::with_capacity(rows));
-        let outputs = problem.head.outputs;
         let signals = matrix(rows, problem.features.signals)?;
-        let numbers = matrix(if problem.has_classes() { 0 } else { rows }, outputs)?;
-        let mut data = Self { signals, numbers, classes: Vec::new(), weights, outputs };
+        let numbers = matrix(if problem.has_classes() { 0 } else { rows }, problem.head.outputs)?;
+        let mut data = Self { problem, signals, numbers, classes: Vec::new(), weights };
         let is_large = rows * problem.features.signals >= CELLS_WORTH_THREADS;
         let most = settings.threads.unwrap_or(usize::MAX);
         team::with_threads(if is_large { most.min(team::cores()) } else { 1 }, || {
             parts().try_fold(0, |top, part| {
-                data.add(part, &problem.scales, top)
-                    .map(|()| top + part.rows.len())
-                    .map_err(&part.overflow)
+                data.add(part, top).map(|()| top + part.rows.len()).map_err(&part.overflow)
             })
         })?;
         Ok(data)
     }
 
     /// Fills the rows from `top`, or gives a row that overflows.
-    fn add(&mut self, part: &EncodedRows, scales: &[Scale], top: usize) -> Result<(), usize> {
+    fn add(&mut self, part: &EncodedRows, top: usize) -> Result<(), usize> {
         let (rows, band) = (part.rows, Slice::from(top..top + part.rows.len()));
         tabulate(&part.signals, rows, &mut self.signals.slice_axis_mut(Axis(0), band))?;
         if let Some(weights) = &mut self.weights {
@@ -64,7 +59,8 @@ impl<F: Float> Data<F> {
                 self.classes.extend(rows.iter().map(|row| labels.codes[row]))
             }
             Targets::Numbers(columns) => {
-                let signals = columns.iter().zip(scales).map(|(y, &it)| Signal::Target(y, it));
+                let signals =
+                    columns.iter().zip(&self.problem.scales).map(|(y, &it)| Signal::Target(y, it));
                 let mut band = self.numbers.slice_axis_mut(Axis(0), band);
                 tabulate(&Vec::from_iter(signals), rows, &mut band)?;
             }
@@ -85,19 +81,14 @@ impl<F: Float> Data<F> {
 
     /// The targets, as the networks see them, of the rows at these `places`.
     pub fn targets(&self, places: &RowSet) -> Array2<f64> {
-        let mut targets = Array2::zeros((places.len(), self.outputs));
+        let mut targets = Array2::zeros((places.len(), self.problem.head.outputs));
         self.fill_targets(&Vec::from_iter(places.iter()), &mut targets);
         targets.mapv(F::as_f64)
     }
 
     /// A network's outputs for the rows at `places`.
-    pub fn outputs(
-        &self,
-        network: &Network<F>,
-        features: &[Feature],
-        places: &RowSet,
-    ) -> Array2<f64> {
-        let view = self.view(places, &features[..network.inputs()]);
+    pub fn outputs(&self, network: &Network<F>, places: &RowSet) -> Array2<f64> {
+        let view = self.view(places, &self.problem.features.all[..network.inputs()]);
         let mut outputs = Array2::zeros((places.len(), network.outputs()));
         let tile_rows = TILE_VALUES.div_ceil(network.inputs()).next_multiple_of(64);
         for (index, mut tile) in outputs.axis_chunks_iter_mut(Axis(0), tile_rows).enumerate() {
@@ -111,7 +102,7 @@ impl<F: Float> Data<F> {
     fn fill_targets(&self, places: &[usize], targets: &mut ArrayRef2<F>) {
         if self.classes.is_empty() {
             gather_rows(&self.numbers, places, targets);
-        } else if self.outputs == 1 {
+        } else if self.problem.head.outputs == 1 {
             targets.iter_mut().zip(places).for_each(|(t, &at)| *t = F::of(self.classes[at].into()));
         } else {
             targets.fill(F::zero());
@@ -133,7 +124,7 @@ fn matrix<F: Float>(rows: usize, columns: usize) -> Result<Tile<F>> {
 
 /// Some features of some rows.
 pub(super) struct View<'a, F: Float> {
-    data: &'a Data<F>,
+    data: &'a Data<'a, F>,
     places: &'a RowSet,
     features: &'a [Feature],
     is_expanded: bool,
@@ -160,7 +151,7 @@ impl<F: Float> View<'_, F> {
     }
 
     #[inline(never)]
-    fn fill_by_way_of_scratch(
+    fn fill_by_scratch(
         &self,
         rows: &[usize],
         inputs: &mut ArrayRef2<F>,
@@ -204,7 +195,7 @@ impl<F: Float> Source<F> for View<'_, F> {
     }
 
     fn targets(&self) -> usize {
-        self.data.outputs
+        self.data.problem.head.outputs
     }
 
     fn fill(&self, rows: &[usize], inputs: &mut ArrayRef2<F>, targets: &mut ArrayRef2<F>) {
@@ -212,7 +203,7 @@ impl<F: Float> Source<F> for View<'_, F> {
             gather_rows(&self.data.signals, rows, inputs);
             self.data.fill_targets(rows, targets);
         } else {
-            self.fill_by_way_of_scratch(rows, inputs, targets);
+            self.fill_by_scratch(rows, inputs, targets);
         }
     }
 

@@ -43,7 +43,7 @@ pub(super) struct Member<F: Float> {
 /// What the jobs of one stage share.
 pub(super) struct Stage<'a, F: Float> {
     context: Context<'a>,
-    data: &'a Data<F>,
+    data: &'a Data<'a, F>,
     folds: &'a [Fold],
     /// For each fold, found by the first job that needs them.
     conditioned: Vec<OnceLock<Conditioned>>,
@@ -53,7 +53,7 @@ pub(super) struct Stage<'a, F: Float> {
 impl<'a, F: Float> Stage<'a, F> {
     pub fn new(
         context: Context<'a>,
-        data: &'a Data<F>,
+        data: &'a Data<'a, F>,
         folds: &'a [Fold],
         threads_each: usize,
     ) -> Self {
@@ -79,8 +79,8 @@ impl<'a, F: Float> Stage<'a, F> {
         }?;
         let (inputs, all) = (config.widths(problem)[0], &problem.features.all);
         let telling = config.is_conditioned.then(|| {
-            let conditioned = self.conditioned[job.fold]
-                .get_or_init(|| conditioned(problem, self.data, &fold.train));
+            let conditioned =
+                self.conditioned[job.fold].get_or_init(|| conditioned(self.data, &fold.train));
             let places = conditioned.most_telling(network.inputs(), inputs);
             (Vec::from_iter(places.iter().map(|&place| conditioned.features[place])), places)
         });
@@ -101,7 +101,7 @@ impl<'a, F: Float> Stage<'a, F> {
             network = fold_in(&network, features, places, inputs)?;
         }
         average_unseen(&mut network, &problem.level_shares);
-        let outputs = self.data.outputs(&network, all, &fold.held);
+        let outputs = self.data.outputs(&network, &fold.held);
         Ok(Member { network, outputs, run: config.record(context, &history, fold.train.len()) })
     }
 

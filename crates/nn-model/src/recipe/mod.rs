@@ -21,8 +21,7 @@ use nn_core::{Float, Network};
 
 use self::problem::Problem;
 use crate::device::OpenDevice;
-use crate::row_set::RowSet;
-use crate::{Members, Monitor, Note, Precision, Recipe, Result, Run, Settings};
+use crate::{Members, Monitor, Note, Precision, Recipe, Result, RowSet, Run, Settings};
 
 /// What every step of a recipe needs.
 #[derive(Clone, Copy)]

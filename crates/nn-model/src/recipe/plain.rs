@@ -13,7 +13,7 @@ const HIDDEN: [usize; 2] = [64, 64];
 const MANY_INPUTS: f64 = 2000.0;
 
 pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
-    let (config, data) = (config(context).narrowed(context)?, Data::<F>::new(context)?);
+    let (config, data) = (config(context).settled(context)?, Data::<F>::new(context)?);
     Ok(context
         .train_one("training", &data, &context.problem.folds.all, Request::new(&config, 1))?
         .into_mean())

@@ -2,15 +2,12 @@
 
 use ndarray::{Array1, Array2};
 
-use crate::encode::cells::Cells;
 use crate::encode::features::Features;
 use crate::encode::signals::Signal;
 use crate::model::answered::Answered;
-use crate::row_set::RowSet;
-use crate::target::Targets;
 use crate::target::head::Head;
 use crate::validation::folds::Folds;
-use crate::{Description, Error, Evaluation, Result, Scale};
+use crate::{Cells, Description, Error, Evaluation, Result, RowSet, Scale, Targets};
 
 /// What to learn. A *place* counts the training rows, and after them the validation rows.
 pub(crate) struct Problem<'a> {

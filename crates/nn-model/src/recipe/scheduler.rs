@@ -185,7 +185,8 @@ impl<F: Float> Scheduler<'_, F> {
     /// A schedule must run to its end to be of use, so a job that the time limit would cut short
     /// gets fewer epochs from the start.
     fn epochs(&self, index: usize) -> usize {
-        let (Job { config, progress, .. }, pace) = (&self.jobs[index], *self.pace());
+        let Job { config, progress, .. } = &self.jobs[index];
+        let pace = *self.pace();
         let can_plan = config.schedule != Schedule::Constant && pace.work > 0.0;
         let Some(deadline) = self.context.deadline.filter(|_| can_plan) else {
             return config.epochs;

@@ -55,9 +55,8 @@ fn shaped(context: Context, rows: usize, hidden: &[usize], activation: Activatio
         ..Config::BARE
     };
     let most = if config.method == Method::Lbfgs { 10 * MOST_ITERATIONS } else { MOST_ITERATIONS };
-    config.epochs = ((STAGE_WORK / config.work_per_epoch(&config.widths(context.problem), rows))
-        as usize)
-        .clamp(FEWEST_ITERATIONS, most);
+    let work = config.work_per_epoch(&config.widths(context.problem), rows);
+    config.epochs = ((STAGE_WORK / work) as usize).clamp(FEWEST_ITERATIONS, most);
     config
 }
 
@@ -76,12 +75,8 @@ pub(super) fn challenge(context: Context, blend: Ensemble, unexplained: f64) -> 
     if !is_allowed(context) || context.is_over() {
         return Ok(blend);
     }
-    let Ok(config) = config_for_noise(context, rows.min(MOST_ROWS))
-        .overruled(context.settings)
-        .narrowed(context)
-    else {
-        return Ok(blend);
-    };
+    let noisy = config_for_noise(context, rows.min(MOST_ROWS));
+    let Ok(config) = noisy.settled(context) else { return Ok(blend) };
     // The dearer the probe, the less noise the blend must have found. On few rows a blend is poor
     // even without noise.
     let work = PROBE_ITERATIONS as f64
@@ -120,18 +115,18 @@ fn contest<F: Stored>(
     };
 
     let probes = context.train("trying a smooth fit", &data, &folds[..1], &requests(&probe))?;
-    let scorer = Scorer::new(context.problem, &data, &folds[0].held);
+    let scorer = Scorer::new(&data, &folds[0].held);
     let to_beat = scorer.loss(&blend.held_sums);
     if probes.iter().all(|probe| scorer.loss(&probe.held_sums()) > 1.1 * to_beat) {
         return Ok(None);
     }
 
     let is_exact = scorer.loss(&probes[0].held_sums()) < EXACT * scorer.guess_loss();
-    let exact = config(context, folds[0].train.len()).overruled(context.settings).narrowed(context);
+    let exact = config(context, folds[0].train.len()).settled(context);
     let curve = exact.ok().filter(|_| is_exact).unwrap_or(curve);
     let (trial, folds) = for_folds(context, &curve, &folds);
     let mut tried = context.train("fitting", &data, folds, &requests(&trial))?;
-    let scorer = Scorer::new(context.problem, &data, &tried[0].held());
+    let scorer = Scorer::new(&data, &tried[0].held());
     let losses = Vec::from_iter(tried.iter().map(|candidate| scorer.loss(&candidate.held_sums())));
     let to_beat = scorer.loss(&blend.held_sums);
     // A line that is as good is better, since it holds beyond the training range. A network must
@@ -150,7 +145,7 @@ pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
     let mut config = config(context, context.problem.folds.all[0].train.len());
     // L-BFGS has no regularisation of its own.
     config.keeps_best = config.method == Method::Lbfgs;
-    let config = config.overruled(context.settings).narrowed(context)?;
+    let config = config.settled(context)?;
     let (data, folds) = (Data::<F>::new(context)?, folds(context, usize::MAX));
     let (trial, folds) = for_folds(context, &config, &folds);
     let candidate = context.train_one("fitting", &data, folds, Request::new(&trial, 1))?;
@@ -170,10 +165,8 @@ fn for_folds<'f>(context: Context, config: &Config, folds: &'f [Fold]) -> (Confi
         false => ENOUGH_HELD.div_ceil(folds[0].held.len().max(1)).min(folds.len()),
     };
     let shared = (config.epochs / folds.len()).max(FEWEST_ITERATIONS);
-    (
-        Config { epochs: context.settings.epochs.unwrap_or(shared), ..config.clone() },
-        &folds[..needed],
-    )
+    let epochs = context.settings.epochs.unwrap_or(shared);
+    (Config { epochs, ..config.clone() }, &folds[..needed])
 }
 
 /// The first of the candidate's networks continued on all rows, or else their mean.
@@ -184,16 +177,15 @@ fn finish<F: Stored>(
     mut candidate: Candidate<F>,
     most_rows: usize,
 ) -> Result<Ensemble> {
-    if context.problem.folds.split.is_some() {
-        let loss =
-            Scorer::new(context.problem, data, &candidate.held()).loss(&candidate.held_sums());
+    let folds = context.problem.folds;
+    if folds.split.is_some() {
+        let loss = Scorer::new(data, &candidate.held()).loss(&candidate.held_sums());
         candidate.run.held_out_loss = Some(loss).filter(|loss| loss.is_finite());
     }
     candidate.truncate(config.room(context));
     // Where held-out rows stopped the fit, the mean of the folds' networks is the safer model.
-    let wants_refit =
-        context.problem.folds.must_refit || (context.problem.folds.may_refit && !config.keeps_best);
-    if !wants_refit || context.problem.folds.split.is_none() || context.is_over() {
+    let wants_refit = folds.must_refit || (folds.may_refit && !config.keeps_best);
+    if !wants_refit || folds.split.is_none() || context.is_over() {
         return Ok(candidate.into_mean());
     }
     let whole = [Fold::whole(context.problem.training.rows.len()).thinned(most_rows)];

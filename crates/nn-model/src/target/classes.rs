@@ -13,9 +13,9 @@ use super::decision::decide;
 use super::score::defined;
 use crate::checks::suspect_cells;
 use crate::model::answered::Prediction;
-use crate::row_set::RowSet;
-use crate::train::examples::Examples;
-use crate::{Decision, Decoding, Description, Evaluation, Finding, Note, Score, Target};
+use crate::{
+    Decision, Decoding, Description, Evaluation, Examples, Finding, Note, RowSet, Score, Target,
+};
 
 /// The most classes in a target.
 pub(crate) const MOST_CLASSES: usize = 10_000;

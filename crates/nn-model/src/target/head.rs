@@ -6,8 +6,7 @@ use ndarray::{Array1, Array2, ArrayRef2};
 use nn_core::{Activation, ActivationFunction, Loss, LossFunction};
 
 use super::Targets;
-use crate::train::examples::Examples;
-use crate::{Decoding, Fault, Misuse, Result, Setting, Settings, Target};
+use crate::{Decoding, Examples, Fault, Misuse, Result, Setting, Settings, Target};
 
 /// An output activation and a loss that are known to go together.
 #[derive(Clone, Copy, Debug)]

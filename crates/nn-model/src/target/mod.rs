@@ -12,8 +12,7 @@ use std::borrow::Cow;
 use nn_data::{Excerpt, Labels, Reading};
 use serde::{Deserialize, Serialize};
 
-use crate::row_set::RowSet;
-use crate::{Finding, Note, Scale};
+use crate::{Finding, Note, RowSet, Scale};
 
 /// A column to predict.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

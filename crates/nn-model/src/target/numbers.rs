@@ -11,9 +11,10 @@ use super::constant;
 use super::score::defined;
 use crate::checks::suspect_cells;
 use crate::encode::scale::Spread;
-use crate::row_set::RowSet;
-use crate::train::examples::Examples;
-use crate::{Decoding, Description, Evaluation, Misuse, Model, Note, Result, Scale, Score, Target};
+use crate::{
+    Decoding, Description, Evaluation, Examples, Misuse, Model, Note, Result, RowSet, Scale, Score,
+    Target,
+};
 
 /// The lower half of the probabilities at which errors are kept; the upper half mirrors it.
 const LOWER: [f64; 13] =

@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Targets, classes, numbers};
 use crate::model::answered::Answered;
-use crate::row_set::RowSet;
-use crate::{BinaryScore, Description, Note, TargetScore};
+use crate::{BinaryScore, Description, Note, RowSet, TargetScore};
 
 /// A model's score on rows with known answers. Every row counts the same.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,7 +23,7 @@ pub struct Evaluation {
     /// as a mean over the targets, or `-ln p(true class)`.
     #[serde(skip)]
     pub row_losses: Summary,
-    /// Rows that were left out or could not be answered right, and doubtful cells.
+    /// Rows that were left out or could not be answered right, and odd cells.
     #[serde(skip)]
     pub notes: Vec<Note>,
 }

@@ -7,10 +7,10 @@ use super::examples::{Dataset, Examples};
 use super::roles::Roles;
 use crate::encode::inputs;
 use crate::target::head::Head;
-use crate::target::{Targets, classes, numbers, task};
+use crate::target::{classes, numbers, task};
 use crate::{
     Decision, Decoding, Encoding, Error, Fault, Layout, Misuse, Model, Note, Result, Schema,
-    Setting, Settings,
+    Setting, Settings, Targets,
 };
 
 pub(crate) fn of_new_model<'a>(

@@ -4,12 +4,14 @@ use std::borrow::Cow;
 
 use nn_data::{Excerpt, Kind, Labels, Reading, Table};
 
-use crate::encode::cells::{CellReader, Cells};
+use crate::encode::cells::CellReader;
 use crate::encode::signals::Signal;
 use crate::recipe::problem::EncodedRows;
-use crate::row_set::RowSet;
-use crate::target::{Targets, classes};
-use crate::{Anomaly, Error, Fault, Finding, Note, Place, Result, Schema, Target, Task};
+use crate::target::classes;
+use crate::{
+    Anomaly, Cells, Error, Fault, Finding, Note, Place, Result, RowSet, Schema, Target, Targets,
+    Task,
+};
 
 /// Rows with known answers.
 #[derive(Clone, Debug)]

@@ -6,10 +6,9 @@ use super::examples::Dataset;
 use crate::device::Runner;
 use crate::recipe::Ensemble;
 use crate::recipe::problem::Problem;
-use crate::target::Targets;
 use crate::{
     Description, Encoding, Error, ErrorQuantiles, Evaluation, Members, Model, Note, Plan, Recipe,
-    Result, Score, Training,
+    Result, Score, Targets, Training,
 };
 
 /// What training gave.

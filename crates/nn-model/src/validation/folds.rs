@@ -4,11 +4,10 @@
 use nn_data::{Excerpt, Kind, Labels, Split};
 
 use super::tied_rows;
-use crate::encode::cells::Cells;
-use crate::row_set::RowSet;
-use crate::target::Targets;
-use crate::train::examples::Dataset;
-use crate::{Error, Fault, Finding, Misuse, Note, Recipe, Result, Settings, Validation};
+use crate::{
+    Cells, Dataset, Error, Fault, Finding, Misuse, Note, Recipe, Result, RowSet, Settings, Targets,
+    Validation,
+};
 
 const FOLDS: usize = 5;
 /// Past this many rows, or answers, one held-out set is score enough.
