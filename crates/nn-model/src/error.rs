@@ -6,7 +6,7 @@ use std::{fmt, io};
 use nn_core::{Activation, Loss};
 use nn_data::{Exact, Excerpt, Kind, Table, Tally};
 
-use crate::finding::counted;
+use crate::finding::{counted, list_lines};
 use crate::{Message, Method, Naming, Setting, Task};
 
 /// A result whose error is [`Error`].
@@ -60,6 +60,7 @@ pub enum Misuse {
     NamedTwice { column: Excerpt, first: Setting, second: Setting },
     Network(nn_core::Error),
     NoTarget { columns: Vec<String> },
+    HasHeader { file: String },
     NoNumbers { file: String, column: Excerpt, text: Tally },
     NoSuchInput(Excerpt),
     NoSuchRow { file: String, rows: usize },
@@ -109,7 +110,9 @@ pub enum Fault {
     Lookalikes([Excerpt; 2]),
     TooManyClasses { classes: usize, most: usize },
     UnknownClass(Excerpt),
-    CodedTarget(f64),
+    OtherClasses { found: Vec<String>, known: Vec<String> },
+    WordInTarget(Excerpt),
+    FarTargets { values: Vec<String>, lines: Vec<u64> },
     TargetWasConstant,
     OutOfReach { output: Activation, low: f64, high: f64, value: f64 },
     MissingWeight,
@@ -165,8 +168,11 @@ impl Message for Misuse {
                 format!("{column} is named twice, by {} and {}", naming(first), naming(second)),
             Network(error) => error.to_string(),
             NoTarget { columns } => format!(
-                "say what to predict with {}; the columns are {}", with("targets", &"COLUMN"),
-                Excerpt::list(columns)),
+                "say what to predict with {}; the columns are {}. For a file with no header, give \
+                 {}", with("targets", &"COLUMN"), Excerpt::list(columns), name("inputs")),
+            HasHeader { file } => format!(
+                "{file} has a header, so name the column to predict with {}, and leave out {}",
+                name("targets"), name("inputs")),
             NoNumbers { file, column, text: Tally { line, example, .. } } => format!(
                 "{file}, line {line}: {column} holds no numbers, but text such as {example}; \
                  write bare numbers, or leave out {}", name("numeric")),
@@ -279,9 +285,17 @@ impl Message for Fault {
                 name("task")),
             UnknownClass(label) =>
                 format!("the model has no class {label}; correct it, or train anew with it"),
-            CodedTarget(code) => format!(
-                "{code} is far from the other targets; if it stands for missing, leave such cells \
-                 blank, and if it is true, add {}", with("task", "regression")),
+            OtherClasses { found, known } => format!(
+                "none of its labels, {}, is one of the model's classes, {}; spell them as training did",
+                Excerpt::list(found), Excerpt::list(known)),
+            WordInTarget(cell) => format!(
+                "{cell} has a word that the other targets lack; convert them to one unit, leave it \
+                 out with {}, or use {as_classes} if these are classes", name("missing")),
+            FarTargets { values, lines } => format!(
+                "{} {} far from the other targets, on {}; drop what stands for missing with {}, or \
+                 keep true values with {}", Excerpt::list(values),
+                if values.len() == 1 { "is" } else { "are" }, list_lines(lines),
+                with("missing", &values[0]), with("task", "regression")),
             TargetWasConstant => "the model holds this target constant; train anew".into(),
             OutOfReach { output, low, high, value } => format!(
                 "a {output} output gives {low} to {high} and cannot reach {}; use {}",
@@ -309,7 +323,23 @@ impl fmt::Display for Place {
     }
 }
 
+impl Place {
+    pub(crate) fn of_cell(table: &Table, row: usize, column: usize) -> Self {
+        let cell = Some((table.line(row), Excerpt::new(&table.header().names()[column])));
+        Self { file: table.header().file().into(), cell }
+    }
+}
+
 impl Error {
+    /// The line of the row that is at fault, if one is.
+    pub(crate) fn line(&self) -> Option<u64> {
+        match self {
+            Self::Data(error) => error.line(),
+            Self::Overflow { line, .. } => Some(*line),
+            _ => None,
+        }
+    }
+
     pub(crate) fn unsuitable<T>(file: &str, fault: Fault) -> Result<T> {
         Err(Self::Unsuitable { place: Place { file: file.into(), cell: None }, fault })
     }

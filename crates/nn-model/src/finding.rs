@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use nn_data::{Exact, Excerpt, Kind, Tally, Values};
+use nn_data::{Excerpt, Gap, Kind, Tally, Values};
 
-use crate::{Message, Naming, Place, Setting, Task, Unused};
+use crate::{Message, Naming, Setting, Task, Unused};
 
 /// A decision or a warning. It displays as one line, with the setting that overrides it.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +20,7 @@ pub struct Note {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum Finding {
-    File(nn_data::Note),
+    File(nn_data::Finding),
     Device(String),
     SecondOrderOnCpu,
     RoundedOnGpu,
@@ -31,17 +31,17 @@ pub enum Finding {
     LoneClasses(Vec<String>),
     UnknownLabels { rows: usize, example: Excerpt },
     ConstantTarget { target: Excerpt, value: Excerpt },
-    OutlyingTarget { place: Place, value: f64 },
+    FarTargets { target: Excerpt, values: Vec<String>, lines: Vec<u64> },
     MissingTargets { file: String, rows: usize },
     ZeroWeights { file: String, rows: usize },
 
     Inputs(Kind, Vec<String>),
     Imputed(Vec<String>),
+    Levels(Vec<String>),
     Pooled(Vec<String>),
     LeftOut(Unused, Vec<String>),
-    LevelSpelling { column: Excerpt, spelling: Excerpt, level: Excerpt },
-    NumbersAsNames { column: Excerpt, word: Excerpt },
-    SuspectedCode { column: Excerpt, cells: usize, value: f64 },
+    LevelSpelling { column: Excerpt, spelling: Excerpt, level: Excerpt, is_slip: bool },
+    Marked { column: Excerpt, cells: usize, example: Excerpt },
     Cells { column: Excerpt, anomaly: Anomaly, tally: Tally },
 
     HeldOut { split: String },
@@ -107,8 +107,8 @@ impl Message for Finding {
             ClassSpelling { target, spelling, class } =>
                 format!("in the target {target}, {spelling} counts as {class}"),
             MissingLabels { target, labels } => format!(
-                "taken as missing in the target {target}: {} (to make one a class, rename it)",
-                list(labels)),
+                "in the target {target}, taken as a class: {} ({} leaves out its rows)", list(labels),
+                with("missing", &labels[0])),
             LoneClasses(labels) => format!(
                 "classes of a single row cannot be learned, and may be slips: {}", list(labels)),
             UnknownLabels { rows, example } => format!(
@@ -116,9 +116,9 @@ impl Message for Finding {
                 count(rows)),
             ConstantTarget { target, value } =>
                 format!("the target {target} is constant, so the model always answers {value}"),
-            OutlyingTarget { place, value } => format!(
-                "{place}: {} is so far from the other targets that it outweighs them all; if it \
-                 is wrong, correct it", Exact(*value)),
+            FarTargets { target, values, lines } => format!(
+                "the target {target} has {} far from its other values, on {}; if that stands for \
+                 missing, say so with {}", list(values), list_lines(lines), name("missing")),
             MissingTargets { file, rows } =>
                 format!("left out {} of {file} for a missing target", count(rows)),
             ZeroWeights { file, rows } =>
@@ -127,6 +127,7 @@ impl Message for Finding {
             Inputs(kind, all) => {
                 let (kind, other) = match kind {
                     Kind::Number => ("numbers", categorical),
+                    Kind::NumberAndWord => ("numbers with a word", format!("{numeric} or {categorical}")),
                     Kind::Boolean => ("booleans", categorical),
                     Kind::Date => ("dates", categorical),
                     Kind::Time => ("times", categorical),
@@ -136,6 +137,9 @@ impl Message for Finding {
             }
             Imputed(all) =>
                 format!("missing cells are marked and take the median in: {}", list(all)),
+            Levels(all) => format!(
+                "whole numbers that may name things are also levels in: {} ({numeric} overrides)",
+                list(all)),
             Pooled(all) => format!("rare categories are pooled in: {}", list(all)),
             LeftOut(Unused::Identifier, all) => format!(
                 "left out as an identifier: {} ({numeric} or {categorical} keeps one)", list(all)),
@@ -143,14 +147,13 @@ impl Message for Finding {
                 format!("left out as free text: {} ({categorical} keeps one)", list(all)),
             LeftOut(Unused::Constant, all) => format!("left out as constant: {}", list(all)),
             LeftOut(Unused::Ignored, all) => format!("left out: {}", list(all)),
-            LevelSpelling { column, spelling, level } => format!(
-                "in {column}, {spelling} counts as {level} ({categorical} keeps them apart)"),
-            NumbersAsNames { column, word } => format!(
-                "the numbers in {column} are read as names, since it also holds {word} ({numeric} \
-                 takes that for missing)"),
-            SuspectedCode { column, cells, value } => format!(
-                "column {column} has {} of {value}, far from its other values; if that stands for \
-                 missing, leave them blank", counted(*cells, "cell")),
+            LevelSpelling { column, spelling, level, is_slip } => format!(
+                "in {column}, {spelling} {} {level} ({categorical} keeps them apart)",
+                if *is_slip { "counts as" } else { "is a level of its own, and shares one with" }),
+            Marked { column, cells, example } => format!(
+                "in {column}, {} such as {example}, far from the rest, may be a code and {} a mark \
+                 ({numeric} or {} overrides)", counted(*cells, "cell"),
+                if *cells == 1 { "gets" } else { "get" }, name("missing")),
             Cells { column, anomaly, tally: Tally { count, line, example } } => {
                 let (cells, what) = (counted(*count, "cell"), anomaly.words());
                 let is_blank = *example == Excerpt::new("");
@@ -228,8 +231,8 @@ impl Finding {
     }
 }
 
-impl From<&nn_data::Note> for Note {
-    fn from(note: &nn_data::Note) -> Self {
+impl From<&nn_data::Finding> for Note {
+    fn from(note: &nn_data::Finding) -> Self {
         Finding::File(note.clone()).decision()
     }
 }
@@ -249,12 +252,11 @@ impl fmt::Display for Note {
 impl Anomaly {
     /// Those that reading a column turned up.
     pub(crate) fn among<'v>(values: &'v Values) -> impl Iterator<Item = (Self, &'v Tally)> {
-        let all = [
-            (Self::Stray, &values.strays),
-            (Self::NotFinite, &values.non_finite),
-            (Self::FormulaError, &values.formula_errors),
-        ];
-        all.into_iter().filter_map(|(anomaly, tally)| Some((anomaly, tally.as_ref()?)))
+        values.gaps.iter().map(|(gap, tally)| match gap {
+            Gap::NotFinite => (Self::NotFinite, tally),
+            Gap::FormulaError => (Self::FormulaError, tally),
+            _ => (Self::Stray, tally),
+        })
     }
 
     pub(crate) fn note(self, column: &str, tally: &Tally) -> Note {
@@ -278,4 +280,12 @@ impl Anomaly {
 /// A count with its noun, as in `1 row` and `2 rows`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// As in `line 3` and `lines 3, 8 and 20 more`.
+pub(crate) fn list_lines(lines: &[u64]) -> String {
+    let (listed, rest) = lines.split_at(lines.len().min(10));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    let listed = Vec::from_iter(listed.iter().map(u64::to_string)).join(", ");
+    format!("line{} {listed}{more}", if lines.len() == 1 { "" } else { "s" })
 }

@@ -17,7 +17,7 @@
 //! model.save(&path)?;
 //! let model = Model::load(&path)?;
 //!
-//! let rows = Reader::new("height,mass\n58,25\n".as_bytes(), "new.csv", model.input_format())?;
+//! let rows = Reader::new("height,mass\n58,25\n".as_bytes(), "new.csv", model.input_options())?;
 //! let mut answers = Vec::new();
 //! model.answer(rows, &mut answers, &Default::default())?;
 //! assert_eq!(answers, b"kind\ndog\n");
@@ -48,7 +48,7 @@ mod validation;
 
 use description::*;
 pub use device::Device;
-use encode::cells::Cells;
+use encode::Cells;
 pub use error::{Error, Fault, Misuse, Place, Result};
 pub use finding::{Anomaly, Finding, Note};
 pub use model::answer::AnswerOptions;

@@ -21,12 +21,29 @@ pub fn steers(c: char) -> bool {
 
 /// A label or a name as a cell, quoted if need be, that a spreadsheet will not run.
 pub fn cell(text: &str, separator: char) -> String {
-    let text = if is_formula(text) { format!("'{}", printable(text)) } else { printable(text) };
+    quoted(text, printable(text), separator)
+}
+
+/// As [`cell`], for text that is copied from a file: its tabs and line breaks stay.
+pub(crate) fn kept_cell(text: &str, separator: char) -> String {
+    // A carriage return on its own would write over the line in a terminal.
+    let lines = text.split_inclusive(['\n', '\t']).map(|line| {
+        let end = ["\r\n", "\n", "\t"].iter().find_map(|end| line.strip_suffix(end));
+        let body = end.unwrap_or(line);
+        printable(body) + &line[body.len()..]
+    });
+    quoted(text, lines.collect(), separator)
+}
+
+fn quoted(text: &str, mut shown: String, separator: char) -> String {
+    if is_formula(text) {
+        shown.insert(0, '\'');
+    }
     // Spreadsheets in many countries split at semicolons.
-    if text.contains([separator, ';', '"']) {
-        format!("\"{}\"", text.replace('"', "\"\""))
+    if shown.contains([separator, ';', '"', '\n', '\t']) {
+        format!("\"{}\"", shown.replace('"', "\"\""))
     } else {
-        text
+        shown
     }
 }
 

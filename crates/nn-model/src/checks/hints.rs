@@ -2,7 +2,7 @@
 
 use nn_data::{Excerpt, Kind, Table};
 
-use crate::{Encoding, Finding, Input, Note, Schema, Unused};
+use crate::{Encoder, Encoding, Field, Finding, Input, Note, Schema, Unused};
 
 /// By time, if an input holds dates.
 pub(crate) fn dates(schema: &Schema) -> Option<Note> {
@@ -13,15 +13,19 @@ pub(crate) fn dates(schema: &Schema) -> Option<Note> {
 /// By group, if a column has many names and they repeat.
 pub(crate) fn groups(schema: &Schema, table: &Table) -> Option<Note> {
     let repeats = |input: &&Input| {
-        let has_many_names = match &input.encoding {
-            Encoding::Category(category) => category.levels.len() >= 100,
-            encoding => *encoding == Encoding::Unused { reason: Unused::Identifier },
+        let is_identifier = input.encoding == Encoding::Unused { reason: Unused::Identifier };
+        let has_many = |field: Field| match field.encoder {
+            Encoder::Number(number) => number.levels.len() >= 20,
+            Encoder::Category(category) => category.levels.len() >= 100,
         };
-        has_many_names
-            && table.header().find(&input.name).is_ok_and(|column| {
-                let profile = table.profile(column);
-                profile.distinct >= 5 && 10 * profile.distinct <= 9 * profile.filled
-            })
+        input.fields().next().is_some_and(has_many)
+            || (is_identifier
+                && table.header().find(&input.name).is_ok_and(|column| {
+                    let texts = table.texts(column).filter(|(text, _)| !text.is_empty());
+                    let (distinct, filled) =
+                        texts.fold((0, 0), |all, (_, rows)| (all.0 + 1, all.1 + rows));
+                    distinct >= 5 && 10 * distinct <= 9 * filled
+                }))
     };
     Some(Finding::GroupsHint(Excerpt::new(&schema.inputs.iter().find(repeats)?.name)).decision())
 }

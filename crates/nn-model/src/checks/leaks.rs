@@ -6,7 +6,7 @@ use nn_data::Excerpt;
 
 use super::association::Sample;
 use crate::validation::tied_rows;
-use crate::{Cells, Dataset, Encoding, Finding, Input, Note, Schema, Targets, Task};
+use crate::{Cells, Dataset, Encoder, Field, Finding, Note, Schema, Targets, Task};
 
 /// With fewer rows, any column may match the target by chance.
 const FEWEST_ROWS: usize = 30;
@@ -42,9 +42,9 @@ pub(crate) fn giveaways(schema: &Schema, Dataset { examples, cells }: &Dataset) 
     let is_classes = schema.task() == Task::Classification;
     // Numbers are told apart more finely than classes, and only a near-perfect fit is odd.
     let enough = if is_classes { GIVING_AWAY } else { 0.99 };
-    let leak = |(input, column): (&Input, &Cells)| {
-        let is_blank = |row: usize| match (&input.encoding, column) {
-            (Encoding::Category(category), Cells::Codes(codes)) => {
+    let leak = |(input, column): (Field, &Cells)| {
+        let is_blank = |row: usize| match (input.encoder, column) {
+            (Encoder::Category(category), Cells::Codes(codes)) => {
                 category.has_missing && codes[row] == 1
             }
             _ => column.key(row).is_nan(),
@@ -66,7 +66,7 @@ pub(crate) fn giveaways(schema: &Schema, Dataset { examples, cells }: &Dataset) 
         };
         let by_blanks = has_blanks && samples.iter().any(gaps_tell);
         let is_leak = by_blanks || (cells.len() > 1 && samples.iter().any(tells));
-        is_leak.then(|| Finding::Leak { column: Excerpt::new(&input.name), by_blanks }.warning())
+        is_leak.then(|| Finding::Leak { column: Excerpt::new(input.name), by_blanks }.warning())
     };
-    schema.used_inputs().zip(cells).filter_map(leak).collect()
+    schema.fields().zip(cells).filter_map(leak).collect()
 }

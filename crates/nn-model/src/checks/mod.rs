@@ -3,4 +3,4 @@
 pub(crate) mod association;
 pub(crate) mod hints;
 pub(crate) mod leaks;
-pub(crate) mod suspect_cells;
+pub(crate) mod outliers;

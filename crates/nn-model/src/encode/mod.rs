@@ -1,20 +1,33 @@
-//! Between the cells of a table and the numbers that a network sees.
+//! Between the cells of a table and the numbers that a network sees. Each kind of column has a file,
+//! which owns its fitting, its features, their order and their names; [`choose`] picks among them.
 //!
-//! A cell first becomes a few *signals*, which are compact enough to hold for a whole table. Each
-//! *feature* is a function of one signal, and is computed a batch at a time.
+//! A column is read as one or two [`Field`]s. A field's cell first becomes a few *signals*, which are
+//! compact enough to hold for a whole table. Each *feature* is a function of one signal, and is
+//! computed a batch at a time.
 
-pub(crate) mod categories;
-pub(crate) mod cells;
+pub(crate) mod category;
+pub(crate) mod choose;
+mod date;
 pub(crate) mod features;
-pub(crate) mod inputs;
-pub(crate) mod numbers;
+pub(crate) mod number;
+mod number_and_word;
+pub(crate) mod reader;
 pub(crate) mod scale;
 pub(crate) mod signals;
 
-use nn_data::{Kind, Reading};
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use nn_data::Kind;
 use serde::{Deserialize, Serialize};
 
-use crate::Scale;
+pub use self::category::{Category, Level};
+pub use self::date::Cycle;
+pub use self::number::Number;
+pub use self::number_and_word::NumberAndWord;
+
+/// The most levels of a column. Past this, the rarest are pooled.
+const MOST_LEVELS: usize = 500;
 
 /// A column of the training file, other than a target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,143 +45,19 @@ pub struct Input {
 /// The features of a row are each column's own, in the order of the columns, and after all those
 /// each column's [bins](Number::edges). A member reads as many, from the first, as it has inputs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "encoding", rename_all = "lowercase")]
+#[serde(tag = "encoding", rename_all = "snake_case")]
 pub enum Encoding {
     /// Numbers, booleans as 0 and 1, or dates as days since 1970.
     Number(Number),
     /// Names.
     Category(Category),
+    /// Numbers beside words that differ.
+    NumberAndWord(NumberAndWord),
     /// The column is never read.
     Unused {
         /// Why not.
         reason: Unused,
     },
-}
-
-/// The encoding of numbers. Its features are `s`, the flag if any, and those of each cycle, where
-///
-/// ```text
-/// z = ((x, or fill if x is missing) - offset) / unit
-/// s = z, or if squashed z / sqrt(1 + (z / 3)²) with z cut off at ±1e6
-/// ```
-///
-/// are computed in `f64`, and `s` is then rounded to the model's precision.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Number {
-    /// How the training file wrote the cells.
-    pub reading: Reading,
-    /// A value such as -999 that counts as missing.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub missing_code: Option<f64>,
-    /// The least and the greatest value in training.
-    pub range: [f64; 2],
-    /// What stands in for a missing value.
-    pub fill: f64,
-    /// From `x` to `z`.
-    #[serde(flatten)]
-    pub scale: Scale,
-    /// Whether a feature is 1 for a missing value and 0 otherwise.
-    pub flagged: bool,
-    /// Whether far values are drawn in.
-    pub squashed: bool,
-    /// For dates, the cycles that have features.
-    pub cycles: Vec<Cycle>,
-    /// Rising values of `s`, or none. Each pair of neighbours `(a, b)` makes a bin:
-    ///
-    /// ```text
-    /// clamp((s - a) / (b - a), 0, 1) + (s - clamp(s, first, last)) / (last - first)
-    /// ```
-    ///
-    /// The second term is 0 within the edges. Beyond them it continues the column's mean slope.
-    pub edges: Vec<f64>,
-}
-
-impl Number {
-    /// What a squashed `s` tends to.
-    pub const SQUASH_LIMIT: f64 = 3.0;
-    /// Where `z` is cut off before it is squashed, so that its square stays finite.
-    pub const FARTHEST: f64 = 1e6;
-
-    /// `s` for a value that is not missing.
-    #[inline]
-    pub(crate) fn scaled(&self, value: f64) -> f64 {
-        let z = self.scale.apply()(value);
-        if self.squashed { squash(z) } else { z }
-    }
-}
-
-#[inline]
-pub(crate) fn squash(z: f64) -> f64 {
-    let z = z.clamp(-Number::FARTHEST, Number::FARTHEST);
-    z / (1.0 + (z / Number::SQUASH_LIMIT).powi(2)).sqrt()
-}
-
-/// A period of the calendar. It is cut into `n` [parts](Self::parts), and a date `x` (or the fill)
-/// has a feature for each `k` below `n`, which peaks where that part begins:
-///
-/// ```text
-/// phase = n (t - floor(t)), where t = x / days, in f64
-/// feature = max(0, 1 - min(|phase - k|, n - |phase - k|))
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Cycle {
-    /// The time of day.
-    Day,
-    /// The day of the week, from Thursday.
-    Week,
-    /// The season.
-    Year,
-}
-
-impl Cycle {
-    /// Its length.
-    pub fn days(self) -> f64 {
-        match self {
-            Self::Day => 1.0,
-            Self::Week => 7.0,
-            Self::Year => 365.2425,
-        }
-    }
-
-    /// The number of its features.
-    pub fn parts(self) -> usize {
-        match self {
-            Self::Day => 24,
-            Self::Week => 7,
-            Self::Year => 12,
-        }
-    }
-
-    pub(crate) fn phase(self, date: f64) -> f64 {
-        let turns = date / self.days();
-        self.parts() as f64 * (turns - turns.floor())
-    }
-}
-
-/// The encoding of names: a feature for each level, 1 for the cell's own and 0 for the rest. All
-/// are 0 for a name that was rare or absent in training.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Category {
-    /// The names that have a feature.
-    pub levels: Vec<Level>,
-    /// Whether the first level stands for missing cells, however they are spelled.
-    pub has_missing: bool,
-    /// Whether training had rare names. If not, all zeros act as the average of the levels.
-    pub has_rare: bool,
-}
-
-/// One name among a [`Category`]'s.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Level {
-    /// Its commonest spelling, as [`nn_data::label`] gives it; empty for a blank.
-    pub name: String,
-    /// Its other spellings in training.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub aliases: Vec<String>,
 }
 
 /// Why a column is not an input.
@@ -185,6 +74,27 @@ pub enum Unused {
     FreeText,
 }
 
+/// One thing that a model reads from a column: all of it, or its number, or its word.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Field<'a> {
+    /// The column's name, or for its word one such as `seat (word)`.
+    pub name: &'a str,
+    /// The column.
+    pub input: &'a Input,
+    /// How the field becomes features.
+    pub encoder: Encoder<'a>,
+}
+
+/// How a [`Field`] becomes features.
+#[derive(Clone, Copy, Debug)]
+pub enum Encoder<'a> {
+    /// It is a number.
+    Number(&'a Number),
+    /// It is a label.
+    Category(&'a Category),
+}
+
 impl Input {
     /// Whether the model reads this column.
     pub fn is_used(&self) -> bool {
@@ -193,10 +103,95 @@ impl Input {
 
     /// What its cells are taken for, if they are read.
     pub fn kind(&self) -> Option<Kind> {
-        match &self.encoding {
-            Encoding::Number(number) => Some(number.reading.kind),
-            Encoding::Category(_) => Some(Kind::Category),
-            Encoding::Unused { .. } => None,
+        self.fields().next().map(Field::kind)
+    }
+
+    /// What is read from it.
+    #[inline]
+    pub fn fields(&self) -> impl Iterator<Item = Field<'_>> {
+        let field = |name, encoder| Some(Field { name, input: self, encoder });
+        let (first, second) = match &self.encoding {
+            Encoding::Number(number) => (field(&self.name, Encoder::Number(number)), None),
+            Encoding::Category(category) => (field(&self.name, Encoder::Category(category)), None),
+            Encoding::NumberAndWord(NumberAndWord { number, word, word_name }) => (
+                field(&self.name, Encoder::Number(number)),
+                field(word_name, Encoder::Category(word)),
+            ),
+            Encoding::Unused { .. } => (None, None),
+        };
+        first.into_iter().chain(second)
+    }
+
+    pub(crate) fn number_mut(&mut self) -> Option<&mut Number> {
+        match &mut self.encoding {
+            Encoding::Number(number) | Encoding::NumberAndWord(NumberAndWord { number, .. }) => {
+                Some(number)
+            }
+            _ => None,
         }
+    }
+}
+
+impl Field<'_> {
+    /// What its cells are taken for.
+    pub fn kind(self) -> Kind {
+        if let Encoder::Number(number) = self.encoder {
+            number.reading.kind
+        } else {
+            Kind::Category
+        }
+    }
+
+    /// Whether it is the word beside its column's number.
+    pub fn is_word(self) -> bool {
+        matches!(
+            (&self.input.encoding, self.encoder),
+            (Encoding::NumberAndWord(_), Encoder::Category(_))
+        )
+    }
+
+    /// Whether a model file's numbers for it can be right.
+    pub(crate) fn is_valid(self) -> bool {
+        match self.encoder {
+            Encoder::Number(number) => number.is_valid(),
+            Encoder::Category(category) => category.is_valid(),
+        }
+    }
+}
+
+/// A field's cells, one for each row of a table.
+#[derive(Clone, Debug)]
+pub(crate) enum Cells<'a> {
+    /// NaN where missing.
+    Numbers(Cow<'a, [f64]>),
+    /// A level counted from 1, or 0.
+    Codes(Vec<u32>),
+}
+
+impl Cells<'_> {
+    /// A number that is the same for equal cells.
+    #[inline]
+    pub fn key(&self, row: usize) -> f64 {
+        match self {
+            Self::Numbers(values) => values[row] + 0.0,
+            Self::Codes(codes) => codes[row].into(),
+        }
+    }
+}
+
+/// What is derived from the other fields of its owner when it is first needed. It is not saved, copied
+/// or compared.
+#[derive(Debug, Default)]
+pub(crate) struct Derived<T>(pub OnceLock<T>);
+
+impl<T> Clone for Derived<T> {
+    fn clone(&self) -> Self {
+        Self(OnceLock::new())
+    }
+}
+
+impl<T> PartialEq for Derived<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
     }
 }

@@ -6,9 +6,9 @@ use ndarray::{ArrayRef2, Axis};
 use nn_core::Float;
 use nn_core::kernels::{as_matrix, copy, team};
 
-use super::cells::Cells;
-use super::squash;
-use crate::{Cycle, Encoding, Input, Number, Result, RowSet, Scale};
+use super::number::squash;
+use super::{Cycle, Encoder, Number};
+use crate::{Cells, RowSet, Scale, Schema};
 
 /// A number for each row of a table, derived from one column.
 #[derive(Clone, Copy)]
@@ -17,25 +17,28 @@ pub(crate) enum Signal<'a> {
     Scaled(&'a [f64], &'a Number),
     /// 1 where the cell is missing.
     Missing(&'a [f64]),
-    Phase(&'a [f64], &'a Number, Cycle),
+    /// 1 where it is in this range.
+    Within(&'a [f64], [f64; 2]),
+    /// Of a date, or else of the fill.
+    Phase(&'a [f64], f64, Cycle),
+    /// Its place among these values, counted from 1, or 0.
+    Level(&'a [f64], &'a [f64]),
     /// A level counted from 1, or 0.
     Code(&'a [u32]),
     Target(&'a [f64], Scale),
 }
 
 impl<'a> Signal<'a> {
-    /// The signals of the used `inputs`, whose cells these are.
-    pub fn all(inputs: &'a [Input], cells: &'a [Cells]) -> Vec<Self> {
-        let mut signals = Vec::new();
-        for (input, cells) in inputs.iter().filter(|input| input.is_used()).zip(cells) {
-            match (&input.encoding, cells) {
-                (Encoding::Number(number), Cells::Numbers(values)) => {
-                    signals.push(Self::Scaled(values, number));
-                    signals.extend(number.flagged.then_some(Self::Missing(values)));
-                    signals.extend(number.cycles.iter().map(|&c| Self::Phase(values, number, c)));
+    /// The signals of the fields of `schema`, whose cells these are.
+    pub fn all(schema: &'a Schema, cells: &'a [Cells]) -> Vec<Self> {
+        let mut signals = Vec::with_capacity(schema.features().signals);
+        for (field, cells) in schema.fields().zip(cells) {
+            match (field.encoder, cells) {
+                (Encoder::Number(number), Cells::Numbers(values)) => {
+                    number.signals(values, &mut signals)
                 }
                 (_, Cells::Codes(codes)) => signals.push(Self::Code(codes)),
-                _ => unreachable!("cells are read as their encoding asks"),
+                _ => unreachable!("cells are read as their encoder asks"),
             }
         }
         signals
@@ -48,6 +51,11 @@ impl<'a> Signal<'a> {
         }
         let filled = |value: f64, fill: f64| if value.is_nan() { fill } else { value };
         match self {
+            Self::Scaled(cells, number) if !number.marks.is_empty() => {
+                let usual =
+                    |x| if number.is_marked(x) { number.fill } else { filled(x, number.fill) };
+                map(values, &rows.take(cells, places), |x| number.scaled(usual(x)));
+            }
             Self::Scaled(cells, &Number { fill, scale, squashed, .. }) => {
                 // With the choice made outside them, both loops are vectorised.
                 let (cells, z) = (rows.take(cells, places), scale.apply());
@@ -58,9 +66,16 @@ impl<'a> Signal<'a> {
                 }
             }
             Self::Missing(cells) => map(values, &rows.take(cells, places), |x| x.is_nan().into()),
-            Self::Phase(cells, number, cycle) => {
-                map(values, &rows.take(cells, places), |x| cycle.phase(filled(x, number.fill)));
+            Self::Within(cells, [low, high]) => {
+                map(values, &rows.take(cells, places), |x| (low..=high).contains(&x).into());
             }
+            Self::Phase(cells, fill, cycle) => {
+                map(values, &rows.take(cells, places), |x| cycle.phase(filled(x, fill)));
+            }
+            Self::Level(cells, levels) => map(values, &rows.take(cells, places), |x| {
+                let place = levels.partition_point(|&level| level < x);
+                if levels.get(place) == Some(&x) { place as f64 + 1.0 } else { 0.0 }
+            }),
             Self::Code(codes) => map(values, &rows.take(codes, places), f64::from),
             Self::Target(cells, scale) => map(values, &rows.take(cells, places), scale.apply()),
         }

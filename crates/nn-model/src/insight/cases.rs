@@ -1,10 +1,8 @@
 //! Single rows: a sample of them, and the worst.
 
-use nn_data::Kind;
-
 use super::Insight;
 use crate::model::answered::Prediction;
-use crate::{Cells, Encoding, Result, RowSet, Targets};
+use crate::{Cells, Encoder, Result, RowSet, Targets};
 
 /// A row and its answer.
 #[derive(Clone, Debug, PartialEq)]
@@ -76,11 +74,11 @@ impl Insight<'_> {
     pub fn values(&self, name: &str, cases: &[Case]) -> Result<Vec<Value>> {
         let (index, input) = self.input(name)?;
         let (cells, rows) = (&self.cells[index], cases.iter().map(|case| case.row));
-        let (Cells::Codes(codes), Encoding::Category(category)) = (cells, &input.encoding) else {
+        let (Cells::Codes(codes), Encoder::Category(category)) = (cells, input.encoder) else {
             return Ok(rows.map(|row| Value::Number(cells.key(row))).collect());
         };
-        let column = self.model.description.schema.finder(self.table.header())(name)?;
-        let typed = self.table.labels_as(column, Kind::Category);
+        let column = self.model.description.schema.finder(self.table.header())(&input.input.name)?;
+        let typed = input.labels(self.table, column);
         let name = |row: usize| match codes[row] {
             0 => typed.get(row).unwrap_or_default(),
             code => &category.levels[code as usize - 1].name,

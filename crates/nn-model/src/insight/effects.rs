@@ -7,7 +7,7 @@ use nn_data::Kind;
 
 use super::Insight;
 use super::trial::{Trial, affordable_rows};
-use crate::{Category, Cycle, Encoding, Result};
+use crate::{Category, Cycle, Encoder, Number, Result};
 
 /// The multiply-adds to spend on one effect, unless the fewest rows take more.
 const WORK: f64 = 4e9;
@@ -54,16 +54,15 @@ impl Insight<'_> {
     /// An input that is missing in all the rows has none.
     pub fn effects(&self, name: &str) -> Result<Vec<Effect>> {
         let (index, input) = self.input(name)?;
-        let number = match &input.encoding {
-            Encoding::Number(number) => number,
-            Encoding::Category(category) => {
+        let number = match input.encoder {
+            Encoder::Number(number) => number,
+            Encoder::Category(category) => {
                 let (codes, names) = self.commonest_levels(index, category);
                 let set = |step: usize, _, _| f64::from(codes[step]);
                 return Ok(Vec::from_iter(self.sweep(index, Grid::Levels(names), set)?));
             }
-            Encoding::Unused { .. } => unreachable!("only used inputs are found"),
         };
-        let (values, gap) = self.usual_values(index);
+        let (values, gap) = self.usual_values(index, number);
         let mut effects = Vec::from_iter(match number.reading.kind {
             Kind::Boolean => {
                 let levels = Grid::Levels(vec!["false".into(), "true".into()]);
@@ -130,10 +129,10 @@ impl Insight<'_> {
     }
 
     /// A grid over the usual values of an input of numbers, and its step, or 0 if it is all of them.
-    fn usual_values(&self, input: usize) -> (Vec<f64>, f64) {
+    fn usual_values(&self, input: usize, number: &Number) -> (Vec<f64>, f64) {
         let rows = self.rows.sample(SURVEYED_ROWS);
         let values = rows.iter().map(|row| self.cells[input].key(row));
-        let mut values = Vec::from_iter(values.filter(|value| !value.is_nan()));
+        let mut values = Vec::from_iter(values.filter(|&it| !it.is_nan() && !number.is_marked(it)));
         values.sort_unstable_by(f64::total_cmp);
         let tail = values.len() / 100;
         let mut usual = values[tail..values.len() - tail].to_vec();

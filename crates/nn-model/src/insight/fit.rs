@@ -6,7 +6,7 @@ use super::Insight;
 use super::effects::evenly;
 use super::trial::Trial;
 use crate::target::decision::decide;
-use crate::{Encoding, Result};
+use crate::{Encoder, Result};
 
 const CURVE_STEPS: usize = 301;
 const SURFACE_STEPS: usize = 100;
@@ -60,8 +60,8 @@ impl Insight<'_> {
         }
         let (mut ranges, mut category) = (Vec::new(), None);
         for (index, input) in inputs.iter().enumerate() {
-            match (&input.encoding, self.range(index)) {
-                (Encoding::Category(levels), _) => category = Some((index, levels)),
+            match (input.encoder, self.range(index, input.encoder)) {
+                (Encoder::Category(levels), _) => category = Some((index, levels)),
                 (_, Some(range)) => ranges.push((index, range)),
                 (_, None) => return Ok(None),
             }
@@ -72,7 +72,7 @@ impl Insight<'_> {
                 let (values, mut trial) = (evenly(range, CURVE_STEPS), trial(CURVE_STEPS));
                 trial.set(index, values.iter().copied());
                 let curve = |trial: &Trial, level| -> Result<Curve> {
-                    let (input, answers) = (inputs[index].name.clone(), trial.ask(self.model)?);
+                    let (input, answers) = (inputs[index].name.to_owned(), trial.ask(self.model)?);
                     Ok(Curve { input, level, values: values.clone(), answers })
                 };
                 let Some((other, category)) = category else {
@@ -81,7 +81,7 @@ impl Insight<'_> {
                 let (codes, names) = self.commonest_levels(other, category);
                 let curves = codes.into_iter().zip(names).map(|(code, name)| {
                     trial.set(other, [f64::from(code); CURVE_STEPS].into_iter());
-                    curve(&trial, Some((inputs[other].name.clone(), name)))
+                    curve(&trial, Some((inputs[other].name.to_owned(), name)))
                 });
                 Ok(Some(Fit::Curves(curves.collect::<Result<_>>()?)))
             }
@@ -98,7 +98,7 @@ impl Insight<'_> {
                 let preferences = self.model.description.preferences();
                 let classes = (!self.labels().is_empty())
                     .then(|| answers.map_axis(ndarray::Axis(2), |p| decide(p, &preferences)));
-                let inputs = [0, 1].map(|index| inputs[index].name.clone());
+                let inputs = [0, 1].map(|index| inputs[index].name.to_owned());
                 Ok(Some(Fit::Surface(Box::new(Surface { inputs, values, answers, classes }))))
             }
             _ => Ok(None),
@@ -106,8 +106,9 @@ impl Insight<'_> {
     }
 
     /// The least and the greatest cell of an input, if they differ.
-    fn range(&self, input: usize) -> Option<[f64; 2]> {
+    fn range(&self, input: usize, encoder: Encoder) -> Option<[f64; 2]> {
         let values = self.rows.iter().map(|row| self.cells[input].key(row));
+        let values = values.filter(|&x| !matches!(encoder, Encoder::Number(it) if it.is_marked(x)));
         let widen = |[least, greatest]: [f64; 2], x: f64| [least.min(x), greatest.max(x)];
         Some(values.fold([f64::NAN; 2], widen)).filter(|[least, greatest]| least < greatest)
     }

@@ -65,7 +65,7 @@ impl Insight<'_> {
     /// An `auto` model's members have between them seen every held-out row, so this asks only
     /// those that did not see the first fold, about that fold.
     pub fn importance(&self) -> Result<Importance> {
-        let names = Vec::from_iter(self.inputs().map(|input| &input.name));
+        let names = Vec::from_iter(self.inputs().map(|input| input.name));
         let passes = names.len().clamp(1, MOST_PASSES) as f64;
         let affordable = affordable_rows(self.fold_model, WORK / passes).min(MOST_ROWS);
         let places = RowSet::All(self.fold_rows).sample(affordable.max(FEWEST_ROWS));
@@ -87,7 +87,7 @@ impl Insight<'_> {
             for input in shuffler.shortlist(names.len())? {
                 let (harm, sigma) = shuffler.harm(&[input])?;
                 let interval = [rise(harm - 2.0 * sigma), rise(harm + 2.0 * sigma)];
-                inputs.push(Reliance { name: names[input].clone(), rise: rise(harm), interval });
+                inputs.push(Reliance { name: names[input].into(), rise: rise(harm), interval });
             }
         }
         inputs.sort_by(|a, b| b.rise.total_cmp(&a.rise));

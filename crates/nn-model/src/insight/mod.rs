@@ -42,11 +42,10 @@ pub use self::classes::{Confusion, Roc};
 pub use self::effects::{Effect, Grid};
 pub use self::fit::{Curve, Fit, Surface};
 pub use self::importance::{Importance, Measure, Reliance};
-use crate::checks::suspect_cells::coded_targets;
-use crate::encode::cells::CellReader;
+use crate::checks::outliers::of_targets;
 use crate::model::answered::Answered;
 use crate::{
-    Cells, Dataset, Error, Evaluation, Examples, Input, Misuse, Model, Plan, Result, RowSet, Score,
+    Cells, Dataset, Error, Evaluation, Examples, Field, Misuse, Model, Plan, Result, RowSet, Score,
     Targets, Trained,
 };
 
@@ -84,10 +83,10 @@ impl Model {
     pub fn insight<'a>(&'a self, table: &'a Table) -> Result<Insight<'a>> {
         let (schema, mut notes) = (&self.description.schema, Vec::new());
         let examples = Examples::for_schema(table, schema, &mut notes)?;
-        notes.extend(coded_targets(&examples, true)?);
+        notes.extend(of_targets(&examples, true)?);
         let Examples { rows, truth, .. } = examples;
-        let mut reader = CellReader::new(schema, table.header())?;
-        let cells = reader.table(table)?.into();
+        let (cells, reader) = schema.read(table)?;
+        let cells = cells.into();
         let mut insight = Insight::new(self, table, Cow::Owned(truth), cells, rows)?;
         let own_units = vec![1.0; schema.targets.len()];
         insight.evaluation.row_losses = insight.own_losses(&own_units).into_iter().collect();
@@ -174,12 +173,12 @@ impl<'a> Insight<'a> {
     }
 
     /// The inputs that the model reads, in the order of `cells`.
-    fn inputs(&self) -> impl Iterator<Item = &'a Input> + use<'a> {
-        self.model.description.schema.used_inputs()
+    fn inputs(&self) -> impl Iterator<Item = Field<'a>> + use<'a> {
+        self.model.description.schema.fields()
     }
 
     /// An input, and its index in `cells`.
-    fn input(&self, name: &str) -> Result<(usize, &'a Input)> {
+    fn input(&self, name: &str) -> Result<(usize, Field<'a>)> {
         let found = self.inputs().enumerate().find(|(_, input)| input.name == name);
         found.ok_or_else(|| Error::Usage(Misuse::NoSuchInput(Excerpt::new(name))))
     }

@@ -4,11 +4,11 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use ndarray::Array2;
-use nn_data::{Block, Exact, Reader, Stream, Want};
+use nn_data::{Exact, Reader, Stream, Table};
 
-use crate::encode::cells::CellReader;
+use crate::encode::reader::CellReader;
 use crate::target::decision::decide;
-use crate::text::cell;
+use crate::text::{cell, kept_cell};
 use crate::{
     Decoding, Error, Interval, Layout, Misuse, Model, Note, Precision, Result, RowSet, Scale,
     Setting,
@@ -20,7 +20,7 @@ const BLOCK_CELLS: usize = 1 << 19;
 /// How [`Model::answer`] writes.
 #[derive(Clone, Debug, Default)]
 pub struct AnswerOptions {
-    /// Columns to copy, as typed, in front of the answers.
+    /// Columns to copy, as typed, in front of the answers: names or [patterns](nn_data::Header::find_all).
     pub keep: Vec<String>,
     /// Follows the label with the probability of each class.
     pub probabilities: bool,
@@ -30,7 +30,7 @@ pub struct AnswerOptions {
 
 impl Model {
     /// Writes a row of answers for each of `rows`, in constant memory: CSV with a header, or the
-    /// text format if the model was trained on that. Read the rows in [`Self::input_format`], and
+    /// text format if the model was trained on that. Read the rows in [`Self::input_options`], and
     /// keep the empty ones. Returns what the user should know about them.
     pub fn answer(
         &self,
@@ -63,33 +63,60 @@ impl Model {
         how: &AnswerOptions,
         mut notify: Option<&mut dyn FnMut(Note)>,
     ) -> Result<Vec<Note>> {
-        let header = rows.header().clone();
-        let mut reader = CellReader::new(&self.description.schema, &header)?;
-        let mut wanted = Vec::from_iter(reader.wanted());
-        let (inputs, mut kept) = (wanted.len(), Vec::new());
+        let (schema, header) = (&self.description.schema, rows.header().clone());
+        schema.check_width(&header)?;
+        let [numbers, labels] = CellReader::new(schema, &header)?.columns();
+        let mut kept = Vec::new();
         for name in &how.keep {
-            let column = header.find(name)?;
-            wanted.push((column, Want::Text));
-            kept.push(header.names()[column].clone());
+            let found = header.find_all(name)?;
+            kept.extend(Vec::from_iter(found.into_iter().filter(|column| !kept.contains(column))));
         }
-        let mut writer = AnswerWriter::new(self, output, how, kept, inputs)?;
-        let width = wanted.len() + self.description.guess.len();
+        let mut stream = rows.stream(&numbers, &[&labels[..], &kept].concat());
+        let mut reader = CellReader::new(schema, stream.header())?;
+        let kept = kept.iter().map(|&column| stream.header().find(&header.names()[column]));
+        let kept = kept.collect::<nn_data::Result<_>>()?;
+        let mut writer = AnswerWriter::new(self, output, how, stream.header().names(), kept)?;
+        let width = stream.header().names().len() + self.description.guess.len();
         let next = if notify.is_some() { Stream::next_arrived } else { Stream::next_block };
-        let mut stream = rows.stream(wanted);
         while let Some(block) = next(&mut stream, BLOCK_CELLS.div_ceil(width))? {
-            let answers = self.predict_cells(&reader.block(&block)?, &RowSet::All(block.rows()))?;
-            let overflow =
-                |row| Error::Overflow { file: header.file().into(), line: block.line(row) };
-            writer.add(&block, &answers.map_err(overflow)?);
+            // Whoever waits at a pipe gets the answers to the rows above a faulty one.
+            let (before, mut fault) = (notify.is_some().then(|| reader.clone()), None);
+            let answers = loop {
+                match (self.answer_block(&mut reader, block), &before) {
+                    (Err(error), Some(before))
+                        if let Some(rows @ 1..) = rows_above(block, &error) =>
+                    {
+                        block.truncate(rows);
+                        (reader, fault) = (before.clone(), Some(error));
+                    }
+                    (answers, _) => break answers?,
+                }
+            };
+            writer.add(block, &answers);
             if let Some(notify) = &mut notify {
                 reader.first_notes().into_iter().for_each(notify);
             }
             writer.flush()?;
+            fault.map_or(Ok(()), Err)?;
         }
         writer.flush()?;
-        reader.check_kinds(true)?;
-        Ok(stream.notes().iter().map(Note::from).chain(reader.notes()).collect())
+        reader.check_kinds(&header, true)?;
+        Ok(stream.findings().iter().map(Note::from).chain(reader.notes()).collect())
     }
+
+    fn answer_block(&self, reader: &mut CellReader, block: &Table) -> Result<Array2<f64>> {
+        let answers = self.predict_cells(&reader.read(block)?, &RowSet::All(block.rows()))?;
+        answers.map_err(|row| Error::Overflow {
+            file: block.header().file().into(),
+            line: block.line(row),
+        })
+    }
+}
+
+/// How many rows of `block` lie above the one that `error` names, if it names one of them.
+fn rows_above(block: &Table, error: &Error) -> Option<usize> {
+    let line = error.line()?;
+    (0..block.rows()).find(|&row| block.line(row) >= line)
 }
 
 /// Writes predictions as text.
@@ -99,7 +126,7 @@ struct AnswerWriter<W> {
     text: String,
     separator: char,
     /// The places of the kept columns in a block.
-    kept: std::ops::Range<usize>,
+    kept: Vec<usize>,
     /// Each label as a cell; none for regression.
     labels: Vec<String>,
     preferences: Vec<f64>,
@@ -109,13 +136,13 @@ struct AnswerWriter<W> {
 }
 
 impl<W: Write> AnswerWriter<W> {
-    /// The columns named in `kept` follow `inputs` others in a block.
+    /// A block has these `columns`, of which those at `kept` are copied.
     fn new(
         model: &Model,
         output: W,
         how: &AnswerOptions,
-        kept: Vec<String>,
-        inputs: usize,
+        columns: &[String],
+        kept: Vec<usize>,
     ) -> Result<Self> {
         let (description, schema) = (&model.description, &model.description.schema);
         let labels = schema.labels().unwrap_or_default();
@@ -124,10 +151,10 @@ impl<W: Write> AnswerWriter<W> {
             return Misuse::Needs { setting, what: "a classification model" }.refuse();
         }
         let interval = how.interval.map(|level| model.interval(level)).transpose()?;
-        let places = inputs..inputs + kept.len();
-        let (mut names, mut digits) = (kept, Vec::new());
+        let mut names = Vec::from_iter(kept.iter().map(|&place| columns[place].clone()));
+        let mut digits = Vec::new();
         for target in &schema.targets {
-            if names[..places.len()].contains(&target.name) {
+            if names[..kept.len()].contains(&target.name) {
                 // The true value, kept beside the answer, must not share its name.
                 names.push(format!("{}_predicted", target.name));
             } else {
@@ -150,14 +177,14 @@ impl<W: Write> AnswerWriter<W> {
         let cells = |texts: &[String]| Vec::from_iter(texts.iter().map(|t| cell(t, separator)));
         let text = if separator == ',' { cells(&names).join(",") + "\n" } else { String::new() };
         let (labels, preferences) = (cells(labels), description.preferences());
-        Ok(Self { output, text, separator, kept: places, labels, preferences, digits, interval })
+        Ok(Self { output, text, separator, kept, labels, preferences, digits, interval })
     }
 
-    fn add(&mut self, block: &Block, predictions: &Array2<f64>) {
+    fn add(&mut self, block: &Table, predictions: &Array2<f64>) {
         let Self { text, separator, .. } = self;
         for (index, row) in predictions.rows().into_iter().enumerate() {
-            for place in self.kept.clone() {
-                text.push_str(&cell(block.text(place, index), *separator));
+            for &place in &self.kept {
+                text.push_str(&kept_cell(&block.text(index, place), *separator));
                 text.push(*separator);
             }
             if !self.labels.is_empty() {

@@ -5,8 +5,12 @@ use nn_data::Format;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use super::record::{Epoch, Run, Stop, Training};
+use crate::encode::Derived;
+use crate::encode::features::Features;
 pub use crate::encode::scale::Scale;
-pub use crate::encode::{Category, Cycle, Encoding, Input, Level, Number, Unused};
+pub use crate::encode::{
+    Category, Cycle, Encoder, Encoding, Field, Input, Level, Number, NumberAndWord, Unused,
+};
 pub use crate::target::decision::Decision;
 pub use crate::target::numbers::ErrorQuantiles;
 pub use crate::target::{Decoding, Target};
@@ -52,6 +56,8 @@ pub struct Schema {
     pub inputs: Vec<Input>,
     /// Columns of numbers, or one column of classes.
     pub targets: Vec<Target>,
+    #[serde(skip)]
+    pub(crate) features: Derived<Features>,
 }
 
 impl Schema {
@@ -66,6 +72,12 @@ impl Schema {
     /// The inputs that the model reads.
     pub fn used_inputs(&self) -> impl Iterator<Item = &Input> {
         self.inputs.iter().filter(|input| input.is_used())
+    }
+
+    /// What it reads from them, in order.
+    #[inline]
+    pub fn fields(&self) -> impl Iterator<Item = Field<'_>> {
+        self.inputs.iter().flat_map(Input::fields)
     }
 
     /// What kind of answer the model gives.

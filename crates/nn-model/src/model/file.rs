@@ -5,12 +5,11 @@ use std::path::Path;
 
 use nn_core::file::{self, Reader, Writer};
 use nn_core::{Activation, Float, Network};
-use nn_data::{Excerpt, Kind};
+use nn_data::Excerpt;
 
-use crate::encode::features::Features;
 use crate::{
-    Decision, Decoding, Description, Encoding, Error, Layout, Members, Model, Precision, Result,
-    Schema,
+    Decision, Decoding, Description, Error, Field, Input, Layout, Members, Model, Precision,
+    Result, Schema,
 };
 
 const KIND: file::Kind = file::Kind { name: "model", version: 2 };
@@ -57,7 +56,13 @@ impl Model {
     }
 
     fn read(file: &Reader) -> Result<Self> {
-        let description: Description = file.description()?;
+        let description: Description = if file.version() == 1 {
+            let mut old = file.description()?;
+            super::version1::migrate(&mut old);
+            serde_json::from_value(old).map_err(|error| file.damaged(error))?
+        } else {
+            file.description()?
+        };
         let members = match description.precision {
             Precision::F16 | Precision::F32 => Members::F32(file.networks()?),
             Precision::F64 => Members::F64(file.networks()?),
@@ -121,7 +126,7 @@ fn check(Model { description, members, .. }: &Model) -> Result<(), String> {
     }
     require(!description.training.runs.is_empty(), "training record")?;
 
-    let (widths, features) = (members.widths(), Features::new(&schema.inputs));
+    let (widths, features) = (members.widths(), schema.features());
     let ends: Vec<_> = match members {
         Members::F32(networks) => networks.iter().map(|it| it.activations().last()).collect(),
         Members::F64(networks) => networks.iter().map(|it| it.activations().last()).collect(),
@@ -135,27 +140,16 @@ fn check(Model { description, members, .. }: &Model) -> Result<(), String> {
     Ok(())
 }
 
-fn check_columns(Schema { layout, inputs, targets }: &Schema) -> Result<(), String> {
+fn check_columns(Schema { layout, inputs, targets, .. }: &Schema) -> Result<(), String> {
     let widths = 1..=nn_data::limits::COLUMNS;
     if let Layout::Text { inputs, outputs, .. } = layout
         && !(widths.contains(inputs) && widths.contains(outputs))
     {
         return Err(format!("the layout has {inputs} inputs and {outputs} outputs"));
     }
-    let inputs = inputs.iter().map(|input| {
-        let is_valid = match &input.encoding {
-            Encoding::Number(number) => {
-                number.scale.unit >= f64::MIN_POSITIVE
-                    && number.range.is_sorted()
-                    && number.edges.len() != 1
-                    && number.edges.is_sorted_by(|a, b| a < b)
-                    && number.reading.kind != Kind::Category
-            }
-            Encoding::Category(category) => !category.levels.is_empty(),
-            Encoding::Unused { .. } => true,
-        };
-        (&input.name, is_valid)
-    });
+    let words =
+        inputs.iter().flat_map(Input::fields).filter(|it| it.is_word()).map(|it| (it.name, true));
+    let inputs = inputs.iter().map(|it| (&*it.name, it.fields().all(Field::is_valid))).chain(words);
     let each_target = targets.iter().map(|target| {
         let is_valid = match &target.decoding {
             Decoding::Number(scale) => scale.unit >= f64::MIN_POSITIVE,
@@ -166,7 +160,7 @@ fn check_columns(Schema { layout, inputs, targets }: &Schema) -> Result<(), Stri
                     && HashSet::<&String>::from_iter(labels).len() == labels.len()
             }
         };
-        (&target.name, is_valid)
+        (&*target.name, is_valid)
     });
     let mut names = HashSet::new();
     let invalid =

@@ -7,9 +7,10 @@ mod file;
 mod predict;
 pub(crate) mod record;
 pub(crate) mod trace;
+mod version1;
 
 use nn_core::{Float, Network};
-use nn_data::{Format, Table};
+use nn_data::{Format, Options, Table};
 
 use crate::device::Runner;
 use crate::{Description, Evaluation, Layout, Monitor, Plan, Precision, Result, Settings};
@@ -89,21 +90,28 @@ impl Model {
         self.members.widths().into_iter().map(count_parameters).sum()
     }
 
-    /// How to read rows to predict, with or without their targets.
-    pub fn input_format(&self) -> Format {
-        match self.description.schema.layout {
-            Layout::Csv => Format::Csv,
-            Layout::Text { inputs, .. } => Format::Text { inputs, outputs: None },
-        }
+    /// How to read rows to predict, with or without their targets, so that answers line up with them.
+    pub fn input_options(&self) -> Options {
+        let (schema, training) = (&self.description.schema, self.training_options());
+        let format = match training.format {
+            Format::Text { inputs, .. } => Format::Text { inputs, outputs: None },
+            format => format,
+        };
+        let names = schema.used_inputs().map(|input| input.name.clone()).collect();
+        Options { format, names, keep_empty_rows: true, ..training }
     }
 
     /// How the training file was read, and so how to read rows to evaluate on.
-    pub fn training_format(&self) -> Format {
-        match self.description.schema.layout {
-            Layout::Text { inputs, outputs, lines: false } => {
-                Format::Text { inputs, outputs: Some(outputs) }
+    pub fn training_options(&self) -> Options {
+        let schema = &self.description.schema;
+        let format = match schema.layout {
+            Layout::Csv => Format::Csv,
+            Layout::Text { inputs, outputs, lines } => {
+                Format::Text { inputs, outputs: (!lines).then_some(outputs) }
             }
-            _ => self.input_format(),
-        }
+        };
+        let names =
+            schema.used_inputs().map(|it| &it.name).chain(schema.targets.iter().map(|it| &it.name));
+        Options { names: names.cloned().collect(), ..format.into() }
     }
 }

@@ -8,8 +8,7 @@ use nn_core::{ActivationFunction, Float, Network};
 use nn_data::Table;
 
 use crate::device::Runner;
-use crate::encode::cells::CellReader;
-use crate::encode::features::{Features, are_signals, expand};
+use crate::encode::features::{are_signals, expand};
 use crate::encode::signals::{Signal, first_non_finite};
 use crate::target::classes;
 use crate::target::decision::decide;
@@ -28,7 +27,7 @@ impl Model {
     /// [`Schema::labels`](crate::Schema::labels). Columns match by name, and those that are not
     /// inputs are ignored.
     pub fn predict(&self, table: &Table) -> Result<Array2<f64>> {
-        let cells = CellReader::new(&self.description.schema, table.header())?.table(table)?;
+        let (cells, _) = self.description.schema.read(table)?;
         self.predict_cells(&cells, &RowSet::All(table.rows()))?
             .map_err(|row| Error::overflow(table, row))
     }
@@ -58,7 +57,7 @@ impl Model {
         cells: &[Cells],
         rows: &RowSet,
     ) -> Result<Result<Array2<f64>, usize>> {
-        let signals = Signal::all(&self.description.schema.inputs, cells);
+        let signals = Signal::all(&self.description.schema, cells);
         let sums = match &self.members {
             Members::F32(networks) => self.sums(networks, &signals, rows),
             Members::F64(networks) => self.sums(networks, &signals, rows),
@@ -75,7 +74,7 @@ impl Model {
     ) -> Result<Array2<f64>> {
         let Description { schema, weights, bias, .. } = &self.description;
         let Runner { on_gpu, threads } = &self.runner;
-        let features = Features::new(&schema.inputs).all;
+        let features = &schema.features().all;
         let tile_rows = (TILE_VALUES / features.len()).clamp(64, 4096) / 64 * 64;
         let tile_rows = if on_gpu.is_some() { 16 * tile_rows } else { tile_rows };
         let mut sums = Array2::from_shape_fn((rows.len(), bias.len()), |(_, output)| bias[output]);
@@ -98,9 +97,9 @@ impl Model {
                 sums[[at % height, 0]] = f64::NAN;
             }
             let mut values = &*compact;
-            if !are_signals(&features, signals.len()) {
+            if !are_signals(features, signals.len()) {
                 expanded.resize(features.len() * height, F::zero());
-                expand(&features, height, compact, expanded);
+                expand(features, height, compact, expanded);
                 values = expanded;
             }
             let inputs = as_matrix(values, features.len(), height).reversed_axes();

@@ -5,11 +5,10 @@ use nn_core::kernels::as_matrix;
 use nn_core::{Float, Network, Trace};
 use nn_data::Table;
 
-use crate::encode::cells::CellReader;
-use crate::encode::features::{Features, expand};
+use crate::encode::features::expand;
 use crate::encode::signals::Signal;
 use crate::target::decision::decide;
-use crate::{Encoding, Error, Members, Misuse, Model, Result, RowSet, Schema};
+use crate::{Error, Members, Misuse, Model, Result, RowSet};
 
 /// Every value that a model computes for one row.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -17,7 +16,7 @@ use crate::{Encoding, Error, Members, Misuse, Model, Result, RowSet, Schema};
 pub struct RowTrace {
     /// The line of the file on which the row starts.
     pub line: u64,
-    /// What the members read, in the order of [`Schema::feature_names`].
+    /// What the members read, in the order of [`Schema::feature_names`](crate::Schema::feature_names).
     pub features: Vec<f64>,
     /// Each member's layers.
     pub members: Vec<Vec<LayerTrace>>,
@@ -57,8 +56,8 @@ impl Model {
             let (file, rows) = (table.header().file().into(), table.rows());
             return Misuse::NoSuchRow { file, rows }.refuse();
         }
-        let cells = CellReader::new(&description.schema, table.header())?.table(table)?;
-        let signals = Signal::all(&description.schema.inputs, &cells);
+        let (cells, _) = description.schema.read(table)?;
+        let signals = Signal::all(&description.schema, &cells);
         let traced = match &self.members {
             Members::F32(networks) => self.trace_members(networks, &signals, row),
             Members::F64(networks) => self.trace_members(networks, &signals, row),
@@ -81,10 +80,10 @@ impl Model {
         signals: &[Signal],
         row: usize,
     ) -> nn_core::Result<(Vec<f64>, Vec<Vec<LayerTrace>>)> {
-        let features = Features::new(&self.description.schema.inputs).all;
+        let features = &self.description.schema.features().all;
         let (mut compact, mut values) = (Vec::new(), vec![F::zero(); features.len()]);
         signals.iter().for_each(|it| it.extend(&mut compact, &RowSet::Picked(vec![row]), 0..1));
-        expand(&features, 1, &compact, &mut values);
+        expand(features, 1, &compact, &mut values);
         let (mut trace, mut members) = (Trace::new(), Vec::new());
         for network in networks {
             let inputs = &values[..network.inputs()];
@@ -101,37 +100,4 @@ impl Model {
 
 fn widened<F: Float>(values: &ArrayRef2<F>) -> Vec<f64> {
     values.iter().map(|value| value.as_f64()).collect()
-}
-
-impl Schema {
-    /// A name for each feature, in the order that [`Encoding`] describes: `age`, `age missing`,
-    /// `city = Oslo`, `sold week 3/7`, `age bin 2`.
-    pub fn feature_names(&self) -> Vec<String> {
-        let (mut names, mut bins) = (Vec::new(), Vec::new());
-        for input in &self.inputs {
-            let name = &input.name;
-            match &input.encoding {
-                Encoding::Number(number) => {
-                    names.push(name.clone());
-                    names.extend(number.flagged.then(|| format!("{name} missing")));
-                    for cycle in &number.cycles {
-                        let (period, parts) = (format!("{cycle:?}").to_lowercase(), cycle.parts());
-                        names.extend((1..=parts).map(|k| format!("{name} {period} {k}/{parts}")));
-                    }
-                    bins.extend((1..number.edges.len()).map(|k| format!("{name} bin {k}")));
-                }
-                Encoding::Category(category) => {
-                    names.extend(category.levels.iter().enumerate().map(
-                        |(index, level)| match index == 0 && category.has_missing {
-                            true => format!("{name} missing"),
-                            false => format!("{name} = {}", level.name),
-                        },
-                    ));
-                }
-                Encoding::Unused { .. } => {}
-            }
-        }
-        names.append(&mut bins);
-        names
-    }
 }

@@ -8,6 +8,7 @@ use ndarray::{Array1, Axis};
 use nn_core::{Float, Network, Parameters};
 
 use super::data::Data;
+use super::problem::LevelShares;
 use super::problem::{EncodedRows, Problem};
 use crate::checks::association::Sample;
 use crate::encode::features::{Feature, Formula};
@@ -104,16 +105,17 @@ pub(super) fn fold_in<F: Float>(
 
 /// Moves the mean effect of each category in `shares` into the bias. That changes no known level's
 /// answer, and makes an unseen one, whose features are all 0, act as the average.
-pub(super) fn average_unseen<F: Float>(network: &mut Network<F>, shares: &[(usize, Vec<f64>)]) {
+pub(super) fn average_unseen<F: Float>(network: &mut Network<F>, shares: &[LevelShares]) {
     let mut layer = network.parameters_mut().layer_mut(0);
-    for (first, shares) in shares {
-        let mut weights =
-            layer.weights.slice_axis_mut(Axis(0), (*first..first + shares.len()).into());
+    for (levels, shares) in shares {
+        let mut weights = layer
+            .weights
+            .slice_axis_mut(Axis(0), (levels.start..levels.start + shares.len()).into());
         let mut mean = Array1::zeros(weights.ncols());
         for (row, &share) in weights.outer_iter().zip(shares) {
             mean.scaled_add(F::of(share), &row);
         }
-        weights.scaled_add(-F::one(), &mean);
+        weights.slice_axis_mut(Axis(0), (..levels.len()).into()).scaled_add(-F::one(), &mean);
         layer.bias.scaled_add(F::one(), &mean);
     }
 }

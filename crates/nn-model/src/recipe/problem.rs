@@ -9,14 +9,16 @@ use crate::target::head::Head;
 use crate::validation::folds::Folds;
 use crate::{Cells, Description, Error, Evaluation, Result, RowSet, Scale, Targets};
 
+pub(crate) type LevelShares = (std::ops::Range<usize>, Vec<f64>);
+
 /// What to learn. A *place* counts the training rows, and after them the validation rows.
 pub(crate) struct Problem<'a> {
     pub training: EncodedRows<'a>,
     pub validation: Option<EncodedRows<'a>>,
     pub features: Features,
-    /// For each category whose unseen levels act as the average: its first feature, and each
-    /// level's share of the rows.
-    pub level_shares: Vec<(usize, Vec<f64>)>,
+    /// For each category whose unseen levels act as the average: the features of its levels, and
+    /// the share of the rows in which each of those, and of its features after them, is 1.
+    pub level_shares: Vec<LevelShares>,
     /// From each target of numbers to what the networks learn.
     pub scales: Vec<Scale>,
     pub folds: &'a Folds,

@@ -1,7 +1,6 @@
 //! A target of classes: its labels, baseline and metrics.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
 use ndarray::{Array2, Axis, concatenate};
 use nn_data::{Excerpt, Kind, Labels, Reading, Table, boolean_words};
@@ -11,10 +10,12 @@ use serde::{Deserialize, Serialize};
 use super::constant;
 use super::decision::decide;
 use super::score::defined;
-use crate::checks::suspect_cells;
+use super::task::MOST_CODES;
+use crate::encode::category::Codebook;
 use crate::model::answered::Prediction;
 use crate::{
-    Decision, Decoding, Description, Evaluation, Examples, Finding, Note, RowSet, Score, Target,
+    Decision, Decoding, Description, Error, Evaluation, Examples, Fault, Finding, Note, Result,
+    RowSet, Score, Target,
 };
 
 /// The most classes in a target.
@@ -23,93 +24,93 @@ pub(crate) const MOST_CLASSES: usize = 10_000;
 const MOST_CONFUSED_LABELS: usize = 30;
 
 /// The classes of a new model's target.
-pub(crate) fn found(table: &Table, column: usize, kind: Kind, notes: &mut Vec<Note>) -> Labels {
-    let mut labels = table.labels_as(column, kind);
-    let (names, target) = (labels.names.clone(), Excerpt::new(&table.header().names()[column]));
-    let mut meant = Vec::from_iter(names.iter().map(Some));
-    if kind == Kind::Boolean {
-        // `Yes`, `yes` and `Y` are one class, under its commonest spelling.
-        let mut counts = vec![0; names.len()];
-        let codes = labels.codes.iter().filter(|&&code| code != Labels::BLANK);
-        codes.for_each(|&code| counts[code as usize] += 1);
-        let commonest = |truth| {
-            let alike = (0..names.len()).filter(|&k| is_true(&names[k]) == truth);
-            alike.min_by_key(|&k| Reverse(counts[k])).map(|k| &names[k])
-        };
-        meant = names.iter().map(|name| commonest(is_true(name))).collect();
-        if let Some((name, class)) = names.iter().zip(&meant).find(|(n, m)| Some(*n) != **m) {
-            let [spelling, class] = [name, class.unwrap_or(name)].map(|text| Excerpt::new(text));
-            notes.push(Finding::ClassSpelling { target, spelling, class }.decision());
-        }
-    } else {
-        let gaps = Vec::from_iter(names.iter().filter(|name| is_gap(name, &names)).cloned());
-        // Beside a single class, such a word is the other.
-        if !gaps.is_empty() && names.len() - gaps.len() >= 2 {
-            meant = names.iter().map(|name| (!gaps.contains(name)).then_some(name)).collect();
-            notes.push(Finding::MissingLabels { target, labels: gaps }.decision());
-        }
+pub(crate) fn found(table: &Table, column: usize, notes: &mut Vec<Note>) -> Labels {
+    let (labels, target) = (labels(table, column), Excerpt::new(&table.header().names()[column]));
+    if table.kind(column) != Kind::Boolean {
+        let gaps =
+            Vec::from_iter(labels.names.iter().filter(|it| nn_data::is_missing(it)).cloned());
+        notes.extend(
+            (!gaps.is_empty()).then(|| Finding::MissingLabels { target, labels: gaps }.decision()),
+        );
+        return labels;
     }
-    let kept = (0..names.len()).filter(|&k| meant[k] == Some(&names[k]));
-    labels.names = kept.map(|k| names[k].clone()).collect();
-    let codes: HashMap<_, _> = labels.names.iter().zip(0..).collect();
-    let moved = Vec::from_iter(meant.iter().map(|it| it.map_or(Labels::BLANK, |name| codes[name])));
-    recode(&mut labels.codes, &moved);
-    labels
+    // `Yes`, `yes` and `Y` are one class, under its commonest spelling.
+    let (counts, names) = (counts(&labels, &RowSet::All(table.rows())), labels.names.clone());
+    let class = |name: &str| {
+        let alike = (0..names.len()).filter(|&k| is_true(&names[k]) == is_true(name));
+        alike.min_by_key(|&k| Reverse(counts[k])).map(|k| names[k].clone())
+    };
+    if let Some(name) = names.iter().find(|&name| class(name).as_ref() != Some(name)) {
+        let [spelling, class] = [name, &class(name).unwrap_or_default()].map(|it| Excerpt::new(it));
+        notes.push(Finding::ClassSpelling { target, spelling, class }.decision());
+    }
+    labels.renamed(class)
 }
 
-/// The classes in a column, numbered as the `known` ones are, with any others after those.
-pub(crate) fn matched(table: &Table, column: usize, kind: Kind, known: &[String]) -> Labels {
-    let mut labels = table.labels_as(column, kind);
-    let own = std::mem::replace(&mut labels.names, known.to_vec());
-    let (exact, mut folded): (HashMap<_, _>, _) = (known.iter().zip(0..).collect(), HashMap::new());
-    let is_boolean = kind == Kind::Boolean
-        && (table.kind(column) == kind || own.iter().all(|name| name == "0" || name == "1"));
-    let fold =
-        |name: &str| if is_boolean { is_true(name).to_string() } else { name.to_lowercase() };
-    for (name, code) in known.iter().zip(0..) {
-        folded.entry(fold(name)).and_modify(|code| *code = None).or_insert(Some(code));
+/// The labels of a target. Among numbers every spelling of missing is a blank, except that a common
+/// `None` beside codes that count from 1 is where they start.
+pub(crate) fn labels(table: &Table, column: usize) -> Labels {
+    let labels = table.labels(column);
+    let is_none = |text: &str| text.eq_ignore_ascii_case("none");
+    let has_none =
+        table.texts(column).any(|(text, rows)| is_none(text) && 10 * rows >= table.rows());
+    let do_count = labels.names.iter().zip(1..).all(|(name, code)| name.parse() == Ok(code));
+    if !(has_none && do_count && labels.names.len() <= MOST_CODES) {
+        return labels;
     }
-    let code =
-        |name: String| match exact.get(&name).copied().or_else(|| *folded.get(&fold(&name))?) {
-            Some(code) => code,
-            None if is_gap(&name, known) => Labels::BLANK,
-            None => {
-                labels.names.push(name);
-                labels.names.len() as u32 - 1
-            }
-        };
-    let moved = Vec::from_iter(own.into_iter().map(code));
-    recode(&mut labels.codes, &moved);
-    labels
+    table.labels_as_typed(column).renamed(|name| match is_none(name) {
+        true => Some(name.into()),
+        false => nn_data::label_value(name),
+    })
 }
 
-fn recode(codes: &mut [u32], moved: &[u32]) {
-    let filled = codes.iter_mut().filter(|code| **code != Labels::BLANK);
-    filled.for_each(|code| *code = moved[*code as usize]);
+fn counts(labels: &Labels, rows: &RowSet) -> Vec<usize> {
+    let mut counts = vec![0; labels.names.len()];
+    let codes = rows.iter().map(|row| labels.codes[row]).filter(|&code| code != Labels::BLANK);
+    codes.for_each(|code| counts[code as usize] += 1);
+    counts
+}
+
+/// The classes in a column, numbered as the `known` ones are, with any others after those. It is an
+/// error if it has only others.
+pub(crate) fn matched(
+    table: &Table,
+    column: usize,
+    reading: &Reading,
+    known: &[String],
+) -> Result<Labels> {
+    let (mut labels, mut names) = (table.labels_as_typed(column), known.to_vec());
+    let blanks = reading.missing.iter().map(|it| (it.trim(), Labels::BLANK));
+    let book = Codebook::new(known.iter().map(String::as_str).zip(0..).chain(blanks));
+    let truth = |name: &str| {
+        let word = boolean_words().find(|it| it.0.eq_ignore_ascii_case(name)).map(|it| it.1);
+        let truth = word.or_else(|| {
+            nn_data::label_value(name)?.parse().ok().filter(|&it: &u8| it < 2).map(|it| it == 1)
+        });
+        let truth = truth.filter(|_| reading.kind == Kind::Boolean)?;
+        known.iter().position(|class| is_true(class) == truth).map(|class| class as u32)
+    };
+    let moved = Vec::from_iter(labels.names.iter().map(|name| {
+        let gap = || nn_data::is_missing(name).then_some(Labels::BLANK);
+        book.find(name).or_else(|| truth(name)).or_else(gap).unwrap_or_else(|| {
+            names.push(name.clone());
+            names.len() as u32 - 1
+        })
+    }));
+    if names.len() > known.len() && moved.iter().all(|&code| code as usize >= known.len()) {
+        let fault = Fault::OtherClasses { found: names.split_off(known.len()), known: names };
+        return Error::unsuitable(table.header().file(), fault);
+    }
+    labels
+        .codes
+        .iter_mut()
+        .for_each(|code| *code = *moved.get(*code as usize).unwrap_or(&Labels::BLANK));
+    Ok(Labels { names, codes: labels.codes })
 }
 
 /// Of a label that is known to be a boolean.
 pub(crate) fn is_true(label: &str) -> bool {
     label == "1" || boolean_words().any(|(word, truth)| truth && word.eq_ignore_ascii_case(label))
-}
-
-/// Whether `name` is like `EU`. Among such codes, `NA` is one more.
-pub(crate) fn is_code(name: &str) -> bool {
-    name.len() == 2 && name.bytes().all(|byte| byte.is_ascii_uppercase())
-}
-
-/// Whether `name` stands for a missing label, and not for a class like the `others`.
-fn is_gap(name: &str, others: &[String]) -> bool {
-    let is_region = |other: &String| matches!(&**other, "EMEA" | "APAC" | "LATAM");
-    match name {
-        // North America, or Namibia.
-        "NA" => !others.iter().any(|other| other != name && (is_code(other) || is_region(other))),
-        "-" | "--" => !others.iter().any(|other| other == "+"),
-        // `None` is an answer, as to which disorder a patient has, and `Nan` and `Na` are names.
-        _ if ["none", "nil"].iter().any(|word| word.eq_ignore_ascii_case(name)) => false,
-        "Nan" | "Na" | "Nat" => false,
-        _ => nn_data::is_missing(name),
-    }
 }
 
 /// The target in `column`, which holds these `labels`.
@@ -120,7 +121,10 @@ pub(crate) fn fit(
     notes: &mut Vec<Note>,
 ) -> Target {
     let name = examples.name(column);
-    notes.extend(suspect_cells::lone_classes(examples, labels));
+    let lone = labels.names.iter().zip(counts(labels, &examples.rows)).filter(|it| it.1 == 1);
+    let lone = Vec::from_iter(lone.map(|(name, _)| name.clone()));
+    let stand_out = examples.rows.len() >= 10 * labels.names.len().max(3) && !lone.is_empty();
+    notes.extend(stand_out.then(|| Finding::LoneClasses(lone).warning()));
     notes.extend((labels.names.len() == 1).then(|| constant(name, &labels.names[0])));
     Target {
         name: name.into(),

@@ -4,7 +4,8 @@ use nn_data::{Excerpt, Kind};
 use serde::{Deserialize, Serialize};
 
 use super::classes::is_true;
-use crate::{Description, Error, Misuse, Model, Result, Setting};
+use crate::encode::category::Codebook;
+use crate::{Description, Misuse, Model, Result, Setting};
 
 /// What a user may ask of the choice of label. None of it changes the probabilities.
 #[derive(Clone, Debug, Default)]
@@ -85,11 +86,11 @@ impl Decision {
 }
 
 fn find(name: &str, labels: &[String]) -> Result<usize> {
-    let label = nn_data::label(name, Kind::Category).unwrap_or_default();
-    let exact = labels.iter().position(|known| *known == label);
-    let folded = || labels.iter().position(|known| known.to_lowercase() == label.to_lowercase());
-    let misuse = || Misuse::NoSuchLabel { label: Excerpt::new(name), labels: labels.into() };
-    exact.or_else(folded).ok_or_else(|| Error::Usage(misuse()))
+    let book = Codebook::new(labels.iter().map(String::as_str).zip(0..));
+    match book.find(&nn_data::label(name).unwrap_or_default()) {
+        Some(class) => Ok(class as usize),
+        None => Misuse::NoSuchLabel { label: Excerpt::new(name), labels: labels.into() }.refuse(),
+    }
 }
 
 impl Description {

@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 
 use super::constant;
 use super::score::defined;
-use crate::checks::suspect_cells;
 use crate::encode::scale::Spread;
 use crate::{
     Decoding, Description, Evaluation, Examples, Misuse, Model, Note, Result, RowSet, Scale, Score,
@@ -32,15 +31,14 @@ pub(crate) fn fit(
     notes: &mut Vec<Note>,
 ) -> Result<Target> {
     let (name, values) = (examples.name(column), examples.rows.of(values));
-    let spread = crate::encode::numbers::spread(examples, column, &values)?;
-    notes.extend(suspect_cells::wild_target(examples, column, &values, spread));
+    let spread = crate::encode::number::spread(examples, column, &values)?;
     let decoding = if spread.scale.unit == 0.0 {
         notes.push(constant(name, &Exact(values[0]).to_string()));
         Decoding::Constant { value: values[0] }
     } else {
         Decoding::Number(if is_scaled { spread.scale } else { Scale::NONE })
     };
-    Ok(Target { name: name.into(), reading: reading.spanning(spread.range), decoding })
+    Ok(Target { name: name.into(), reading, decoding })
 }
 
 impl Decoding {

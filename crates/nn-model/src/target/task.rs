@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use nn_core::{Activation, Loss};
-use nn_data::{Excerpt, Kind, Reading, Table};
+use nn_data::{Excerpt, Kind, Labels, Reading, Table};
 
-use crate::{Error, Fault, Finding, Misuse, Note, Result, Settings, Task};
+use super::classes;
+use crate::{Error, Fault, Finding, Misuse, Note, Place, Result, Settings, Task};
 
 /// The most different whole numbers that are taken for class codes.
-const MOST_CODES: usize = 20;
+pub(super) const MOST_CODES: usize = 20;
+
+const NUMBERS: &str = "the target holds numbers";
 
 /// The task that the settings name, or else the one that the targets suggest.
 pub(crate) fn task(
@@ -29,12 +32,18 @@ pub(crate) fn task(
             }
             Kind::Boolean => (Task::Classification, "the target is true or false"),
             _ => {
-                let read = table.values(target, table.reading(target))?;
+                let read = table.values(target, &as_numbers(table, target)?)?;
                 let inferred = infer(&read.values, settings);
-                if let (Task::Classification, Some(stray)) = (inferred.0, read.strays) {
+                if let (Task::Classification, Some(stray)) = (inferred.0, read.strays().cloned()) {
                     return Error::unsuitable(table.header().file(), Fault::TextAmongCodes(stray));
                 }
-                inferred
+                let has_none =
+                    |labels: Labels| labels.names.iter().any(|it| nn_data::is_missing(it));
+                let is_open = inferred.1 == NUMBERS && are_whole(&read.values) && read.missing > 0;
+                match is_open && has_none(classes::labels(table, target)) {
+                    true => (Task::Classification, "the target is `None` or a few whole numbers"),
+                    false => inferred,
+                }
             }
         },
         (None, _) => (Task::Regression, "there are several targets"),
@@ -45,21 +54,56 @@ pub(crate) fn task(
 
 /// How to read a target for this task.
 pub(crate) fn reading(table: &Table, target: usize, task: Task) -> Result<Reading> {
-    let reading = table.reading(target);
-    let kind = reading.kind;
-    if task == Task::Classification || matches!(kind, Kind::Number | Kind::Boolean) {
-        return Ok(reading);
+    let kind = table.kind(target);
+    match (task, kind) {
+        (Task::Classification, _) | (_, Kind::Number | Kind::Boolean) => {
+            return Ok(table.reading(target).clone());
+        }
+        (_, Kind::NumberAndWord) => return as_numbers(table, target),
+        _ => {}
     }
-    let name = Excerpt::new(&table.header().names()[target]);
-    let line = table.values(target, Kind::Number)?.strays.map_or(table.header().line(), |s| s.line);
+    let (name, read) = (
+        Excerpt::new(&table.header().names()[target]),
+        table.values(target, &Kind::Number.into())?,
+    );
+    let line = read.strays().map_or(table.header().line(), |stray| stray.line);
     Error::unsuitable(table.header().file(), Fault::TargetNotNumbers { target: name, line, kind })
+}
+
+/// The reading of a target that is no text. A word alone is a gap, but a number beside a word that is
+/// not the column's unit could be on any scale.
+fn as_numbers(table: &Table, target: usize) -> Result<Reading> {
+    let own = table.reading(target);
+    if own.kind != Kind::NumberAndWord {
+        return Ok(own.clone());
+    }
+    let reading = Reading { kind: Kind::Number, ..own.clone() };
+    let (any, bare) =
+        (table.values(target, own)?.values, table.values(target, &reading).map(|it| it.values));
+    let (bare, words) = (bare.ok(), table.words(target));
+    let is_lost = |&row: &usize| match &bare {
+        Some(bare) => bare[row].is_nan() && !any[row].is_nan(),
+        None => {
+            !any[row].is_nan()
+                && words
+                    .get(row)
+                    .is_some_and(|it| Some(it) != own.unit.as_ref().map(|it| it.as_str()))
+        }
+    };
+    let Some(row) = (0..table.rows()).find(is_lost) else { return Ok(reading) };
+    let place = Place::of_cell(table, row, target);
+    Err(Error::Unsuitable {
+        place,
+        fault: Fault::WordInTarget(Excerpt::new(&table.text(row, target))),
+    })
 }
 
 /// Refuses text that is more likely amounts with units than classes, and labels that may be slips
 /// of the hand.
 fn check_labels(table: &Table, target: usize) -> Result<()> {
-    let (labels, profile) = (table.labels(target), table.profile(target));
-    let fault = if profile.distinct > MOST_CODES && 2 * profile.distinct > profile.filled {
+    let labels = table.labels(target);
+    let filled = labels.codes.iter().filter(|&&code| code != Labels::BLANK).count();
+    let fault = if labels.names.len() > MOST_CODES.max(filled / 2) {
         Fault::VariedText { example: Excerpt::new(labels.names.last().map_or("", String::as_str)) }
     } else if let Some(pair) = labels.lookalikes() {
         Fault::Lookalikes(pair.map(Excerpt::new))
@@ -71,7 +115,7 @@ fn check_labels(table: &Table, target: usize) -> Result<()> {
 
 fn infer(values: &[f64], settings: &Settings) -> (Task, &'static str) {
     use {Activation::Softmax, Task::*};
-    let numbers = (Regression, "the target holds numbers");
+    let numbers = (Regression, NUMBERS);
     if !are_whole(values) {
         return numbers;
     }

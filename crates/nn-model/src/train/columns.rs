@@ -5,11 +5,11 @@ use nn_data::Table;
 
 use super::examples::{Dataset, Examples};
 use super::roles::Roles;
-use crate::encode::inputs;
+use crate::encode::choose;
 use crate::target::head::Head;
 use crate::target::{classes, numbers, task};
 use crate::{
-    Decision, Decoding, Encoding, Error, Fault, Layout, Misuse, Model, Note, Result, Schema,
+    Cells, Decision, Decoding, Error, Fault, Input, Layout, Misuse, Model, Note, Result, Schema,
     Setting, Settings, Targets,
 };
 
@@ -34,13 +34,20 @@ pub(crate) fn of_new_model<'a>(
     let head = Head::new(&examples, settings)?;
     let is_scaled = !settings.no_scaling && head.activation == Activation::Identity;
     let targets = match &examples.truth {
-        Targets::Classes(labels) => vec![classes::fit(&examples, readings[0], labels, notes)],
+        Targets::Classes(labels) => {
+            vec![classes::fit(&examples, readings[0].clone(), labels, notes)]
+        }
         Targets::Numbers(columns) => (readings.iter().zip(columns))
-            .map(|(&it, values)| numbers::fit(&examples, it, values, is_scaled, notes))
+            .map(|(it, values)| numbers::fit(&examples, it.clone(), values, is_scaled, notes))
             .collect::<Result<_>>()?,
     };
-    let (inputs, cells) = inputs::choose(&examples, &roles, settings, notes)?;
-    let schema = Schema { layout: Layout::of(table.header()), inputs, targets };
+    let (inputs, cells) = choose::inputs(&examples, &roles, settings, notes)?;
+    let schema = Schema {
+        layout: Layout::of(table.header()),
+        inputs,
+        targets,
+        features: Default::default(),
+    };
     Ok((schema, head, Dataset { examples, cells }))
 }
 
@@ -52,8 +59,9 @@ pub(crate) fn of_continued_model<'a>(
     notes: &mut Vec<Note>,
 ) -> Result<(Schema, Head, Dataset<'a>)> {
     let mut schema = model.description.schema.clone();
-    let names = schema.targets.iter().map(|target| target.name.to_lowercase());
-    let asked = settings.targets.iter().map(|name| name.to_lowercase());
+    let columns = |name: &String| table.header().find_all(name).unwrap_or_default();
+    let asked = settings.targets.iter().flat_map(columns);
+    let names = schema.targets.iter().flat_map(|target| columns(&target.name));
     let fixed = [
         ("targets", !settings.targets.is_empty() && !asked.eq(names)),
         ("ignore", !settings.ignore.is_empty()),
@@ -84,11 +92,11 @@ pub(crate) fn of_continued_model<'a>(
             }
         }
     }
-    for (input, cells) in schema.inputs.iter_mut().filter(|input| input.is_used()).zip(cells) {
-        if let Encoding::Number(number) = &mut input.encoding {
-            let widen = |[least, greatest]: [f64; 2], x: f64| [least.min(x), greatest.max(x)];
-            number.range = examples.rows.iter().map(|row| cells.key(row)).fold(number.range, widen);
-        }
+    let columns = cells.iter().filter(|cells| matches!(cells, Cells::Numbers(_)));
+    for (number, cells) in schema.inputs.iter_mut().filter_map(Input::number_mut).zip(columns) {
+        let values =
+            examples.rows.iter().map(|row| cells.key(row)).filter(|&x| !number.is_marked(x));
+        number.range = values.fold(number.range, |[least, most], x| [least.min(x), most.max(x)]);
     }
     Ok((schema, Head::new(examples, settings)?, dataset))
 }

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use nn_data::{Excerpt, Kind, Labels, Reading, Table};
 
-use crate::encode::cells::CellReader;
 use crate::encode::signals::Signal;
 use crate::recipe::problem::EncodedRows;
 use crate::target::classes;
@@ -37,10 +36,10 @@ impl<'a> Examples<'a> {
     ) -> Result<Self> {
         let (all, names) = (table.rows(), table.header().names());
         let mut rows = RowSet::All(all);
-        let truth = if let (Task::Classification, &[(column, reading)]) = (task, targets) {
+        let truth = if let (Task::Classification, &[(column, ref reading)]) = (task, targets) {
             let labels = match known {
-                Some(known) => classes::matched(table, column, reading.kind, known),
-                None => classes::found(table, column, reading.kind, notes),
+                Some(known) => classes::matched(table, column, reading, known)?,
+                None => classes::found(table, column, notes),
             };
             if labels.codes.contains(&Labels::BLANK) {
                 rows = RowSet::Picked((0..all).filter(|&row| labels.get(row).is_some()).collect());
@@ -48,7 +47,7 @@ impl<'a> Examples<'a> {
             Targets::Classes(labels)
         } else {
             let mut columns = Vec::new();
-            for &(column, reading) in targets {
+            for &(column, ref reading) in targets {
                 let read = table.values(column, reading)?;
                 notes.extend(
                     Anomaly::among(&read).map(|(anomaly, n)| anomaly.note(&names[column], n)),
@@ -76,8 +75,9 @@ impl<'a> Examples<'a> {
     /// The examples of a model's targets. Classes are numbered as the model does, with any other
     /// labels after those.
     pub fn for_schema(table: &'a Table, schema: &Schema, notes: &mut Vec<Note>) -> Result<Self> {
+        schema.check_width(table.header())?;
         let column = schema.finder(table.header());
-        let find = |target: &Target| Ok((column(&target.name)?, target.reading));
+        let find = |target: &Target| Ok((column(&target.name)?, target.reading.clone()));
         let targets = schema.targets.iter().map(find).collect::<Result<Vec<_>>>()?;
         Self::new(table, &targets, schema.task(), schema.labels(), notes)
     }
@@ -96,8 +96,8 @@ impl<'a> Examples<'a> {
     pub fn weigh(&mut self, name: Option<&str>, notes: &mut Vec<Note>) -> Result<()> {
         let Some(name) = name else { return Ok(()) };
         let column = self.table.header().find(name)?;
-        let reading = Reading { kind: Kind::Number, ..self.table.reading(column) };
-        let weights = self.table.values(column, reading)?.values;
+        let reading = Reading { kind: Kind::Number, ..self.table.reading(column).clone() };
+        let weights = self.table.values(column, &reading)?.values;
         let is_bad = |&row: &usize| weights[row].is_nan() || weights[row] < 0.0;
         if let Some(row) = self.rows.iter().find(is_bad) {
             let weight = weights[row];
@@ -120,12 +120,7 @@ impl<'a> Examples<'a> {
 
     /// An error about one cell.
     pub fn fault(&self, row: usize, column: usize, fault: Fault) -> Error {
-        Error::Unsuitable { place: self.place(row, column), fault }
-    }
-
-    pub fn place(&self, row: usize, column: usize) -> Place {
-        let cell = Some((self.table.line(row), Excerpt::new(self.name(column))));
-        Place { file: self.table.header().file().into(), cell }
+        Error::Unsuitable { place: Place::of_cell(self.table, row, column), fault }
     }
 
     pub fn name(&self, column: usize) -> &'a str {
@@ -145,8 +140,7 @@ impl<'a> Dataset<'a> {
     pub fn new(table: &'a Table, schema: &Schema, notes: &mut Vec<Note>) -> Result<Self> {
         let examples = Examples::for_schema(table, schema, notes)?;
         examples.require_known_labels(schema.labels().map_or(0, <[_]>::len))?;
-        let mut reader = CellReader::new(schema, table.header())?;
-        let cells = reader.table(table)?;
+        let (cells, reader) = schema.read(table)?;
         notes.extend(reader.notes());
         Ok(Self { examples, cells })
     }
@@ -156,7 +150,7 @@ impl<'a> Dataset<'a> {
         let Self { examples, cells } = self;
         EncodedRows {
             rows: &examples.rows,
-            signals: Signal::all(&schema.inputs, cells),
+            signals: Signal::all(schema, cells),
             cells,
             truth: &examples.truth,
             weights: examples.weights.as_deref(),

@@ -10,16 +10,14 @@ use nn_data::{Header, Table};
 
 use self::examples::Dataset;
 use self::roles::Roles;
-use crate::checks::{hints, leaks, suspect_cells};
+use crate::checks::{hints, leaks, outliers};
 use crate::device::OpenDevice;
-use crate::encode::categories;
-use crate::encode::features::Features;
 use crate::recipe::problem::Problem;
 use crate::target::head::Head;
 use crate::validation::folds::Folds;
 use crate::{
-    Decision, Error, Fault, Finding, Misuse, Monitor, Note, Result, Schema, Settings, Trained,
-    Validation,
+    Cells, Decision, Encoder, Error, Fault, Finding, Misuse, Monitor, Note, Result, Schema,
+    Settings, Trained, Validation,
 };
 
 /// The most features, bins aside, of all inputs together.
@@ -65,20 +63,20 @@ impl<'a> Plan<'a> {
     /// Decides all that does not need training.
     pub fn new(table: &'a Table, settings: &'a Settings) -> Result<Self> {
         check_hidden(settings)?;
-        let mut notes = Vec::from_iter(table.notes().iter().map(Note::from));
+        let mut notes = Vec::from_iter(table.findings().iter().map(Note::from));
         let device = OpenDevice::open(settings, &mut notes)?;
         let (schema, head, training) = match &settings.start {
             Some(model) => columns::of_continued_model(model, table, settings, &mut notes)?,
             None => columns::of_new_model(table, settings, &mut notes)?,
         };
-        let features = Features::new(&schema.inputs).plain;
+        let features = schema.features().plain;
         if features > MOST_FEATURES {
             let fault = Fault::TooManyFeatures { features, most: MOST_FEATURES };
             return Error::unsuitable(table.header().file(), fault);
         }
         let mut validation = None;
         if let Some(Validation::Table(table)) = &settings.validation {
-            notes.extend(table.notes().iter().map(Note::from));
+            notes.extend(table.findings().iter().map(Note::from));
             let mut dataset = Dataset::new(table, &schema, &mut notes)?;
             let weights = settings.weights.as_deref();
             dataset
@@ -87,7 +85,7 @@ impl<'a> Plan<'a> {
             validation = Some(dataset);
         }
         for dataset in [&training].into_iter().chain(&validation) {
-            notes.extend(suspect_cells::coded_targets(&dataset.examples, settings.task.is_some())?);
+            notes.extend(outliers::of_targets(&dataset.examples, settings.task.is_some())?);
         }
         let validation_rows = validation.as_ref().map(|dataset| dataset.examples.rows.len());
         let folds = Folds::new(&training, features, validation_rows, settings, &mut notes)?;
@@ -136,11 +134,16 @@ impl<'a> Plan<'a> {
 
     /// Trains the model. `monitor` lets another thread watch the run and stop it.
     pub fn fit(&self, monitor: &Monitor) -> Result<Trained> {
-        let (schema, features) = (&self.schema, Features::new(&self.schema.inputs));
-        let level_shares = match self.settings.start {
-            None => categories::level_shares(schema, &features, &self.training),
-            Some(_) => Vec::new(),
-        };
+        let (schema, features) = (&self.schema, self.schema.features().clone());
+        let mut level_shares = Vec::new();
+        let fields = schema.fields().zip(&self.training.cells).enumerate();
+        for (place, (field, cells)) in fields.filter(|_| self.settings.start.is_none()) {
+            if let (Encoder::Category(category), Cells::Codes(codes)) = (field.encoder, cells) {
+                let first = features.all[..features.plain].partition_point(|it| it.input < place);
+                let shares = category.shares(codes, &self.training.examples.rows);
+                level_shares.extend(shares.map(|it| (first..first + category.levels.len(), it)));
+            }
+        }
         let problem = Problem {
             training: self.training.encoded(schema),
             validation: self.validation.as_ref().map(|dataset| dataset.encoded(schema)),

@@ -1,5 +1,7 @@
 //! The part that the settings give to each column of a table.
 
+use std::collections::HashSet;
+
 use nn_data::{Excerpt, Format, Header, Kind, Table};
 
 use crate::{Error, Fault, Misuse, Result, Setting, Settings};
@@ -26,7 +28,7 @@ impl Roles {
         let names = header.names();
         let (mut of_column, mut named_by) =
             (vec![Role::Open; names.len()], vec![None; names.len()]);
-        let mut targets = Vec::new();
+        let (mut targets, mut claims) = (Vec::new(), Vec::new());
         for (setting, role, named) in [
             ("targets", Role::Target, &settings.targets[..]),
             ("ignore", Role::Ignored, &settings.ignore),
@@ -36,19 +38,33 @@ impl Roles {
             ("group_by", Role::Ignored, settings.group_by.as_slice()),
         ] {
             for name in named {
-                let column = header.find(name)?;
-                let earlier = named_by[column].replace(setting);
-                if let Some(earlier) =
-                    earlier.filter(|_| (role, of_column[column]) != (Role::Ignored, Role::Ignored))
+                let is_exact = header.find(name).is_ok();
+                // Weights and groups are one column each.
+                let is_list = !matches!(setting, "weights" | "group_by");
+                for column in
+                    if is_list { header.find_all(name)? } else { vec![header.find(name)?] }
                 {
-                    let [first, second] = [earlier, setting].map(Setting::named);
-                    let column = Excerpt::new(name);
-                    return Misuse::NamedTwice { column, first, second }.refuse();
+                    claims.push((!is_exact, column, setting, role));
                 }
-                of_column[column] = role;
-                targets.extend((role == Role::Target).then_some(column));
             }
         }
+        targets.extend(claims.iter().filter(|claim| claim.3 == Role::Target).map(|claim| claim.1));
+        // An exact name wins over a pattern.
+        claims.sort_by_key(|claim| claim.0);
+        for (is_pattern, column, setting, role) in claims {
+            let Some((earlier, by_pattern)) = named_by[column] else {
+                (named_by[column], of_column[column]) = (Some((setting, is_pattern)), role);
+                continue;
+            };
+            let agrees = role == of_column[column] && (is_pattern || role == Role::Ignored);
+            if is_pattern == by_pattern && !agrees {
+                let [first, second] = [earlier, setting].map(Setting::named);
+                return Misuse::NamedTwice { column: Excerpt::new(&names[column]), first, second }
+                    .refuse();
+            }
+        }
+        let mut seen = HashSet::new();
+        targets.retain(|&column| of_column[column] == Role::Target && seen.insert(column));
         match header.format() {
             Format::Text { inputs, .. } if targets.is_empty() => {
                 targets = (inputs..names.len()).filter(|&c| of_column[c] == Role::Open).collect();
@@ -77,8 +93,12 @@ impl Roles {
     }
 
     /// Refuses a header that is a row of data: numbers over the inputs, and a label over the target.
+    /// Likewise refuses a first row of data that is a header.
     pub fn check_header(&self, table: &Table) -> Result<()> {
         let names = table.header().names();
+        if table.header().format() != Format::Csv && starts_with_header(table) {
+            return Misuse::HasHeader { file: table.header().file().into() }.refuse();
+        }
         let is_number =
             |column: usize| names[column].replace(',', ".").parse().is_ok_and(f64::is_finite);
         if let &[target] = &self.targets[..]
@@ -90,4 +110,17 @@ impl Roles {
         }
         Ok(())
     }
+}
+
+/// Whether each cell in the first row is a name that no other row has, over columns whose other cells
+/// are values or repeat.
+fn starts_with_header(table: &Table) -> bool {
+    let columns = 0..table.header().names().len();
+    let is_name = |column: usize| {
+        let cell = table.text(0, column);
+        !cell.starts_with(|c| "+-.0123456789".contains(c))
+            && table.texts(column).any(|it| it == (&cell, 1))
+    };
+    let is_unlike_rest = |column| table.texts(column).filter(|it| it.1 == 1).count() == 1;
+    table.rows() > 1 && columns.clone().all(is_name) && columns.clone().any(is_unlike_rest)
 }

@@ -7,7 +7,7 @@ use crate::device::Runner;
 use crate::recipe::Ensemble;
 use crate::recipe::problem::Problem;
 use crate::{
-    Description, Encoding, Error, ErrorQuantiles, Evaluation, Members, Model, Note, Plan, Recipe,
+    Description, Error, ErrorQuantiles, Evaluation, Input, Members, Model, Note, Plan, Recipe,
     Result, Score, Targets, Training,
 };
 
@@ -70,11 +70,7 @@ impl Plan<'_> {
         let Ensemble { members, mut runs, held, .. } = ensemble;
         let mut schema = self.schema.clone();
         if members.widths().iter().all(|widths| widths[0] == problem.features.plain) {
-            for input in &mut schema.inputs {
-                if let Encoding::Number(number) = &mut input.encoding {
-                    number.edges.clear();
-                }
-            }
+            schema.inputs.iter_mut().filter_map(Input::number_mut).for_each(|it| it.edges.clear());
         }
         runs.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let (recipe, seed) = (self.settings.recipe(), self.settings.seed);

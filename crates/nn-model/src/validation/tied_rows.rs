@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use nn_data::Labels;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::encode::cells::Cells;
+use crate::Cells;
 use crate::target::Targets;
 use crate::train::examples::{Dataset, Examples};
 

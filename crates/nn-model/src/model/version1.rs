@@ -1,0 +1,30 @@
+//! From the description in a file of format version 1 to today's.
+
+use serde_json::{Value, json};
+
+/// Version 1 had a list of codes for missing, a fixed century, and no exponents with a `D`.
+pub(super) fn migrate(description: &mut Value) {
+    for list in ["inputs", "targets"] {
+        let columns = description.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
+        for column in columns.filter(|column| column["reading"].is_object()) {
+            let code = column["missing_code"].as_f64();
+            let reading = &mut column["reading"];
+            reading["missing"] = code.iter().map(|code| format!("{code:e}")).collect();
+            reading["first_year"] = json!(1969);
+            // Its decimal mark held under any separator.
+            reading["semicolons"] = json!(true);
+            // It took `3.8D+02` for 3.8 in the unit `D+02`.
+            let exponent = reading["unit"].as_str().and_then(|unit| unit.strip_prefix(['D', 'd']));
+            let exponent =
+                exponent.filter(|it| it.starts_with(['+', '-'])).and_then(|it| it.parse().ok());
+            if let Some(exponent) = exponent.filter(|_| list == "inputs") {
+                for place in ["/fill", "/offset", "/unit", "/range/0", "/range/1"] {
+                    let value = column.pointer_mut(place).into_iter();
+                    value.for_each(|it| {
+                        *it = json!(it.as_f64().map(|it| it * 10_f64.powi(exponent)))
+                    });
+                }
+            }
+        }
+    }
+}
