@@ -92,6 +92,24 @@ pub enum ErrorKind {
     OtherFormat(&'static str, &'static str),
     #[error("this is a zip file but not a readable .xlsx workbook ({0}); save it as .xlsx or CSV")]
     Workbook(Excerpt),
+    #[error(
+        "the formula in cell {cell} has not been calculated; open the workbook in a spreadsheet \
+         program and save it"
+    )]
+    Uncalculated { cell: String },
+    #[error("the {format} data is cut short or damaged ({cause}); get a fresh copy")]
+    Damaged { format: &'static str, cause: Excerpt },
+    #[error("every column is nested; flatten them into columns of single values")]
+    AllNested,
+    #[error("{0}")]
+    Arff(&'static str),
+    #[error(
+        "this row has {} for {}; write `?` for a missing one, and quote those that hold spaces or \
+         commas",
+        count(*.found, "value"),
+        count(*.expected, "attribute")
+    )]
+    ArffRow { found: usize, expected: usize },
     #[error("several sheets hold data: {}; choose one", Excerpt::list(.0))]
     SeveralSheets(Vec<String>),
     #[error("there is no sheet {name}; choose one of {}", Excerpt::list(.sheets))]

@@ -12,6 +12,7 @@ pub enum Finding {
     Title { text: Excerpt, header_line: u64 },
     RowNames,
     Sheet { name: Excerpt },
+    Nested { name: Excerpt },
     Fann { inputs: usize, outputs: usize },
     Totals { line: u64 },
     Units { line: u64 },
@@ -31,6 +32,9 @@ impl Message for Finding {
                     "read the sheet {name} ({} chooses another)",
                     naming(&Setting::named("sheet"))
                 )
+            }
+            Self::Nested { name } => {
+                format!("left out the column {name}, whose cells are not single values")
             }
             Self::Fann { inputs, outputs } => {
                 format!("read as FANN training data (inputs: {inputs}, outputs: {outputs})")

@@ -37,6 +37,7 @@ mod samples;
 mod setting;
 mod split;
 mod table;
+mod write;
 
 pub use cell::label::{Labels, fold_label, label, label_value};
 pub use cell::number::Exact;
@@ -57,3 +58,4 @@ pub use setting::{Message, Naming, Setting};
 pub use split::Split;
 pub use table::header::Header;
 pub use table::{Cell, Table};
+pub use write::{Answers, ParquetWriter};

@@ -10,6 +10,8 @@ pub const LINE_BYTES: usize = 16 << 20;
 pub const UNPACKED_BYTES: u64 = 4 << 30;
 /// The most bytes in a workbook: packed, unpacked, or as the text of its cells.
 pub const WORKBOOK_BYTES: u64 = 2 << 30;
+/// The most bytes in a Parquet or Arrow file that must be held in memory, being packed or piped.
+pub const HELD_BYTES: u64 = 4 << 30;
 /// The most cells in a table or IDX file that is read whole.
 pub const CELLS: usize = 500_000_000;
 /// The most blank lines in a text, beyond a few for each row.
@@ -31,6 +33,11 @@ pub(crate) const TOO_PACKED: ErrorKind = ErrorKind::Limit {
     limit: UNPACKED_BYTES,
     unit: "unpacked bytes",
     remedy: "unpack the file first",
+};
+pub(crate) const TOO_LARGE_TO_HOLD: ErrorKind = ErrorKind::Limit {
+    limit: HELD_BYTES,
+    unit: "bytes of Parquet or Arrow from a pipe",
+    remedy: "save it as a file first",
 };
 pub(crate) const TOO_LARGE: ErrorKind =
     ErrorKind::Limit { limit: CELLS as u64, unit: "cells", remedy: "use fewer rows or columns" };

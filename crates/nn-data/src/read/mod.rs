@@ -1,21 +1,31 @@
 //! From a file to a [`Table`]. Each format has a [`Source`] of rows, which fills the table directly.
 
+mod arff;
+mod arrays;
+mod arrow;
+mod batches;
 mod csv;
 mod footer;
 pub(crate) mod idx;
 pub(crate) mod input;
 pub(crate) mod options;
+mod parquet;
+mod stored;
 pub(crate) mod stream;
 mod text_format;
+mod ticks;
 mod top;
+mod workbook;
 
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::thread;
 
+use self::csv::lines::Lines;
 use self::input::Contents;
 use crate::infer::Dialect;
-use crate::{Error, Finding, Header, Options, Progress, Reading, Result, Table};
+use crate::{Error, Finding, Header, Mark, Options, Progress, Reading, Result, Table};
 
 /// One thread cuts a text and joins the columns, and cannot keep up with more than this.
 const MOST_THREADS: usize = 8;
@@ -67,16 +77,19 @@ impl<'a> Reader<'a> {
     pub fn open(path: impl AsRef<Path>, options: impl Into<Options>) -> Result<Self> {
         let (file, name) = input::open(path.as_ref())?;
         let size = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
-        Self::start(Box::new(file), &name, options.into(), Progress::new(size))
+        let on_disk = size.and_then(|_| file.try_clone().ok());
+        Self::start(Box::new(file), on_disk, &name, options.into(), Progress::new(size))
     }
 
-    /// Starts on `input`, which messages call `name`. This waits for the first row of data.
+    /// Starts on `input`, which messages call `name`. This waits for the first row of data, or for
+    /// all of a workbook, a Parquet file or an Arrow file.
     pub fn new(input: impl Read + 'a, name: &str, options: impl Into<Options>) -> Result<Self> {
-        Self::start(Box::new(input), name, options.into(), Progress::default())
+        Self::start(Box::new(input), None, name, options.into(), Progress::default())
     }
 
     fn start(
         input: Box<dyn Read + 'a>,
+        on_disk: Option<File>,
         name: &str,
         mut options: Options,
         progress: Progress,
@@ -87,10 +100,21 @@ impl<'a> Reader<'a> {
         }
         .min(MOST_THREADS);
         let mut findings = Vec::new();
-        let contents = input::contents(input, options.encoding.as_deref(), &progress);
+        let contents = input::contents(input, on_disk, options.encoding.as_deref(), &progress);
         let file = match contents.map_err(|kind| Error::new(name, kind))? {
-            Contents::Text(text) => csv::open(text, name, &options, &progress, &mut findings)?,
-            Contents::Zip(_) => return Err(Error::new(name, crate::ErrorKind::Empty)),
+            Contents::Text(text) => {
+                let mut lines = Lines::new(text, name);
+                if arff::is_arff(&mut lines)? {
+                    options.decimal = Some(Mark::Point);
+                    arff::open(lines)?
+                } else {
+                    csv::open(lines, &options, &progress, &mut findings)?
+                }
+            }
+            Contents::Zip(bytes) => workbook::open(&bytes, name, &options, &mut findings)?,
+            Contents::Parquet(bytes) => parquet::open(bytes, name, &mut findings)?,
+            Contents::ArrowFile(bytes) => arrow::open_file(bytes, name, &mut findings)?,
+            Contents::ArrowStream(bytes) => arrow::open_stream(bytes, name, &mut findings)?,
         };
         let dialect = Dialect {
             decimal: options.decimal,

@@ -24,6 +24,8 @@ pub(crate) struct Column {
     pub is_verbatim: bool,
     /// Whether the file declares its cells to be labels, though they may look like numbers.
     pub is_declared_labels: bool,
+    /// The rows of a verbatim column as they came from Parquet or Arrow, to be written back.
+    pub arrays: Vec<arrow_array::ArrayRef>,
 }
 
 /// The different texts of a column.
@@ -147,7 +149,7 @@ impl Column {
         self.cells.push(cell);
     }
 
-    /// Adds finite numbers of one spelling.
+    /// Adds finite numbers of one spelling, among which may be prepared texts.
     pub fn extend_numbers(&mut self, values: &[f64], spelling: Spelling) {
         let rows = self.cells.len();
         if let Some(each) = self.spellings.admit(rows, bit(spelling)) {

@@ -6,7 +6,6 @@ pub(super) mod lines;
 pub(super) mod record;
 
 use std::cell::RefCell;
-use std::io::Read;
 
 use self::batch::{Aside, Parsed};
 use self::layout::Layout;
@@ -47,13 +46,11 @@ struct Work {
 
 /// Reads up to the first row of data.
 pub(super) fn open<'a>(
-    text: Box<dyn Read + 'a>,
-    name: &str,
+    mut lines: Lines<'a>,
     options: &Options,
     progress: &Progress,
     findings: &mut Vec<Finding>,
 ) -> Result<Opened<'a>> {
-    let mut lines = Lines::new(text, name);
     text_format::refuse_libsvm(&mut lines)?;
     let layout =
         match (text_format::fann_layout(&mut lines, options.format, findings)?, options.format) {
