@@ -71,7 +71,7 @@ fn read(path: &Path) -> Result<Vec<Bar>> {
     let column = |name| table.header().find(name);
     // Dates such as 20240315 are numbers, and sort as well.
     let kind = if table.kind(column("date")?) == Kind::Number { Kind::Number } else { Kind::Date };
-    let dates = table.values(column("date")?, kind)?.values;
+    let dates = table.values(column("date")?, &kind.into())?.values;
     let prices = table.matrix([column("open")?, column("close")?])?;
     let mut rows = Vec::from_iter(0..table.rows());
     rows.sort_by(|&a, &b| dates[a].total_cmp(&dates[b]));

@@ -8,7 +8,7 @@ use clap::Parser;
 use ndarray::{Array1, Array2, Axis, aview1, s};
 use nn_core::{Activation, Initializer, Loss, Network, Optimizer, RandomBiases};
 use nn_core::{Arrays, Descent, Goal, LevenbergMarquardt, Parameters, Scratch, Trace, Trainer};
-use nn_data::{Format, Kind, Reader, Samples, Want, generate};
+use nn_data::{Format, Kind, Reader, Samples, generate};
 use nn_stats::Summary;
 
 const STEPS: usize = 2000;
@@ -130,10 +130,11 @@ fn unseen() -> Samples {
 fn answer(network: &Network<f64>, questions: impl Read, mut out: impl Write) -> Result<()> {
     let format = Format::Text { inputs: 1, outputs: Some(0) };
     let reader = Reader::new(questions, "standard input", format)?;
-    let mut stream = reader.stream([(0, Want::Values(Kind::Number.into()))]);
+    let mut stream = reader.stream(&[0], &[]);
     let mut scratch = Scratch::new();
     while let Some(row) = stream.next_block(1)? {
-        let outputs = network.predict_row(&row.values(0).values, &mut scratch)?;
+        let inputs = row.values(0, &Kind::Number.into())?.values;
+        let outputs = network.predict_row(&inputs, &mut scratch)?;
         writeln!(out, "{:9.6}", aview1(outputs))?;
     }
     Ok(())

@@ -8,7 +8,7 @@ use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
-use nn_data::{Format, Idx, Kind, Options, Reader, Table, Want};
+use nn_data::{Format, Idx, Kind, Options, Parser, Reader, Reading, Table};
 
 /// The rows in a block, as in `against_pandas.py`.
 const BLOCK_ROWS: usize = 1 << 16;
@@ -23,13 +23,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let format = if path.ends_with(".txt") { text } else { Format::Csv };
     let options = Options { format, threads: threads.parse()?, ..Options::default() };
     // A stream is told the readings, as a model tells it those of training.
-    let wanted = if mode == "streamed" { wanted(&Table::open(path, &options)?) } else { vec![] };
+    let kept = if mode == "streamed" { readings(&Table::open(path, &options)?) } else { vec![] };
 
     let start = Instant::now();
     let rows = if path.ends_with(".idx") {
         black_box(Idx::open(path)?.to_matrix(|pixel| pixel as f32 / 255.0)).nrows()
     } else if mode == "streamed" {
-        streamed(Reader::open(path, options)?, wanted)?
+        streamed(Reader::open(path, options)?, &kept)?
     } else {
         whole(&Table::open(path, options)?)?
     };
@@ -37,12 +37,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-fn wanted(table: &Table) -> Vec<(usize, Want)> {
-    let want = |column| match table.kind(column) {
-        Kind::Category => Want::Labels(Kind::Category),
-        _ => Want::Values(table.reading(column)),
-    };
-    (0..table.header().names().len()).map(|column| (column, want(column))).collect()
+fn readings(table: &Table) -> Vec<Reading> {
+    (0..table.header().names().len()).map(|column| table.reading(column).clone()).collect()
 }
 
 fn whole(table: &Table) -> nn_data::Result<usize> {
@@ -55,10 +51,19 @@ fn whole(table: &Table) -> nn_data::Result<usize> {
     Ok(table.rows())
 }
 
-fn streamed(reader: Reader, wanted: Vec<(usize, Want)>) -> nn_data::Result<usize> {
-    let (mut stream, mut rows) = (reader.stream(wanted), 0);
+fn streamed(reader: Reader, readings: &[Reading]) -> nn_data::Result<usize> {
+    let (categories, parsed): (Vec<_>, Vec<_>) =
+        (0..readings.len()).partition(|&column| readings[column].kind == Kind::Category);
+    let mut stream = reader.stream(&parsed, &categories);
+    let (mut parsers, mut rows) = (vec![Parser::default(); readings.len()], 0);
     while let Some(block) = stream.next_block(BLOCK_ROWS)? {
-        rows += black_box(block).rows();
+        for &column in &categories {
+            black_box(block.labels_as_typed(column));
+        }
+        for &column in &parsed {
+            black_box(parsers[column].values(block, column, &readings[column])?);
+        }
+        rows += block.rows();
     }
     Ok(rows)
 }

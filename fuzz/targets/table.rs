@@ -8,16 +8,17 @@ use std::fmt::Display;
 use std::sync::LazyLock;
 
 use nn_data::{
-    DateOrder, Format, Kind, Labels, Mark, Options, Reader, Reading, Result, Stream, Table, Values,
-    Want,
+    DateOrder, Format, Kind, Labels, Mark, Options, Parser, Reader, Reading, Result, Stream, Table,
+    Values,
 };
 
-const KINDS: [Kind; 5] = [Kind::Number, Kind::Boolean, Kind::Date, Kind::Time, Kind::Category];
+const KINDS: [Kind; 6] =
+    [Kind::Number, Kind::Boolean, Kind::Date, Kind::Time, Kind::Category, Kind::NumberAndWord];
 /// Further columns would take time and reach nothing new.
 const COLUMNS: usize = 8;
 static KILOGRAMS: LazyLock<Reading> = LazyLock::new(|| {
     let reader = Reader::new(&b"mass\n2.5 kg\n"[..], "training", Format::Csv);
-    reader.and_then(Table::read).unwrap().reading(0)
+    reader.and_then(Table::read).unwrap().reading(0).clone()
 });
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -43,6 +44,8 @@ fn options([layout, notation, rest]: [usize; 3]) -> (Options, usize) {
             .get((notation >> 2 & 3) ^ 3)
             .copied(),
         encoding: ["windows-1252", "utf-16le"].get((notation >> 4) ^ 15).map(|&name| name.into()),
+        missing: if layout & 64 == 0 { vec![] } else { vec!["-1".into(), "x".into()] },
+        names: if layout & 128 == 0 { vec![] } else { vec!["y".into(), "x*".into()] },
         sheet: None,
         keep_empty_rows: rest & 1 == 1,
         threads: 1,
@@ -51,46 +54,42 @@ fn options([layout, notation, rest]: [usize; 3]) -> (Options, usize) {
 }
 
 fn check_table(table: &Table) {
-    table.notes().iter().for_each(check_message);
+    table.findings().iter().for_each(check_message);
     table.header().find("y").map_err(check_message).ok();
     for column in 0..table.header().names().len().min(COLUMNS) {
-        assert!(table.profile(column).filled <= table.rows());
         table.numbers(column).map_err(check_message).ok();
-        for reading in KINDS.map(Into::into).into_iter().chain([table.reading(column), *KILOGRAMS])
-        {
+        let kinds = KINDS.map(Reading::from);
+        for reading in kinds.iter().chain([table.reading(column), &KILOGRAMS]) {
             match table.values(column, reading) {
                 Ok(values) => check_values(&values, table.rows()),
                 Err(error) => check_message(error),
             }
         }
-        for kind in [Kind::Number, Kind::Category] {
-            check_labels(&table.labels_as(column, kind), table.rows());
+        for labels in [table.labels(column), table.words(column)] {
+            check_labels(&labels, table.rows());
         }
     }
 }
 
-/// The `choice` picks one reading, since a column that fails under any ends the stream, and
-/// whether blocks are waited for.
+/// The `choice` picks one reading, since a column that fails under any ends the stream, whether
+/// blocks are waited for, and whether cells stay text.
 fn check_stream(reader: Reader, block_rows: usize, choice: usize) -> Result<()> {
-    let reading = KINDS.get(choice & 7).map_or(*KILOGRAMS, |&kind| kind.into());
+    let reading = KINDS.get(choice & 7).map_or(KILOGRAMS.clone(), |&kind| kind.into());
     let next = if choice & 8 == 0 { Stream::next_block } else { Stream::next_arrived };
-    let forms = [Want::Values(reading), Want::Labels(reading.kind), Want::Text];
-    let columns = 0..reader.header().names().len().min(COLUMNS);
-    let wanted = Vec::from_iter(columns.flat_map(|at| forms.iter().map(move |&form| (at, form))));
-    let (mut stream, mut line) = (reader.stream(wanted.clone()), 0);
+    let columns = Vec::from_iter(0..reader.header().names().len().min(COLUMNS));
+    let mut stream = reader.stream(&columns, if choice & 16 == 0 { &[] } else { &columns });
+    let (mut parsers, mut line) = ([Parser::default(); COLUMNS], 0);
     while let Some(block) = next(&mut stream, block_rows)? {
         let last = block.rows() - 1;
         assert!(block.rows() <= block_rows && line <= block.line(0));
         line = block.line(last);
-        for (place, (_, form)) in wanted.iter().enumerate() {
-            match form {
-                Want::Values(_) => check_values(block.values(place), block.rows()),
-                Want::Labels(_) => check_labels(block.labels(place), block.rows()),
-                _ => assert!(!block.text(place, last).contains('\0')),
-            }
+        for &column in &columns {
+            check_values(&parsers[column].values(block, column, &reading)?, block.rows());
+            check_labels(&block.labels_as_typed(column), block.rows());
+            assert!(!block.text(last, column).contains('\0'));
         }
     }
-    stream.notes().iter().for_each(check_message);
+    stream.findings().iter().for_each(check_message);
     Ok(())
 }
 

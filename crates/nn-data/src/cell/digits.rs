@@ -58,6 +58,14 @@ pub(crate) fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
     bytes.first_chunk().copied().unwrap_or_else(|| short(bytes))
 }
 
+/// The few `bytes` at the start of a text, after as many zeros as make three words.
+#[cold]
+fn padded_tail(bytes: &[u8]) -> [u8; 24] {
+    let mut tail = [0; 24];
+    tail[24 - bytes.len()..].copy_from_slice(bytes);
+    tail
+}
+
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
 /// Cells of one column, and room to work on them.
@@ -94,15 +102,13 @@ impl Batch {
         let count = cells.len().min(BATCH);
         for (lane, cell) in cells[..count].iter().enumerate() {
             let (start, end) = (cell.start as usize, cell.end as usize);
-            let tail = text.get(..end).and_then(|before| before.last_chunk::<24>());
-            let (Some(tail), Some(&first)) = (tail, text.get(start)) else {
-                self.sizes[lane] = 0;
-                continue;
-            };
+            let tail =
+                text[..end].last_chunk().copied().unwrap_or_else(|| padded_tail(&text[..end]));
             for word in 0..WORDS {
                 self.words[word][lane] = u64::from_le_bytes(tail.as_chunks().0[3 - WORDS + word]);
             }
-            self.sizes[lane] = (2 * (end - start) as u64).wrapping_sub(u64::from(first == b'-'));
+            let has_minus = text.get(start) == Some(&b'-');
+            self.sizes[lane] = (2 * (end - start) as u64).wrapping_sub(u64::from(has_minus));
         }
         for lane in 0..BATCH {
             let words: [u64; WORDS] = std::array::from_fn(|word| self.words[word][lane]);

@@ -24,6 +24,8 @@ const LETTERS: &str = "A C F J K N d t";
 /// Words that follow a number and are no unit.
 const NOT_UNITS: &str =
     "am pm st nd rd th thousand million billion trillion mn mio mln bn mrd lakh crore";
+/// Letters that stand for such words.
+const MULTIPLES: &str = "k K M B";
 /// What a laboratory writes before a limit of detection, or anyone before an estimate.
 const COMPARISONS: [char; 7] = ['<', '>', '=', '≤', '≥', '~', '≈'];
 
@@ -162,10 +164,20 @@ impl<'a> Amount<'a> {
         }
     }
 
-    /// Whether the word could be a unit, if many cells shared it.
+    /// Whether the word could be a unit if many cells shared it, and is not rather part of a code.
     pub fn may_have_unit(&self) -> bool {
-        let is_word = |c: char| !c.is_ascii() || c.is_alphabetic() || "/\"".contains(c);
-        self.before.is_empty() && self.after.trim_start().starts_with(is_word)
+        let first =
+            self.after.trim_start_matches([' ', '/']).split([' ', '/']).next().unwrap_or("");
+        let is_rate = self.after.contains('/') && self.after.contains(char::is_lowercase);
+        (self.after.starts_with(' ') || is_rate || self.number.value.fract() != 0.0)
+            && self.before.is_empty()
+            && first.starts_with(char::is_alphabetic)
+            && !(is_among(NOT_UNITS, first) || is_among(MULTIPLES, first) || date::is_month(first))
+    }
+
+    /// Whether the word is a currency, or the symbol of a usual unit.
+    pub fn has_symbol(&self) -> bool {
+        self.before.is_empty() && (self.after.is_empty() || is_symbol(self.after.trim_start()))
     }
 
     /// Whether this cell alone shows the word to be a unit: it is a usual symbol, or any word after a

@@ -10,7 +10,7 @@ use super::words::{self, Gap};
 use super::{date, time};
 use crate::infer::dates::DateEvidence;
 use crate::infer::decimal::{self, MarkEvidence};
-use crate::infer::percent;
+use crate::infer::percent::{self, ScaleEvidence};
 use crate::table::column::{self, Column};
 use crate::table::spelling::Spelling;
 use crate::{ErrorKind, Excerpt, Kind, Reading, Result, Table, Unit};
@@ -91,7 +91,9 @@ impl Table {
 pub struct Parser {
     marks: MarkEvidence,
     dates: DateEvidence,
-    greatest_percentage: f64,
+    scales: ScaleEvidence,
+    /// The first currency that a cell has had.
+    currency: Option<Unit>,
     /// Whether any cell has had a value.
     has_values: bool,
 }
@@ -167,7 +169,7 @@ impl Parser {
         column: &'c Column,
         reading: &Reading,
     ) -> Result<(Cow<'c, [f64]>, Vec<f64>), Fault> {
-        let amounts = amounts(column, reading)?;
+        let amounts = amounts(column, reading, &mut self.currency)?;
         let thousands = self.marks.settle(table, column, &amounts, Some(reading))?;
         let settled = |number: &Notation, value| match number.doubt {
             Some(mark) if thousands[mark as usize] => number.as_thousands(value),
@@ -187,26 +189,29 @@ impl Parser {
                     .then(|| if thousands == [false; 2] { value } else { settled() })
             }),
         };
-        percent::check(table, column, &values, &amounts, reading, &mut self.greatest_percentage)?;
+        self.scales.check(table, column, &values, &amounts, reading)?;
         Ok((values, texts))
     }
 }
 
-/// The number in each text of `column`, if it has one that the reading takes.
-pub(crate) fn amounts(column: &Column, reading: &Reading) -> Result<Vec<Option<Notation>>, Fault> {
-    let (mut unit, takes_any) = (reading.unit, reading.kind == Kind::NumberAndWord);
-    let mut check_unit = |word: &str, row: &dyn Fn() -> usize| match unit {
-        Some(own) if !takes_any && !own.is(word) => {
-            let (found, expected) = (Excerpt::new(word), Excerpt::new(own.as_str()));
-            Err(match reading.unit {
-                Some(_) => (row(), ErrorKind::OtherUnit { found, expected }),
-                None => (row(), ErrorKind::MixedUnits(expected, found)),
-            })
-        }
-        _ => {
-            unit = unit.or(Unit::new(word));
-            Ok(())
-        }
+/// The number in each text of `column`, if it has one that the reading takes. Unless that has a unit,
+/// the first `currency` is the one that all must have.
+pub(crate) fn amounts(
+    column: &Column,
+    reading: &Reading,
+    currency: &mut Option<Unit>,
+) -> Result<Vec<Option<Notation>>, Fault> {
+    let takes_any = reading.kind == Kind::NumberAndWord;
+    let mut check_unit = |word: &str, row: &dyn Fn() -> usize| {
+        *currency = currency.or(Unit::new(word));
+        let Some(own) = reading.unit.or(*currency).filter(|own| !takes_any && !own.is(word)) else {
+            return Ok(());
+        };
+        let (found, expected) = (Excerpt::new(word), Excerpt::new(own.as_str()));
+        Err(match reading.unit {
+            Some(_) => (row(), ErrorKind::OtherUnit { found, expected }),
+            None => (row(), ErrorKind::MixedUnits(expected, found)),
+        })
     };
     for spelling in column.spellings.used() {
         if let Some(currency) = column.spellings.notation(spelling).and_then(|it| it.currency)
@@ -232,8 +237,8 @@ pub(crate) fn amounts(column: &Column, reading: &Reading) -> Result<Vec<Option<N
 }
 
 /// Whether an amount that is not in its column's unit is in another, and no mere slip such as `12a`.
-pub(crate) fn is_other_unit(amount: &Amount) -> bool {
-    amount.has_unit() || (amount.may_have_unit() && amount.word().len() > 1)
+fn is_other_unit(amount: &Amount) -> bool {
+    amount.has_unit() || amount.may_have_unit()
 }
 
 /// Each cell's value, given those of the `texts` and a function for the numbers.

@@ -1,10 +1,11 @@
 //! Where the kind of a column is decided.
 
+use std::cmp::Reverse;
+
 use hashbrown::{HashMap, HashSet};
 
 use crate::cell::number::HUGE;
 use crate::cell::unit::Amount;
-use crate::cell::values::is_other_unit;
 use crate::cell::words::{self, Gap};
 use crate::cell::{date, time};
 use crate::table::column::Column;
@@ -49,19 +50,35 @@ struct Census {
     gaps: Share,
     /// How many of the `others` are no slips.
     meant_words: usize,
-    /// The first unit or currency, and whether some cell has another.
-    unit: Option<Unit>,
-    has_other_unit: bool,
-    /// The different words beside numbers, and the cells whose word is the `unit`.
-    words: HashSet<String>,
-    in_unit: usize,
-    /// Whether the first such cell showed its word to be a unit.
-    is_unit_sure: bool,
-    has_comparisons: bool,
+    /// The different words and currencies beside numbers.
+    words: HashMap<String, Word>,
     /// Whether there are initials of yes and no, and of true and false.
     initials: [bool; 2],
     /// Whether there are times without seconds, and with them.
     has_seconds: [bool; 2],
+}
+
+/// A word that stands beside numbers.
+#[derive(Clone, Copy, Default)]
+struct Word {
+    /// Its place among the column's words.
+    order: usize,
+    /// The cells that have it. Those of a currency count as bare numbers.
+    cells: usize,
+    role: Role,
+}
+
+/// What a word is, by how sure that makes it to be a unit.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    Comparison,
+    #[default]
+    Other,
+    /// A unit only if many different numbers share it.
+    Phrase,
+    Unit,
+    Symbol,
+    Currency,
 }
 
 /// The kind of `column`, and the unit of its numbers.
@@ -82,6 +99,7 @@ pub(super) fn of(column: &Column) -> (Kind, Option<Unit>) {
             || (cells > strays && is_varied())
     };
     let are_bare = prevails(it.numbers, it.stored);
+    let unit = it.unit();
     let kind = if filled == 0 {
         // `NA` beside a blank is all that there is to learn from.
         if it.gaps.distinct > 1 { Kind::Category } else { Kind::Number }
@@ -89,7 +107,7 @@ pub(super) fn of(column: &Column) -> (Kind, Option<Unit>) {
         Kind::Date
     } else if are_bare || prevails(numeric, it.stored) {
         let are_labels = column.is_declared_labels || (are_bare && are_codes(column));
-        if are_labels { Kind::Category } else { it.kind_of_numbers(column, are_bare) }
+        if are_labels { Kind::Category } else { it.kind_of_numbers(column, unit, are_bare) }
     } else if it.booleans.cells == filled && it.initials != [true; 2] {
         // `N` beside `F` is not two ways to say no.
         Kind::Boolean
@@ -102,7 +120,7 @@ pub(super) fn of(column: &Column) -> (Kind, Option<Unit>) {
         Kind::Category
     };
     let has_numbers = matches!(kind, Kind::Number | Kind::NumberAndWord | Kind::Category);
-    (kind, it.column_unit().filter(|_| has_numbers))
+    (kind, unit.filter(|_| has_numbers).map(|(unit, _)| unit))
 }
 
 impl Census {
@@ -115,8 +133,7 @@ impl Census {
         }
         for spelling in column.spellings.used() {
             if let Some(currency) = column.spellings.notation(spelling).and_then(|it| it.currency) {
-                it.has_other_unit |= !it.unit.get_or_insert(currency).is(currency.as_str());
-                it.is_unit_sure = true;
+                it.word(currency.as_str(), || Role::Currency);
             }
         }
         for (_, text, count) in column.used_texts() {
@@ -146,49 +163,68 @@ impl Census {
         if word.is_empty() {
             return;
         }
-        if self.unit.is_none() && (amount.is_number() || amount.may_have_unit()) {
-            (self.unit, self.is_unit_sure) =
-                (Unit::new(&word), amount.is_number() || amount.has_unit());
+        let word = self.word(&word, || match amount {
+            _ if amount.is_number() => Role::Currency,
+            _ if amount.is_comparison() => Role::Comparison,
+            _ if amount.has_symbol() => Role::Symbol,
+            _ if amount.has_unit() => Role::Unit,
+            _ => Role::Other,
+        });
+        if word.role == Role::Other && amount.may_have_unit() {
+            word.role = Role::Phrase;
         }
-        if self.unit.is_some_and(|unit| unit.is(&word)) {
-            self.in_unit += if amount.is_number() { 0 } else { count };
-        } else {
-            self.has_other_unit =
-                self.has_other_unit || amount.is_number() || is_other_unit(amount);
-        }
-        self.has_comparisons |= amount.is_comparison();
-        if !self.words.contains(&*word) {
-            self.words.insert(word.into());
-        }
+        word.cells += if amount.is_number() { 0 } else { count };
+    }
+
+    fn word(&mut self, text: &str, role: impl Fn() -> Role) -> &mut Word {
+        let order = self.words.len();
+        self.words.entry_ref(text).or_insert_with(|| Word { order, cells: 0, role: role() })
     }
 
     /// A currency, or a word that most numbers have. One that is the exception may mark another
     /// scale, as `6 months` does among ages.
-    fn column_unit(&self) -> Option<Unit> {
-        self.unit.filter(|_| self.in_unit == 0 || self.in_unit >= self.stored + self.numbers.cells)
+    fn unit(&self) -> Option<(Unit, Role)> {
+        let rank = |it: &Word| (it.role == Role::Currency, it.cells, Reverse(it.order));
+        let units = self.words.iter().filter(|(_, word)| word.role >= Role::Phrase);
+        let (text, word) = units.max_by_key(|(_, word)| rank(word))?;
+        let unit = Unit::new(text)?;
+        let spellings = self.words.iter().filter(|(text, _)| unit.is(text));
+        let cells = spellings.map(|(_, word)| word.cells).sum::<usize>();
+        let is_usual = word.role == Role::Currency || cells >= self.stored + self.numbers.cells;
+        is_usual.then_some((unit, word.role))
     }
 
     /// For a column in which most cells start with a number. `are_bare` if most are just that.
-    fn kind_of_numbers(&self, column: &Column, are_bare: bool) -> Kind {
-        let Share { cells, distinct } = self.amounts.with(self.numbers);
-        let (cells, distinct) =
-            (cells + self.stored, distinct + distinct_numbers(column, MOST_CHOICES));
-        let seldom_repeat = cells < 2 * distinct && (distinct > 4 || self.is_unit_sure);
-        let is_varied = distinct > MOST_CHOICES || seldom_repeat;
+    fn kind_of_numbers(&self, column: &Column, unit: Option<(Unit, Role)>, are_bare: bool) -> Kind {
+        let texts = self.amounts.with(self.numbers);
+        let distinct = texts.distinct + distinct_numbers(column, MOST_CHOICES);
+        let seldom_repeat = texts.cells + self.stored < 2 * distinct;
+        let is_varied = distinct > MOST_CHOICES || (seldom_repeat && distinct > 4);
+        let role = unit.map_or(Role::Other, |(_, role)| role);
+
         // What numbers in one unit would lose: other words, and which of several stood in a gap.
-        let unit = self.column_unit();
-        let worded = self.amounts.cells - if unit.is_some() { self.in_unit } else { 0 };
+        let is_other = |text: &str| unit.is_none_or(|(unit, _)| !unit.is(text));
+        let others = Vec::from_iter(self.words.iter().filter(|it| is_other(it.0)).map(|it| it.1));
+        let is_no_slip = |word: &&Word| {
+            word.role == Role::Comparison || (word.role >= Role::Phrase && unit.is_some())
+        };
         let kinds_of_gap = self.meant_words + usize::from(self.gaps.cells >= FEWEST_MEANT);
-        let loses_words = worded >= FEWEST_MEANT
-            || (unit.is_some() && self.has_other_unit)
-            || self.has_comparisons
+        let loses_words = others.iter().map(|word| word.cells).sum::<usize>() >= FEWEST_MEANT
+            || others.iter().any(is_no_slip)
             || kinds_of_gap > 1;
+
+        let is_quantity = is_varied || (seldom_repeat && role >= Role::Symbol);
+        // A word that every cell has and that is no unit makes them codes, as in `1042.jpg`.
+        let kinds_of_word = self.words.len() + usize::from(self.stored + self.numbers.cells > 0);
+        let do_words_differ = kinds_of_word > 1 || unit.is_some();
         let do_words_repeat = self.words.len() <= MOST_CHOICES.max(self.amounts.distinct / 2);
         match loses_words {
-            false if are_bare || (unit.is_some() && (self.is_unit_sure || is_varied)) => {
+            false if are_bare || role >= Role::Unit || (role == Role::Phrase && is_varied) => {
                 Kind::Number
             }
-            true if are_bare || (is_varied && do_words_repeat) => Kind::NumberAndWord,
+            true if are_bare || (is_quantity && do_words_differ && do_words_repeat) => {
+                Kind::NumberAndWord
+            }
             // Choices such as `512 GB` and `1 TB`, `2D` and `3D`, or `1 low` and `2 high`.
             _ => Kind::Category,
         }
@@ -219,15 +255,15 @@ fn are_codes(column: &Column) -> bool {
     {
         return true;
     }
-    // The spellings that are digits alone, and whether each has leading zeros.
+    // The spellings that are digits alone, and the leading zeros of each.
     let mut padding = [None; 256];
     for spelling in column.spellings.used().filter(|it| it.decimals().is_none()) {
         let text = column.spellings.write(1.0, spelling);
         padding[usize::from(spelling.0)] =
-            is_digits(&text).then(|| text.len() > 1 && text.starts_with('0'));
+            is_digits(&text).then(|| text.len() - text.trim_start_matches('0').len().max(1));
     }
     let mut seen = HashMap::new();
-    padding.contains(&Some(true))
+    padding.iter().any(|&zeros| zeros > Some(0))
         && (0..column.cells.len().min(100_000)).any(|row| {
             let padded = column.spelling(row).and_then(|it| padding[usize::from(it.0)]);
             padded.is_some_and(|it| *seen.entry(column.cells[row].to_bits()).or_insert(it) != it)

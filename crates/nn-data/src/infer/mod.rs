@@ -76,7 +76,7 @@ impl Table {
             dates.read(column, &self.dialect, None).ok();
             (reading.date_order, reading.first_year) = (dates.order, dates.first_year);
         } else if let Kind::Number | Kind::NumberAndWord = kind {
-            let amounts = values::amounts(column, &reading).unwrap_or_default();
+            let amounts = values::amounts(column, &reading, &mut None).unwrap_or_default();
             let mut marks = MarkEvidence::default();
             if let Ok(thousands) = marks.settle(self, column, &amounts, None) {
                 reading.decimal = marks.decimal(self);

@@ -3,7 +3,7 @@
 use crate::cell::number::Notation;
 use crate::cell::values::Fault;
 use crate::table::column::{self, Column};
-use crate::{ErrorKind, Excerpt, Reading, Table};
+use crate::{ErrorKind, Exact, Excerpt, Reading, Table};
 
 /// Bare numbers from this size on are not taken for shares of a whole.
 const NO_SHARE: f64 = 2.0;
@@ -68,49 +68,70 @@ fn has_percent(column: &Column, amounts: &[Option<Notation>]) -> bool {
     stored.chain(amounts.iter().flatten()).any(|number| number.percent)
 }
 
-/// Fails if one of a column's `values` may be on another scale than the rest, or than those of the
-/// `known` reading. Zero is the same on both. `greatest` is the greatest percentage so far.
-pub(crate) fn check(
-    table: &Table,
-    column: &Column,
-    values: &[f64],
-    amounts: &[Option<Notation>],
-    known: &Reading,
-    greatest: &mut f64,
-) -> Result<(), Fault> {
-    let is_percent = |&row: &usize| match column::code(column.cells[row]) {
-        Some(code) => amounts[code].is_some_and(|it| it.percent),
-        None => column.spellings.notation(column.spellings.get(row)).is_some_and(|it| it.percent),
-    };
-    let rows = if has_percent(column, amounts) { 0..values.len() } else { 0..0 };
-    let Some(percent) = rows.clone().find(is_percent) else {
-        return check_bare(column, values, known);
-    };
-    let text = |row| Excerpt::new(&column.text(row));
-    let mut filled = rows.filter(|&row| values[row].abs() > 0.0);
-    if let Some(bare) = filled.clone().find(|row| !is_percent(row)) {
-        let [bare_line, percent_line] = [bare, percent].map(|row| table.line(row));
-        let kind = ErrorKind::MixedPercent {
-            bare: text(bare),
-            bare_line,
-            percent: text(percent),
-            percent_line,
-        };
-        return Err((bare.max(percent), kind));
-    }
-    let is_too_small = match known.sizes {
-        // Without their signs, the percentages would be far too large.
-        Some(Sizes::Shares(size)) => {
-            *greatest = values.iter().map(|value| value.abs()).fold(*greatest, f64::max);
-            100.0 * *greatest <= (2.0 * size).into()
-        }
-        sizes => sizes == Some(Sizes::Amounts),
-    };
-    let doubtful = filled.next().filter(|_| is_too_small);
-    doubtful.map_or(Ok(()), |row| Err((row, ErrorKind::Percent(text(row)))))
+/// What the numbers of one column have shown of their scale so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ScaleEvidence {
+    /// The line and the value of a bare number, and of a percentage.
+    bare: Option<(u64, f64)>,
+    percent: Option<(u64, f64)>,
+    greatest_percentage: f64,
 }
 
-/// [`check`] for a column with no percent sign.
+impl ScaleEvidence {
+    /// Fails if one of a column's `values` may be on another scale than the rest, or than those of
+    /// the `known` reading. Zero is the same on both.
+    pub fn check(
+        &mut self,
+        table: &Table,
+        column: &Column,
+        values: &[f64],
+        amounts: &[Option<Notation>],
+        known: &Reading,
+    ) -> Result<(), Fault> {
+        let is_percent = |&row: &usize| match column::code(column.cells[row]) {
+            Some(code) => amounts[code].is_some_and(|it| it.percent),
+            None => {
+                column.spellings.notation(column.spellings.get(row)).is_some_and(|it| it.percent)
+            }
+        };
+        let rows = if has_percent(column, amounts) { 0..values.len() } else { 0..0 };
+        let percent = rows.filter(|&row| !values[row].is_nan()).find(is_percent);
+        let mut filled = (0..values.len()).filter(|&row| values[row].abs() > 0.0);
+        let bare = filled.clone().find(|row| !is_percent(row));
+        let place = |row: usize| (table.line(row), values[row]);
+        self.bare = bare.map(place).or(self.bare);
+        self.percent = percent.map(place).or(self.percent);
+        let text = |row| Excerpt::new(&column.text(row));
+        if let (Some((bare_line, number)), Some((percent_line, share))) = (self.bare, self.percent)
+        {
+            // The text of an earlier block is gone.
+            let kind = ErrorKind::MixedPercent {
+                bare: bare.map_or(Excerpt::new(&Exact(number).to_string()), text),
+                bare_line,
+                percent: percent
+                    .map_or(Excerpt::new(&format!("{}%", (100.0 * share) as f32)), text),
+                percent_line,
+            };
+            return Err((bare.max(percent).unwrap_or_default(), kind));
+        }
+        if percent.is_none() {
+            return check_bare(column, values, known);
+        }
+        let is_too_small = match known.sizes {
+            // Without their signs, the percentages would be far too large.
+            Some(Sizes::Shares(size)) => {
+                let sizes = values.iter().map(|value| value.abs());
+                self.greatest_percentage = sizes.fold(self.greatest_percentage, f64::max);
+                100.0 * self.greatest_percentage <= (2.0 * size).into()
+            }
+            sizes => sizes == Some(Sizes::Amounts),
+        };
+        let doubtful = filled.next().filter(|_| is_too_small);
+        doubtful.map_or(Ok(()), |row| Err((row, ErrorKind::Percent(text(row)))))
+    }
+}
+
+/// [`ScaleEvidence::check`] for a column with no percent sign.
 #[inline]
 pub(crate) fn check_bare(column: &Column, values: &[f64], known: &Reading) -> Result<(), Fault> {
     let Some(Sizes::Percent([least, greatest])) = known.sizes else { return Ok(()) };

@@ -150,7 +150,15 @@ impl Search<'_> {
             return Ok(shaped);
         }
         while self.lines.len() < NAMED_LINES && self.has(self.lines.len(), false)? {}
-        let best = (0..self.lines.len()).max_by_key(|&index| rank(self, index));
+        // A row of data may hold a name too. So a header further down must be wider, or else differ
+        // from the line below it, or from the first choice, in having no values.
+        let has_values = |index| index < self.lines.len() && self.cut(index).has_values();
+        let may_be_header = |&index: &usize| {
+            index <= shaped
+                || rank(self, index).1 > rank(self, shaped).1
+                || (!has_values(index) && (has_values(shaped) || has_values(index + 1)))
+        };
+        let best = (0..self.lines.len()).filter(may_be_header).max_by_key(|&it| rank(self, it));
         Ok(best.filter(|&best| rank(self, best).0 > 0).unwrap_or(shaped))
     }
 
@@ -242,12 +250,12 @@ impl Search<'_> {
     /// How many rows from `first` on have words over the columns of values, and nothing or brackets
     /// over the others.
     fn unit_rows(&mut self, first: usize, separator: Option<u8>) -> Result<usize> {
-        let has_values = |row: &Cut| row.cells.iter().any(|cell| is_value(cell));
-        if self.lines.get(first).and_then(|line| line.under(separator)).is_none_or(has_values) {
+        if self.lines.get(first).and_then(|line| line.under(separator)).is_none_or(Cut::has_values)
+        {
             return Ok(0);
         }
         let rows = self.rows(first, separator)?;
-        let wordy = rows.iter().take(MOST_UNIT_ROWS).take_while(|row| !has_values(row)).count();
+        let wordy = rows.iter().take(MOST_UNIT_ROWS).take_while(|row| !row.has_values()).count();
         let (above, below) = rows.split_at(wordy);
         // Whether each column has shown a value, and whether it has shown a word.
         let mut shown =
@@ -264,6 +272,13 @@ impl Search<'_> {
                 && words().all(|(cell, shown)| !shown[1] || is_bracketed(cell))
         };
         Ok(above.iter().take_while(holds_units).count())
+    }
+}
+
+impl Cut {
+    /// Whether some cell is a number, a date or a time.
+    fn has_values(&self) -> bool {
+        self.cells.iter().any(|cell| is_value(cell))
     }
 }
 
@@ -284,7 +299,6 @@ struct Shape {
     /// The cells, and those up to the last that is not blank.
     cells: usize,
     width: usize,
-    /// Whether some cell is a number, a date or a time.
     has_values: bool,
     only_numbers: bool,
     has_spaces: bool,
@@ -301,12 +315,12 @@ impl Shape {
         let (best, cuts) = (Self::cut(line), || line.cuts.iter().map(|cut| &cut.cells));
         let only_numbers =
             cuts().any(|cells| cells.iter().all(|it| it.is_empty() || is_number(it)));
-        let separated = line.cuts.iter().filter(|cut| cut.separator.is_some() || cut.quoted[0]);
+        let mut separated = line.cuts.iter().filter(|cut| cut.separator.is_some() || cut.quoted[0]);
         Self {
             separator: best.separator,
             cells: best.cells.len(),
             width: width(&best.cells),
-            has_values: only_numbers || separated.flat_map(|cut| &cut.cells).any(|it| is_value(it)),
+            has_values: only_numbers || separated.any(Cut::has_values),
             only_numbers,
             has_spaces: best.cells.iter().any(|cell| cell.contains(' ')),
         }

@@ -140,7 +140,9 @@ impl Table {
         self.lines.get(row)
     }
 
-    /// A cell as it was typed, without the quotes and spaces around it.
+    /// A cell as it was typed, without the quotes and spaces around it. Unless its column is
+    /// [verbatim](crate::Reader::stream), wide characters have their usual forms, and decimals past
+    /// the 15th significant digit are those of the nearest `f64`.
     pub fn text(&self, row: usize, column: usize) -> Cow<'_, str> {
         self.columns[column].text(row)
     }

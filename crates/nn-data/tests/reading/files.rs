@@ -4,7 +4,7 @@ use std::io;
 
 use nn_data::{Format, Options, Reader, limits};
 
-use crate::{assert_refused, contents, csv, gzip, notes, read, shown, text};
+use crate::{assert_refused, contents, csv, findings, gzip, read, shown, text};
 
 #[test]
 fn everyday_variants_give_the_same_table() {
@@ -60,7 +60,7 @@ fn other_encodings_are_named_and_never_guessed() {
     assert_eq!(contents(&table).unwrap(), ["t °C Number [1.0]", r#"b Category ["é"]"#]);
     assert_refused(file, Format::Csv, "line 1: this is not UTF-8");
     assert_refused(b"a,b\n1,2\n1,\xe9\n", named("utf-8"), "line 3: this is not UTF-8");
-    assert_refused(b"a\0,\0b\0", Format::Csv, "--encoding");
+    assert_refused(b"a\0,\0b\0", Format::Csv, "`encoding: windows-1252`");
     assert_refused(file, named("ansi"), "`ansi` is not an encoding");
 }
 
@@ -68,7 +68,7 @@ fn other_encodings_are_named_and_never_guessed() {
 fn faults_are_named_with_their_place() {
     for (file, expected) in [
         ("\n\n", "data: the file is empty"),
-        ("1,2\n3,4\n", "--inputs"),
+        ("1,2\n3,4\n", "`inputs`"),
         ("0.05 -1 1 -1\n", "line 1: the header is missing"),
         ("a,b,a\n1,2,3\n", "line 1, column `a`: columns 1 and 3"),
         ("a,b\r\n\r\n1,2\r\n3\r\n", "line 4: this row has 1 cell but line 1 has 2"),
@@ -79,7 +79,6 @@ fn faults_are_named_with_their_place() {
         ("a,b\n1,2\n\u{feff}a,b\n", "line 3: the header appears again"),
         ("a,b\n1,\"x\n2,y\n", "line 2: a quote in cell 2"),
         ("a,b\n1,2\n1,\"x\n2,\"y\n", "line 3: a quote in cell 2"),
-        ("a,b\n$1,2\n€3,4\n", "line 3, column `a`: amounts are in both `$` and `€`"),
     ] {
         assert_refused(file, Format::Csv, expected);
     }
@@ -110,7 +109,7 @@ fn titles_totals_and_footnotes_are_reported() {
     let table = csv("Sales,,\nshop,a,b\nx,1,10\ny,2,20\nz,4,40\nAll shops,7,70\n\nSee page 2\n");
     assert_eq!(table.rows(), 3);
     assert_eq!(
-        notes(&table),
+        findings(&table),
         [
             "the header is on line 2; skipped `Sales` above it",
             "left out line 6, a row of totals",
@@ -179,7 +178,7 @@ fn text_rows_are_lines_unless_both_widths_are_known() {
 fn the_counts_of_a_fann_file_are_checked() {
     let table = csv("2 2 1\n0 1\n1\n1 1\n0\n");
     assert_eq!((table.header().format(), table.line(1)), (text(2, Some(1)), 4));
-    assert_eq!(notes(&table), ["read as FANN training data (inputs: 2, outputs: 1)"]);
+    assert_eq!(findings(&table), ["read as FANN training data (inputs: 2, outputs: 1)"]);
     assert_refused("3 2 1\n0 1\n1\n", Format::Csv, "promises 3 rows of FANN training data but");
     assert_refused("1 2 1\n0 1\n1\n1 1\n0\n", Format::Csv, "but there are more");
     assert_eq!(read("1 2 1\n0 1 1\n", text(2, None)).unwrap().rows(), 2);
@@ -198,7 +197,7 @@ fn a_row_of_units_is_left_out_but_a_row_of_data_never_is() {
     for units in ["kg,,", "m/s,yyyy-mm-dd,-", "[kg],[UTC],[name]"] {
         let table = csv(&format!("a,day,y\n{units}\n{rows}"));
         assert_eq!(contents(&table).unwrap(), contents(&csv(&format!("a,day,y\n{rows}"))).unwrap());
-        assert_eq!(notes(&table), ["left out line 2, a row of units"]);
+        assert_eq!(findings(&table), ["left out line 2, a row of units"]);
         assert_eq!(table.line(0), 3);
     }
     for rows in ["unknown,cat\n2,dog\n3,cat", "J,K\n2,3\nQ,A", "NA,?\n1,2\n3,4", "low,5\n1,2\n3,4"]
@@ -229,4 +228,60 @@ fn rows_in_memory_equal_the_same_cells_in_a_file() {
         let error = nn_data::Table::from_rows("pets", ["a", "b"], [vec![1, 2], row]).unwrap_err();
         assert!(error.to_string().contains(expected), "{error}");
     }
+}
+
+#[test]
+fn lone_quotes_do_not_swallow_the_rows_between_them() {
+    let file = "item,x\npipe,1\n\",2\npipe,3\n\",4\npipe,5\n";
+    assert_refused(file, Format::Csv, "line 3: a lone quote here and one on line 5");
+    assert_refused(
+        "item,x\n\",2\n\",4\n",
+        Format::Csv,
+        "line 2: a lone quote here and one on line 3",
+    );
+    assert_eq!(csv("item,x\n\"one, two\nthree\",1\n").rows(), 1);
+}
+
+#[test]
+fn a_last_row_called_total_may_be_plain_data() {
+    let rows = |last: &str| csv(&format!("name,a,b\nx,1,10\ny,2,20\nz,6,30\n{last}\n")).rows();
+    assert_eq!(["Total,3,15", "Total,9,60"].map(rows), [4, 3]);
+}
+
+#[test]
+fn other_formats_are_named() {
+    for format in [Format::Csv, text(2, None)] {
+        assert_refused("+1 1:0.7 4:-0.3\n-1 2:1\n", format, "this is LIBSVM data");
+        assert_refused(b"\xfd7zXZ\0\0\x04", format, "this is packed with xz");
+        assert_refused(gzip(b"\0\0\x08\x01\0\0\0\x01\x07"), format, "this is an IDX array");
+    }
+    assert_eq!(read("7 8:15 9:30\n", text(2, None)).unwrap().rows(), 1);
+}
+
+#[test]
+fn zeros_may_pad_a_packed_file() {
+    let padded = [gzip(b"a,b\n1,2\n"), vec![0; 100_000]].concat();
+    assert_eq!(read(padded, Format::Csv).unwrap().rows(), 1);
+}
+
+#[test]
+fn endless_blank_lines_are_refused() {
+    for (start, format, expected) in [
+        ("a,b\n1,2\n", Format::Csv, "blank lines"),
+        ("a\n1\n", Format::Csv, "blank lines"),
+        ("", text(1, None), "blank lines"),
+        ("1 2\n", text(1, None), "blank lines"),
+        ("1 2\n", text(1, Some(1)), "bytes in a row"),
+    ] {
+        let endless = io::Read::chain(start.as_bytes(), io::repeat(b'\n'));
+        let error =
+            Reader::new(endless, "data", format).and_then(nn_data::Table::read).unwrap_err();
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn a_few_blank_lines_for_each_row_have_no_limit() {
+    let rows = limits::BLANK_LINES / 3 + 1000;
+    assert_eq!(csv(&format!("a,b\n{}", "1,2\n\n\n\n".repeat(rows))).rows(), rows);
 }

@@ -2,14 +2,15 @@
 
 mod cells;
 mod files;
+mod headers;
+mod labels;
 mod streams;
 mod units;
-mod workbooks;
 
 use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
-use nn_data::{Format, Options, Reader, Result, Table};
+use nn_data::{Format, Options, Parser, Reader, Reading, Result, Table};
 
 fn read(bytes: impl AsRef<[u8]>, options: impl Into<Options>) -> Result<Table> {
     Table::read(Reader::new(bytes.as_ref(), "data", options)?)
@@ -47,8 +48,8 @@ fn contents(table: &Table) -> Result<Vec<String>> {
     table.header().names().iter().enumerate().map(column).collect()
 }
 
-fn notes(table: &Table) -> Vec<String> {
-    table.notes().iter().map(ToString::to_string).collect()
+fn findings(table: &Table) -> Vec<String> {
+    table.findings().iter().map(ToString::to_string).collect()
 }
 
 /// Asserts that reading every column fails with a message that holds `expected`.
@@ -56,4 +57,14 @@ fn notes(table: &Table) -> Vec<String> {
 fn assert_refused(bytes: impl AsRef<[u8]>, options: impl Into<Options>, expected: &str) {
     let message = read(bytes, options).and_then(|table| contents(&table)).unwrap_err().to_string();
     assert!(message.contains(expected), "{message}");
+}
+
+/// The first column, streamed a row at a time.
+fn streamed(file: &str, options: impl Into<Options>, reading: &Reading) -> Result<String> {
+    let mut stream = Reader::new(file.as_bytes(), "data", options)?.stream(&[0], &[]);
+    let (mut parser, mut values) = (Parser::default(), Vec::new());
+    while let Some(block) = stream.next_block(1)? {
+        values.extend_from_slice(&parser.values(block, 0, reading)?.values);
+    }
+    Ok(format!("{values:?}"))
 }

@@ -2,20 +2,10 @@
 
 use std::io::{self, Read};
 
-use nn_data::{Format, Kind, Options, Reader, Reading, Result, Stream, Table, Want};
+use nn_data::{Finding, Format, Kind, Options, Parser, Reader, Stream, Table};
 use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
-use crate::{contents, csv, read, shown, text};
-
-/// The first column, a row at a time.
-fn first_column(file: &str, options: impl Into<Options>, reading: Reading) -> Result<String> {
-    let reader = Reader::new(file.as_bytes(), "data", options)?;
-    let (mut stream, mut values) = (reader.stream([(0, Want::Values(reading))]), Vec::new());
-    while let Some(block) = stream.next_block(1)? {
-        values.extend_from_slice(&block.values(0).values);
-    }
-    Ok(format!("{values:?}"))
-}
+use crate::{contents, csv, read, shown, streamed, text};
 
 struct Silent;
 
@@ -35,8 +25,8 @@ fn a_row_is_returned_without_waiting_for_more_input() {
         ("\u{feff}a,b\r1,x\r", Format::Csv),
     ] {
         let reader = Reader::new(start.as_bytes().chain(Silent), "pipe", format).unwrap();
-        let mut stream = reader.stream([(0, Want::Values(Kind::Number.into()))]);
-        assert_eq!(*stream.next_block(1).unwrap().unwrap().values(0).values, [1.0]);
+        let mut stream = reader.stream(&[0], &[]);
+        assert_eq!(*stream.next_block(1).unwrap().unwrap().numbers(0).unwrap(), [1.0]);
     }
 }
 
@@ -44,10 +34,7 @@ fn a_row_is_returned_without_waiting_for_more_input() {
 fn a_row_of_text_is_returned_without_waiting_either() {
     for (start, expected) in [("a,b\nx y,\n", "x y"), ("a\n3 May 2024\n", "3 May 2024")] {
         let reader = Reader::new(start.as_bytes().chain(Silent), "pipe", Format::Csv).unwrap();
-        assert_eq!(
-            reader.stream([(0, Want::Text)]).next_block(1).unwrap().unwrap().text(0, 0),
-            expected
-        );
+        assert_eq!(reader.stream(&[], &[0]).next_block(1).unwrap().unwrap().text(0, 0), expected);
     }
 }
 
@@ -60,36 +47,31 @@ fn the_rows_that_have_arrived_whole_come_in_one_block() {
         ("1 0\n2\n0 34\n", "0\n", text(1, Some(1))),
         ("3 1 1\n1\n0\n2\n0\n34\n", "0\n", Format::Csv),
     ] {
-        let open = |input: Box<dyn Read>| {
-            Reader::new(input, "pipe", format)
-                .unwrap()
-                .stream([(0, Want::Values(Kind::Number.into()))])
-        };
+        let open =
+            |input: Box<dyn Read>| Reader::new(input, "pipe", format).unwrap().stream(&[0], &[]);
         let mut stream = open(Box::new(start.as_bytes().chain(Silent)));
-        assert_eq!(*stream.next_arrived(99).unwrap().unwrap().values(0).values, [1.0, 2.0]);
+        assert_eq!(*stream.next_arrived(99).unwrap().unwrap().numbers(0).unwrap(), [1.0, 2.0]);
 
         let mut stream = open(Box::new(start.as_bytes().chain(rest.as_bytes())));
-        let blocks = std::iter::from_fn(|| stream.next_arrived(99).unwrap());
-        let blocks = Vec::from_iter(blocks.map(|block| block.values(0).values.to_vec()));
+        let next = || Some(stream.next_arrived(99).unwrap()?.numbers(0).unwrap().to_vec());
+        let blocks = Vec::from_iter(std::iter::from_fn(next));
         assert_eq!(blocks, [vec![1.0, 2.0], vec![34.0]], "{start:?}");
     }
 }
 
 #[test]
 fn the_rows_that_arrived_before_a_faulty_one_come_first() {
-    let reading = csv("a\n2.5 kg\n").reading(0);
     for good in [2, 150] {
-        let in_csv = [&b"3"[..], b"3,0,0", b"\"3,0", b"\xff,0", b"3 g,0", b"3,5 g", b"3%,0"];
+        let in_csv = [&b"3"[..], b"3,0,0", b"\"3,0", b"\xff,0"];
         let in_csv = in_csv.map(|bad| ("a,b\n", "1,1\n", bad, Format::Csv));
         let in_text = ("", "1 1\n", &b"3 x"[..], text(1, Some(1)));
         for (header, row, bad, format) in in_csv.into_iter().chain([in_text]) {
             let above = header.to_string() + &row.repeat(good);
             let file = [above.as_bytes(), bad, b"\n", row.as_bytes()].concat();
-            let wanted = [0, 1].map(|column| (column, Want::Values(reading)));
-            let mut stream = Reader::new(&file[..], "pipe", format).unwrap().stream(wanted);
+            let mut stream = Reader::new(&file[..], "pipe", format).unwrap().stream(&[0, 1], &[]);
             let block = stream.next_arrived(999).unwrap().unwrap();
             assert_eq!(block.rows(), good, "{}", bad.escape_ascii());
-            (0..2).for_each(|place| assert_eq!(*block.values(place).values, vec![1.0; good]));
+            (0..2).for_each(|place| assert_eq!(*block.numbers(place).unwrap(), vec![1.0; good]));
             let line = stream.next_arrived(999).unwrap_err().line();
             assert_eq!(line, Some(above.lines().count() as u64 + 1));
         }
@@ -104,19 +86,19 @@ fn each_row_in_is_a_row_out() {
         ("1\n\n2\n", text(1, None).into()),
         ("a,b\n1,\"1,234\"\n,\n\n2,€3\nSource: none\n", lined_up),
     ] {
-        assert_eq!(first_column(file, options, Kind::Number.into()).unwrap(), "[1.0, NaN, 2.0]");
+        assert_eq!(streamed(file, options, &Kind::Number.into()).unwrap(), "[1.0, NaN, 2.0]");
     }
 }
 
 #[test]
 fn a_later_row_cannot_change_a_reading_unnoticed() {
     for (trained, file, expected) in [
-        ("2.5", "a;b\n1.234;0\n2,5;0\n", "line 3, column `a`: the rows from here on contradict"),
-        ("13/04/2024", "a\n03/04/2024\n04/13/2024\n", "with --date-order"),
+        ("2.5", "a\tb\n1.234\t0\n2,5\t0\n", "line 3, column `a`: the rows from here on contradict"),
+        ("13/04/2024", "a\n03/04/2024\n04/13/2024\n", "with `date_order: dmy`"),
         ("2.5", "a\n$1\n£1\n", "both `$` and `£`"),
     ] {
-        let reading = csv(&format!("a\n{trained}\n")).reading(0);
-        let message = first_column(file, Format::Csv, reading).unwrap_err().to_string();
+        let reading = csv(&format!("a\n{trained}\n")).reading(0).clone();
+        let message = streamed(file, Format::Csv, &reading).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
     }
 }
@@ -166,20 +148,23 @@ fn streams_and_tables_agree_however_the_work_is_cut() {
             };
             assert!(contents(&Table::read(open()).unwrap()).unwrap() == contents(&whole).unwrap());
 
-            let wanted = [0, 1, 2].map(|column| Want::Values(whole.reading(column)));
-            let wanted = wanted.into_iter().chain([Want::Labels(Kind::Category), Want::Text]);
-            let mut stream = open().stream(wanted.enumerate());
+            let mut stream = open().stream(&[0, 1, 2, 3], &[4]);
+            let mut parsers = [Parser::default(); 3];
             let (mut values, mut labels) = ([vec![], vec![], vec![]], Vec::<String>::new());
             let next = if threads == 3 { Stream::next_arrived } else { Stream::next_block };
             while let Some(block) = next(&mut stream, block).unwrap() {
+                let words = block.labels_as_typed(3);
                 for row in 0..block.rows() {
                     assert_eq!(block.line(row), whole.line(labels.len()));
                     assert!(
-                        labels.is_empty() || block.text(4, row) == format!("{:07}", labels.len())
+                        labels.is_empty() || block.text(row, 4) == format!("{:07}", labels.len())
                     );
-                    labels.push(block.labels(3).get(row).unwrap_or("").into());
+                    labels.push(words.get(row).unwrap_or("").into());
                 }
-                (0..3).for_each(|c| values[c].extend_from_slice(&block.values(c).values));
+                for (column, parser) in parsers.iter_mut().enumerate() {
+                    let read = parser.values(block, column, whole.reading(column)).unwrap();
+                    values[column].extend_from_slice(&read.values);
+                }
             }
             (0..3).for_each(|c| assert!(format!("{:?}", values[c]) == shown(&whole, c).unwrap()));
             assert!(format!("{labels:?}") == shown(&whole, 3).unwrap());
@@ -235,10 +220,14 @@ fn damaged_text_never_panics() {
             let all_forms = |table: Table| {
                 for column in 0..table.header().names().len() {
                     assert_eq!(table.labels(column).codes.len(), table.rows());
-                    assert!(table.profile(column).filled <= table.rows());
-                    for kind in [Kind::Boolean, Kind::Date, Kind::Number] {
+                    assert_eq!(table.words(column).codes.len(), table.rows());
+                    for kind in [Kind::Boolean, Kind::Date, Kind::NumberAndWord, Kind::Number] {
                         assert!(
-                            !table.values(column, kind)?.values.iter().any(|v| v.is_infinite())
+                            !table
+                                .values(column, &kind.into())?
+                                .values
+                                .iter()
+                                .any(|v| v.is_infinite())
                         );
                     }
                 }
@@ -257,10 +246,10 @@ fn units_and_totals_keep_their_rows_and_are_pointed_out() {
     let options = Options { keep_empty_rows: true, ..Options::default() };
     for block_rows in [1, 100] {
         let reader = Reader::new(file.as_bytes(), "data", &options).unwrap();
-        let mut stream = reader.stream([(1, Want::Text)]);
-        let blocks = std::iter::from_fn(|| stream.next_block(block_rows).unwrap());
-        assert_eq!(blocks.map(|block| block.rows()).sum::<usize>(), 5);
-        let kept = |line, what| nn_data::Note::Kept { line, what };
-        assert_eq!(stream.notes(), [kept(2, "units"), kept(5, "totals")]);
+        let mut stream = reader.stream(&[], &[1]);
+        let blocks = std::iter::from_fn(|| Some(stream.next_block(block_rows).unwrap()?.rows()));
+        assert_eq!(blocks.sum::<usize>(), 5);
+        let kept = |line, what| Finding::Kept { line, what };
+        assert_eq!(stream.findings(), [kept(2, "units"), kept(5, "totals")]);
     }
 }

@@ -1,26 +1,23 @@
 //! Numbers with a unit after them.
 
-use nn_data::{Format, Kind, Reader, Reading, Result, Table, Want};
+use nn_data::{Format, Kind, Reading, Table};
 
-use crate::cells::{column, table};
-use crate::{assert_refused, contents, csv, shown};
+use crate::cells::{column, reading, table};
+use crate::{assert_refused, contents, csv, shown, streamed};
 
 /// The cells under a kept reading, which a table and a stream must agree on.
-fn read_as(cells: &[&str], reading: Reading) -> String {
-    let file = column(cells);
-    let streamed = || -> Result<Vec<f64>> {
-        let reader = Reader::new(file.as_bytes(), "data", Format::Csv)?;
-        let (mut stream, mut values) = (reader.stream([(0, Want::Values(reading))]), Vec::new());
-        while let Some(block) = stream.next_block(1)? {
-            values.extend_from_slice(&block.values(0).values);
-        }
-        Ok(values)
-    };
-    let whole = table(cells).values(0, reading).map(|read| read.values.to_vec());
-    let [whole, streamed] = [whole, streamed()]
-        .map(|read| read.map_or_else(|error| error.to_string(), |values| format!("{values:?}")));
+fn read_as(cells: &[&str], reading: &Reading) -> String {
+    let whole = table(cells).values(0, reading).map(|read| format!("{:?}", read.values));
+    let [whole, streamed] = [whole, streamed(&column(cells), Format::Csv, reading)]
+        .map(|read| read.unwrap_or_else(|error| error.to_string()));
     assert_eq!(whole, streamed);
     whole
+}
+
+/// The word beside each number of the first column.
+fn words(table: &Table) -> Vec<String> {
+    let words = table.words(0);
+    Vec::from_iter((0..table.rows()).map(|row| words.get(row).unwrap_or("").into()))
 }
 
 #[test]
@@ -48,7 +45,7 @@ fn marks_are_settled_as_they_are_without_a_unit() {
         let clean = contents(&csv(&file.replace(" kg", ""))).unwrap();
         assert_eq!(contents(&csv(file)).unwrap(), clean);
     }
-    assert_refused(column(&["1,234 kg", "5 kg"]), Format::Csv, "--decimal");
+    assert_refused(column(&["1,234 kg", "5 kg"]), Format::Csv, "`decimal: point`");
 }
 
 #[test]
@@ -84,7 +81,7 @@ fn a_unit_that_is_the_exception_is_a_stray() {
 }
 
 #[test]
-fn units_that_differ_are_refused() {
+fn units_that_differ_are_kept_as_words() {
     for (one, other) in [
         ("kg", "g"),
         ("mW", "MW"),
@@ -94,22 +91,60 @@ fn units_that_differ_are_refused() {
         ("m", "ms"),
         ("°C", "°F"),
     ] {
-        let file = column(&[&format!("12 {one}"), &format!("500 {other}")]);
-        let expected = format!("line 3, column `a`: amounts are in both `{one}` and `{other}`");
-        assert_refused(file, Format::Csv, &expected);
+        let table = table(&[&format!("12 {one}"), &format!("500 {other}")]);
+        assert_eq!(contents(&table).unwrap()[0], "a NumberAndWord [12.0, 500.0]");
+        assert_eq!(words(&table), [one, other]);
+        let error = table.numbers(0).unwrap_err().to_string();
+        assert!(
+            error.contains(&format!("line 3, column `a`: this amount is in `{other}`")),
+            "{error}"
+        );
     }
-    let many = Vec::from_iter((0..30).map(|n| format!("{n} {}", ["items", "crates"][n % 2])));
-    let file = column(&Vec::from_iter(many.iter().map(String::as_str)));
-    assert_refused(file, Format::Csv, "both `items` and `crates`");
+}
+
+#[test]
+fn a_number_beside_differing_words_keeps_both() {
+    let clean = shown(&dressed(|_, x| x.to_string()), 0).unwrap();
+    for (forms, expected) in [
+        (&["#W", "#L"][..], &["W", "L"][..]),
+        (&["# items", "# crates"], &["items", "crates"]),
+        (&["# Main St", "# Elm", "# Oak Ave"], &["Main St", "Elm", "Oak Ave"]),
+        (&["$#", "£#"], &["$", "£"]),
+        (&["<#", "#", "> #", "#"], &["<", "", ">", ""]),
+        (&["# kg", "#", "#"], &["kg", "", ""]),
+        (&["# months", "#", "#", "#", "#", "#", "#"], &["months", "", ""]),
+    ] {
+        let table = dressed(|row, x| forms[row % forms.len()].replace('#', &x.to_string()));
+        assert_eq!(table.kind(0), Kind::NumberAndWord, "{forms:?}");
+        assert_eq!(shown(&table, 0).unwrap(), clean);
+        assert_eq!(words(&table)[..expected.len()], *expected);
+    }
+    assert_eq!(table(&["$5", "£5"]).kind(0), Kind::NumberAndWord);
+    assert_eq!(table(&["<2", "3.5", "4", "2.5"]).kind(0), Kind::NumberAndWord);
+}
+
+#[test]
+fn several_kinds_of_gap_stay_apart() {
+    let with = |gaps: [&str; 2]| {
+        dressed(|row, x| gaps.get(row % 9).map_or(x.to_string(), |&it| it.into()))
+    };
+    for gaps in [["unknown", ""], ["unknown", "refused"]] {
+        let table = with(gaps);
+        assert_eq!(table.kind(0), Kind::NumberAndWord);
+        assert_eq!(words(&table)[..3], [gaps[0], gaps[1], ""]);
+        let read = table.values(0, table.reading(0)).unwrap();
+        assert_eq!((read.missing, read.strays()), (14, None));
+    }
+    assert_eq!([["NA", ""], ["unknown"; 2]].map(|gaps| with(gaps).kind(0)), [Kind::Number; 2]);
 }
 
 #[test]
 fn a_kept_reading_takes_its_own_unit_or_none() {
-    let [kilos, dollars, bare] = ["2.5 kg", "$2.5", "2.5"].map(|cell| table(&[cell]).reading(0));
+    let [kilos, dollars, bare] = &["2.5 kg", "$2.5", "2.5"].map(|cell| reading(&[cell]));
     for (reading, cells, expected) in [
         (kilos, &["1", "2", "3Kg"][..], "[1.0, 2.0, 3.0]"),
         (kilos, &["1", "500 g"], "line 3, column `a`: this amount is in `g` where `kg` is"),
-        (kilos, &["1 kg", "500 g"], "both `kg` and `g`"),
+        (kilos, &["1 kg", "500 g"], "in `g` where `kg` is"),
         (dollars, &["$1", "2"], "[1.0, 2.0]"),
         (dollars, &["£1"], "in `£` where `$` is expected"),
         (bare, &["$1"], "[1.0]"),
@@ -126,20 +161,6 @@ fn dressed(dress: impl Fn(usize, f64) -> String) -> Table {
     let cells =
         Vec::from_iter((0..60).map(|row| dress(row, (row * 37 % 61 * 7 + 50) as f64 / 10.0)));
     table(&Vec::from_iter(cells.iter().map(String::as_str)))
-}
-
-#[test]
-fn a_unit_in_some_cells_counts_if_their_sizes_agree_with_the_rest() {
-    let clean = shown(&dressed(|_, x| x.to_string()), 0).unwrap();
-    for every in [3, 7] {
-        let some = |row, x| format!("{x}{}", if row % every == 0 { " kg" } else { "" });
-        assert_eq!(shown(&dressed(some), 0).unwrap(), clean);
-    }
-    let grams = dressed(|row, x| if row % 7 == 0 { format!("{x}e3 g") } else { x.to_string() });
-    let ages = dressed(|row, x| format!("{x}{}", if row % 7 == 0 { " months" } else { "" }));
-    for table in [grams, ages] {
-        assert_eq!(table.values(0, table.reading(0)).unwrap().missing, 9);
-    }
 }
 
 #[test]
@@ -175,7 +196,7 @@ fn text_that_many_numbers_share_is_their_unit() {
 #[test]
 fn percentages_and_bare_numbers_do_not_mix() {
     let expected = "line 4, column `a`: `27.9%` on line 4 has a percent sign and `59.1` on line 3";
-    assert!(read_as(&["0", "59.1", "27.9%"], Kind::Number.into()).contains(expected));
+    assert!(read_as(&["0", "59.1", "27.9%"], &Kind::Number.into()).contains(expected));
     assert_refused(column(&["5%", "6%", "7"]), Format::Csv, "`5%` on line 2 has a percent sign");
     assert_eq!(shown(&table(&["0", "5%", "0.0"]), 0).unwrap(), "[0.0, 0.05, 0.0]");
 }
@@ -197,13 +218,6 @@ fn a_percent_sign_may_come_or_go_only_where_one_scale_fits() {
         let found = read_as(&[cell], table(&trained).reading(0));
         assert!(found.contains(expected), "{trained:?} {cell}: {found}");
     }
-}
-
-#[test]
-fn classes_keep_their_spelling_and_sort_by_value() {
-    let labels = table(&["10 mg", "5 mg", "5mg", "5 mg", "5", "NA"]).labels(0);
-    assert_eq!(labels.names, ["5 mg", "10 mg"]);
-    assert_eq!(labels.codes[..5], [1, 0, 0, 0, 0]);
 }
 
 #[test]

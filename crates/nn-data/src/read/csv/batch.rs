@@ -14,7 +14,7 @@ use crate::read::footer::is_remark;
 use crate::read::top;
 use crate::table::LineNumbers;
 use crate::table::column::Column;
-use crate::{Error, ErrorKind, Excerpt, Format, is_missing};
+use crate::{Error, ErrorKind, Excerpt, Format, Table, is_missing};
 
 /// The memory for the texts that one chunk leaves to the next, over all columns.
 const KEPT_TEXT_BYTES: usize = 2 << 20;
@@ -31,7 +31,9 @@ pub(super) struct Aside {
 #[derive(Debug, Default)]
 pub(super) struct Parsed {
     pub count: usize,
+    /// The lines with nothing in them, and those among them that are rows.
     pub blank_lines: usize,
+    pub blank_rows: usize,
     pub lines: LineNumbers,
     pub columns: Vec<Column>,
     /// The first aside after the rows.
@@ -56,6 +58,14 @@ impl Parsed {
         rows.error =
             dispatch!(Level::new(), simd => rows.add_records(simd, chunk, layout, chosen)).err();
         rows
+    }
+
+    /// Adds these rows to `table`, and then gives the fault that ended them.
+    pub fn append_to(&mut self, table: &mut Table) -> Result<(), Error> {
+        table.lines.append(table.rows, &self.lines);
+        table.columns.iter_mut().zip(&mut self.columns).for_each(|(own, below)| own.append(below));
+        table.rows += self.count;
+        self.error.take().map_or(Ok(()), Err)
     }
 
     /// Forgets the texts of earlier chunks, before the next are appended to another table.
@@ -176,6 +186,7 @@ impl Parsed {
         if names.len() > 1 && names.iter().enumerate().all(is_name) {
             return Err(Error::new(header.file(), ErrorKind::RepeatedHeader).at_line(line));
         }
+        self.blank_rows += usize::from(width == 0);
         Ok(true)
     }
 }

@@ -27,13 +27,20 @@ struct TextSource<'a> {
     lines: Lines<'a>,
     layout: Layout,
     progress: Progress,
-    rows_read: usize,
+    joined: Joined,
+    /// Finished work, whose memory the next chunks use again.
+    spare: RefCell<Vec<Work>>,
+}
+
+/// What the chunks that have become rows leave to the next.
+#[derive(Default)]
+struct Joined {
+    rows: usize,
+    filled_rows: usize,
     blank_lines: usize,
     aside: Option<Aside>,
     /// The line of the last row so far, if it is called a total.
     total: Option<u64>,
-    /// Finished work, whose memory the next chunks use again.
-    spare: RefCell<Vec<Work>>,
 }
 
 /// A chunk on its way to being rows.
@@ -68,10 +75,7 @@ pub(super) fn open<'a>(
         lines,
         layout: Layout { keeps_empty_rows: options.keep_empty_rows, ..layout },
         progress: progress.clone(),
-        rows_read: 0,
-        blank_lines: 0,
-        aside: None,
-        total: None,
+        joined: Joined::default(),
         spare: RefCell::default(),
     });
     Ok(Opened { may_have_foot: header.format() == Format::Csv, header, source, separator })
@@ -85,20 +89,25 @@ impl Source for TextSource<'_> {
         most: usize,
         awaited: usize,
     ) -> Result<bool> {
-        let Self { lines, layout, progress, rows_read, blank_lines, aside, total, spare } = self;
-        let (layout, mut left) = (&*layout, most);
-        spare.get_mut().iter_mut().for_each(|work| work.rows.forget_texts());
+        self.spare.get_mut().iter_mut().for_each(|work| work.rows.forget_texts());
+        let (layout, mut left) = (&self.layout, most);
         let verbatim = Vec::from_iter(table.columns.iter().map(|column| column.is_verbatim));
         // Each chunk has a cost for each column, which wide files spread over more text.
         let bytes = (256 * columns.len()).clamp(CHUNK_BYTES, limits::LINE_BYTES);
         let threads = if bytes > MOST_SHARED_BYTES { 1 } else { table.dialect.threads };
         let records = CHUNK_CELLS.div_ceil(layout.header.names().len());
         let next = || {
-            let mut work = spare.borrow_mut().pop().unwrap_or_default();
+            let mut work = self.spare.borrow_mut().pop().unwrap_or_default();
             let awaited = awaited.saturating_sub(most - left);
-            lines.take(&layout.boundary, left.min(records), awaited, bytes, &mut work.chunk)?;
+            self.lines.take(
+                &layout.boundary,
+                left.min(records),
+                awaited,
+                bytes,
+                &mut work.chunk,
+            )?;
             left -= work.chunk.records.len();
-            work.bytes_read = progress.bytes();
+            work.bytes_read = self.progress.bytes();
             let is_full = left > 0 && work.chunk.bytes.len() >= bytes;
             Ok((!work.chunk.records.is_empty()).then_some((work, is_full)))
         };
@@ -107,43 +116,42 @@ impl Source for TextSource<'_> {
             ..work
         };
         let join = |mut work: Work| {
-            let rows = &mut work.rows;
-            if let Some(aside) = aside.as_ref().filter(|_| rows.count > 0) {
-                return Err(layout.header.ragged(aside.line, aside.cells));
-            }
-            *aside = aside.take().or(rows.aside.take());
-            (*rows_read, *blank_lines) = (*rows_read + rows.count, *blank_lines + rows.blank_lines);
-            check_promise(layout, *rows_read, false)?;
-            if *blank_lines > limits::BLANK_LINES + rows_read.saturating_sub(*blank_lines) * 4 {
-                return Err(Error::new(layout.header.file(), limits::TOO_BLANK));
-            }
-            let count = table.rows + rows.count;
-            let scale =
-                progress.total().map_or(1.0, |total| total as f64 / work.bytes_read.max(1) as f64);
-            table.reserve(count, ((count as f64 * scale) as usize).min(most))?;
-            *total = last_total(&work.chunk, layout).unwrap_or(*total);
-            table.lines.append(table.rows, &rows.lines);
-            table
-                .columns
-                .iter_mut()
-                .zip(&mut rows.columns)
-                .for_each(|(own, below)| own.append(below));
-            table.rows = count;
-            rows.error.take().map_or(Ok(()), Err)?;
-            spare.borrow_mut().push(work);
+            self.joined.add(&mut work, layout)?;
+            let count = table.rows + work.rows.count;
+            let share = self.progress.total().map(|total| work.bytes_read as f64 / total as f64);
+            let expected = count as f64 / share.filter(|&share| share > 0.0).unwrap_or(1.0);
+            table.reserve(count, (expected as usize).min(most))?;
+            work.rows.append_to(table)?;
+            self.spare.borrow_mut().push(work);
             Ok(())
         };
         parallel::in_order(threads, next, parse, join)?;
         if most - left < awaited {
-            check_promise(layout, self.rows_read, true)?;
-            let kept = self.total.take().filter(|_| most < usize::MAX);
-            let footnote =
-                self.aside.take().map(|Aside { line, text, .. }| Finding::Footnote { line, text });
-            table.findings.extend(
-                footnote.into_iter().chain(kept.map(|line| Finding::Kept { line, what: "totals" })),
-            );
+            check_promise(layout, self.joined.rows, true)?;
+            let footnote = |it: Aside| Finding::Footnote { line: it.line, text: it.text };
+            table.findings.extend(self.joined.aside.take().map(footnote));
+            let kept = self.joined.total.take().filter(|_| most < usize::MAX);
+            table.findings.extend(kept.map(|line| Finding::Kept { line, what: "totals" }));
         }
         Ok(left < most)
+    }
+}
+
+impl Joined {
+    /// Counts the next chunk in, unless it cannot follow those before it.
+    fn add(&mut self, Work { chunk, rows, .. }: &mut Work, layout: &Layout) -> Result<()> {
+        if let Some(aside) = self.aside.as_ref().filter(|_| rows.count > 0) {
+            return Err(layout.header.ragged(aside.line, aside.cells));
+        }
+        self.aside = self.aside.take().or(rows.aside.take());
+        self.total = last_total(chunk, layout).unwrap_or(self.total);
+        self.rows += rows.count;
+        self.filled_rows += rows.count - rows.blank_rows;
+        self.blank_lines += rows.blank_lines;
+        if self.blank_lines > limits::BLANK_LINES + 4 * self.filled_rows {
+            return Err(Error::new(layout.header.file(), limits::TOO_BLANK));
+        }
+        check_promise(layout, self.rows, false)
     }
 }
 

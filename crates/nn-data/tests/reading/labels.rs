@@ -1,0 +1,122 @@
+//! Labels are text, and a table keeps the text of every cell.
+
+use nn_data::{Format, Kind, Labels, Options, Reader, Table, label, label_value};
+use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+
+use crate::cells::table;
+use crate::{read, shown};
+
+#[test]
+fn labels_keep_their_spelling_and_sort_by_value() {
+    let cells = [
+        "10", "Nan", "250.00", "250", "", "(1)", "-1", "AaBb", "aabb", "aabb", "NA", "NaN", "#N/A",
+    ];
+    let labels = table(&cells).labels(0);
+    assert_eq!(labels.names.join(" "), "(1) -1 10 250 250.00 AaBb NA Nan aabb");
+    for (row, cell) in cells.iter().enumerate() {
+        assert_eq!(labels.get(row), label(cell).as_deref(), "{cell}");
+    }
+    assert_eq!(labels.lookalikes(), Some(["AaBb", "aabb"]));
+    assert_eq!(table(&["10 mg", "5 mg", "NA"]).labels(0).names, ["5 mg", "10 mg"]);
+    assert_eq!(table(&["--", "-", "+", "None"]).labels(0).names.len(), 4);
+    assert_eq!(table(&["1", "NA", "0"]).labels(0).codes, [1, Labels::BLANK, 0]);
+}
+
+#[test]
+fn only_a_column_of_plain_whole_numbers_is_merged() {
+    let names = |cells: &[&str]| table(cells).labels(0).names.join(" ");
+    assert_eq!(names(&["1", "1.0", "+1", "-0", "0", "-2.00"]), "-2 0 1");
+    for other in ["01", "1e0", "1.5", "1.000"] {
+        assert_eq!(table(&["1", "1.0", other]).labels(0).names.len(), 3, "{other}");
+    }
+    assert_eq!(table(&["1", "1.0"]).labels_as_typed(0).names, ["1", "1.0"]);
+}
+
+#[test]
+fn spellings_of_one_value_can_be_matched() {
+    assert_eq!(
+        ["250", "250.00", "0250", "2.5e2"].map(label_value),
+        [(); 4].map(|_| Some("250".into()))
+    );
+    assert_ne!(label_value("9007199254740993"), label_value("9007199254740992"));
+    assert_eq!(label_value("cat"), None);
+}
+
+#[test]
+fn whole_numbers_whose_values_would_collide_are_categories() {
+    let ids = ["1234567890123456701", "1234567890123456702"];
+    for cells in [["0117", "117"], ["007", "07"], ["00", "0"], ids] {
+        let table = table(&cells);
+        assert_eq!((table.kind(0), table.labels(0).names.len()), (Kind::Category, 2), "{cells:?}");
+    }
+    assert_eq!(shown(&table(&["01", "09", "10", "00"]), 0).unwrap(), "[1.0, 9.0, 10.0, 0.0]");
+}
+
+/// A number of up to 15 digits in one of thousands of spellings, or a text that is nearly one.
+fn random_cell(rng: &mut StdRng) -> String {
+    let mut digits = |most: usize| {
+        let count = rng.random_range(0..=most);
+        String::from_iter((0..count).map(|_| *b"0001234567899".choose(rng).unwrap() as char))
+    };
+    let (whole, decimals, exponent, long) = (digits(7), digits(8), digits(3), digits(25));
+    let number = match rng.random_range(0..9) {
+        0 => whole,
+        1 => long,
+        2 => format!("{whole},{decimals}"),
+        3 => format!("{whole},{:03}.{:02}", rng.random_range(0..1000), rng.random_range(0..100)),
+        4 => format!("{whole}.{decimals}{}{exponent}", ["e", "E-", "D+"].choose(rng).unwrap()),
+        5 => return (rng.random::<f64>() * 10_f64.powi(rng.random_range(-4..17))).to_string(),
+        _ => format!("{whole}.{decimals}"),
+    };
+    let forms =
+        ["#", "#", "#", "-#", "-#", "+#", "(#)", "$#", "# €", "#%", "−#", "#-", "# kg", "EUR #"];
+    forms.choose(rng).unwrap().replace('#', &number).trim().into()
+}
+
+#[test]
+fn every_cell_comes_back_as_it_was_typed() {
+    let rng = &mut StdRng::seed_from_u64(0);
+    // The columns have too many spellings for their codes, a few, and one until late in the file.
+    let few = Vec::from_iter((0..12).map(|_| random_cell(rng)));
+    let rows = Vec::from_iter((0..40_000).map(|row| {
+        let late = if row < 30_000 { format!("{row}.50") } else { random_cell(rng) };
+        [random_cell(rng), few.choose(rng).unwrap().clone(), late]
+    }));
+    let file =
+        rows.iter().fold("a;b;c\n1;2;3\n".to_string(), |file, row| file + &row.join(";") + "\n");
+    let check = |table: &Table, first: usize, rows: &[[String; 3]]| {
+        assert_eq!(table.rows(), first + rows.len());
+        for (row, cells) in (first..).zip(rows) {
+            assert_eq!([0, 1, 2].map(|column| table.text(row, column)), *cells);
+        }
+    };
+    check(&Table::from_rows("rows", ["a", "b", "c"], &rows).unwrap(), 0, &rows);
+    for threads in 1..=3 {
+        let options = Options { threads, ..Options::default() };
+        check(&read(&file, &options).unwrap(), 1, &rows);
+        let reader = Reader::new(file.as_bytes(), "data", &options).unwrap();
+        let mut stream = reader.stream(&[0, 1, 2], &[]);
+        stream.next_block(1).unwrap();
+        for block in rows.chunks([77, 9000, 25_000][threads - 1]) {
+            check(stream.next_block(block.len()).unwrap().unwrap(), 0, block);
+        }
+    }
+}
+
+#[test]
+fn a_number_has_one_value_whether_or_not_its_spelling_has_a_code() {
+    let rng = &mut StdRng::seed_from_u64(1);
+    let cells =
+        std::iter::repeat_with(|| random_cell(rng)).filter(|it| !it.contains(['€', 'R', '%', 'k']));
+    let file = cells.take(5000).fold("a;b\n1;2\n".to_string(), |file, cell| file + &cell + ";0\n");
+    let options = Options { decimal: Some(nn_data::Mark::Point), ..Format::Csv.into() };
+    let [coded, verbatim] = [&[][..], &[0]].map(|verbatim| {
+        let mut stream =
+            Reader::new(file.as_bytes(), "data", &options).unwrap().stream(&[0], verbatim);
+        let block = stream.next_block(9999).unwrap().unwrap();
+        block.values(0, &Kind::Number.into()).unwrap().values.to_vec()
+    });
+    for ((coded, verbatim), line) in coded.iter().zip(verbatim).zip(file.lines().skip(1)) {
+        assert_eq!(format!("{coded:?}"), format!("{verbatim:?}"), "{line}");
+    }
+}
