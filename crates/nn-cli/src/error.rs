@@ -14,6 +14,8 @@ pub enum Error {
     NoHeader {
         file: String,
     },
+    /// The header lacks the target, and so may be a row of data.
+    NoTarget(nn_model::Error),
     Model(nn_model::Error),
 }
 
@@ -51,6 +53,7 @@ impl fmt::Display for Error {
                 "{file}: the header is missing; this model finds its inputs by name, so start with \
                  a line of column names (`nn inspect` lists them)"
             ),
+            Self::NoTarget(error) => write!(f, "{}; for a file without a header, give --inputs", error.message(flag)),
             Self::Model(error @ nn_model::Error::Usage(Misuse::NoGpuSupport)) => write!(
                 f,
                 "{} with `cargo install --locked --path crates/nn-cli --features gpu`",

@@ -43,7 +43,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 fn use_model(model: &Model) {
     model.description().schema.feature_names();
     let rows = rows(model);
-    let open = || Reader::new(rows.as_bytes(), "rows", model.input_format());
+    let open = || Reader::new(rows.as_bytes(), "rows", model.input_options());
     let probabilities = model.description().schema.labels().is_some();
     let interval = model.interval(0.5).is_ok().then_some(0.5);
     let how = AnswerOptions { probabilities, interval, ..AnswerOptions::default() };

@@ -90,7 +90,7 @@ pub struct Predict {
     pub model: PathBuf,
     /// Rows laid out as in training, with or without targets [default: standard input]
     pub data: Option<PathBuf>,
-    /// Write the answers here
+    /// Write the answers here: Parquet if the name ends in .parquet, and otherwise text
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Add the probability of each class
@@ -99,7 +99,7 @@ pub struct Predict {
     /// Add an interval that holds the truth for this share of rows, such as 0.9
     #[arg(long, value_name = "SHARE")]
     pub interval: Option<f64>,
-    /// Copy this column into the output, as typed; repeat for several
+    /// Copy this column, or a pattern such as 'id_*', into the output; repeat for several
     #[arg(long, value_name = "COLUMN")]
     pub keep: Vec<String>,
     #[command(flatten)]

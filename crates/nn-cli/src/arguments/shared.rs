@@ -1,7 +1,7 @@
 //! Flags that several commands take.
 
 use clap::Args;
-use nn_data::{DateOrder, Format, Mark, Options};
+use nn_data::{DateOrder, Mark, Options};
 use nn_model::Device;
 
 use super::parsers::*;
@@ -33,6 +33,9 @@ pub struct Classes {
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
+    /// A further spelling of a missing cell, such as -999; repeat for several
+    #[arg(long, hide_short_help = true, value_name = "TEXT", allow_hyphen_values = true)]
+    pub missing: Vec<String>,
     /// The decimal mark in numbers such as 1.234 and 1,234 [default: as other cells show]
     #[arg(long, hide_short_help = true, value_name = "MARK", ignore_case = true, value_parser = mark())]
     pub decimal: Option<Mark>,
@@ -48,14 +51,16 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn options(&self, format: Format) -> Options {
-        let (encoding, sheet) = (self.encoding.clone(), self.sheet.clone());
+    /// `base`, with what these flags say and at most `threads`.
+    pub fn options(&self, base: Options, threads: Option<usize>) -> Options {
         Options {
             decimal: self.decimal,
             date_order: self.date_order,
-            encoding,
-            sheet,
-            ..format.into()
+            encoding: self.encoding.clone(),
+            sheet: self.sheet.clone(),
+            missing: self.missing.clone(),
+            threads: threads.unwrap_or(0),
+            ..base
         }
     }
 }

@@ -14,7 +14,7 @@ use super::{Classes, Hardware, Reading};
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Train {
-    /// A CSV file, a workbook or FANN data; - is standard input
+    /// CSV, Parquet, Arrow, a workbook, ARFF or FANN data; - is standard input
     pub data: PathBuf,
     /// Save the model here [default: DATA's stem plus .nn]
     #[arg(short, long, value_name = "MODEL")]
@@ -47,7 +47,7 @@ pub struct Train {
 #[derive(Args)]
 #[command(next_help_heading = "Columns")]
 pub struct Columns {
-    /// The column to predict; repeat for several
+    /// The column to predict; repeat for several, or give a pattern
     #[arg(long, value_name = "COLUMN", conflicts_with = "inputs")]
     pub target: Vec<String>,
     /// For a file without a header: how many of a row's values are inputs
@@ -56,13 +56,13 @@ pub struct Columns {
     /// How many targets follow the inputs; line breaks then carry no meaning
     #[arg(long, hide_short_help = true, value_name = "N", value_parser = count, requires = "inputs", conflicts_with = "target")]
     pub outputs: Option<usize>,
-    /// A column to leave out; repeat for several
+    /// A column to leave out, or a pattern such as 'raw_*'; repeat for several
     #[arg(long, value_name = "COLUMN")]
     pub ignore: Vec<String>,
-    /// A column whose cells are names, whatever they look like; repeat for several
+    /// A column or pattern whose cells are names, whatever they look like; repeat for several
     #[arg(long, hide_short_help = true, value_name = "COLUMN")]
     pub categorical: Vec<String>,
-    /// A column whose cells are numbers, whatever they look like; repeat for several
+    /// A column or pattern whose cells are numbers, whatever they look like; repeat for several
     #[arg(long, hide_short_help = true, value_name = "COLUMN")]
     pub numeric: Vec<String>,
     /// The column that says how much each row counts

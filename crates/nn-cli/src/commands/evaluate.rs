@@ -1,6 +1,5 @@
 //! `nn evaluate`.
 
-use nn_data::Options;
 use serde_json::{Value, json};
 
 use super::{load, needs_header};
@@ -14,10 +13,9 @@ pub fn run(arguments: &Evaluate) -> Result<()> {
     paths::check_distinct(None, &inputs)?;
     report.map_or(Ok(()), |path| paths::check_report_path(path, &inputs))?;
     let model = load(&arguments.model, &arguments.classes, &arguments.hardware)?;
-    let threads = arguments.hardware.threads.unwrap_or(0);
-    let options = Options { threads, ..arguments.reading.options(model.training_format()) };
+    let options = arguments.reading.options(model.training_options(), arguments.hardware.threads);
     let table = progress::table(data, &options).map_err(needs_header)?;
-    table.notes().iter().for_each(show::note);
+    table.findings().iter().for_each(|finding| show::note(&finding.into()));
     let insight = progress::during("scoring", || model.insight(&table))?;
     let evaluation = insight.evaluation();
     evaluation.notes.iter().for_each(show::note);

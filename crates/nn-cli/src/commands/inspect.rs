@@ -1,6 +1,5 @@
 //! `nn inspect`.
 
-use nn_data::Options;
 use nn_model::Model;
 
 use super::needs_header;
@@ -13,8 +12,7 @@ pub fn run(arguments: &Inspect) -> Result<()> {
     let inputs = [Some(&*arguments.model)].into_iter().chain(data);
     paths::check_distinct(None, &Vec::from_iter(inputs))?;
     let model = Model::load(&arguments.model)?;
-    let options =
-        Options { keep_empty_rows: true, ..arguments.reading.options(model.input_format()) };
+    let options = arguments.reading.options(model.input_options(), None);
     let trace = |data| Ok(model.trace(&progress::table(data, &options)?, arguments.row - 1)?);
     let trace = data.map(trace).transpose().map_err(needs_header)?;
     if arguments.json {

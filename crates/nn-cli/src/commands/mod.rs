@@ -29,6 +29,6 @@ fn load(path: &Path, classes: &Classes, hardware: &Hardware) -> Result<Model> {
 /// The reader's own remedy, `--inputs`, is open only to `nn train`.
 fn needs_header(error: Error) -> Error {
     let Error::Model(nn_model::Error::Data(cause)) = &error else { return error };
-    let ErrorKind::NoHeader = cause.kind() else { return error };
+    let (ErrorKind::NoHeader | ErrorKind::NoInputs) = cause.kind() else { return error };
     Error::NoHeader { file: cause.file().into() }
 }

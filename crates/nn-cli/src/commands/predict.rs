@@ -3,7 +3,6 @@
 use std::io::Write;
 use std::path::Path;
 
-use nn_data::Options;
 use nn_model::AnswerOptions;
 
 use super::{load, needs_header};
@@ -17,13 +16,9 @@ pub fn run(arguments: &Predict) -> Result<()> {
     let output = arguments.output.as_deref();
     paths::check_distinct(output, &[Some(&arguments.model), data])?;
     let model = load(&arguments.model, &arguments.classes, &arguments.hardware)?;
-    let how = AnswerOptions { keep: keep.clone(), probabilities, interval };
-    let threads = arguments.hardware.threads.unwrap_or(0);
-    let options = Options {
-        keep_empty_rows: true,
-        threads,
-        ..arguments.reading.options(model.input_format())
-    };
+    let parquet = output.is_some_and(|path| paths::has_extension(path, "parquet"));
+    let how = AnswerOptions { keep: keep.clone(), probabilities, interval, parquet };
+    let options = arguments.reading.options(model.input_options(), arguments.hardware.threads);
     let is_from_file = data.is_some_and(Path::is_file);
     // A bar would mingle with answers that reach the terminal, by whatever way.
     let is_to_file = output.is_some_and(|path| path.is_file() || !path.exists());

@@ -1,14 +1,14 @@
 //! How the answer moves with the leading inputs.
 
 use ndarray::Array2;
-use nn_model::description::{Decision, Encoding};
+use nn_model::description::{Decision, Encoder};
 use nn_model::insight::{Effect, Grid, Insight};
 
 use super::axis::{Axis, extent};
 use super::classes::{MOST_LINES, pens};
 use super::page::{Body, Figure, Section, Strip, Strips};
 use super::plot::{Pen, plot};
-use super::schema_input;
+use super::field;
 use super::words::{self, count, name, percent, place_of, to_place};
 use crate::error::Result;
 
@@ -92,13 +92,13 @@ pub fn liveliest(probabilities: &Array2<f64>) -> Vec<usize> {
 }
 
 fn figure(insight: &Insight, input: &str, effect: &Effect, answers: &Answers) -> Figure {
-    let caption = match (&effect.grid, &schema_input(insight, input).encoding) {
-        (Grid::Levels(names), Encoding::Category(it)) if names.len() < it.levels.len() => {
+    let caption = match (&effect.grid, field(insight, input).encoder) {
+        (Grid::Levels(names), Encoder::Category(it)) if names.len() < it.levels.len() => {
             format!("The commonest {} of {} categories.", names.len(), count(it.levels.len()))
         }
         _ => String::new(),
     };
-    let is_time = schema_input(insight, input).kind() == Some(nn_data::Kind::Time);
+    let is_time = field(insight, input).kind() == nn_data::Kind::Time;
     let input = &*name(input);
     let lines = |x: Axis, values: &[f64]| {
         plot(&x, &answers.axis, |plot| {

@@ -20,7 +20,7 @@ mod worst;
 use std::path::Path;
 
 use nn_data::Table;
-use nn_model::description::Input;
+use nn_model::description::Field;
 use nn_model::insight::Insight;
 use nn_model::{Message, Plan, Task, Trained};
 
@@ -101,10 +101,10 @@ fn page(insight: &Insight, notes: &[Note]) -> Result<Page> {
     })
 }
 
-/// The input that an insight has named.
-fn schema_input<'a>(insight: &'a Insight, name: &str) -> &'a Input {
-    let mut inputs = insight.model().description().schema.inputs.iter();
-    inputs.find(|input| input.name == name).expect("an insight names only its model's inputs")
+/// The field that an insight has named.
+fn field<'a>(insight: &'a Insight, name: &str) -> Field<'a> {
+    let mut fields = insight.model().description().schema.fields();
+    fields.find(|field| field.name == name).expect("an insight names only its model's fields")
 }
 
 /// How many rows each of a section's `plots` may draw.

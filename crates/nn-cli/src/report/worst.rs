@@ -5,7 +5,7 @@ use nn_model::Score;
 use nn_model::insight::{Case, Insight, Outcome, Value};
 
 use super::page::{Column, Section, Table};
-use super::schema_input;
+use super::field;
 use super::words::{self, name, number, percent, place_of, signed, to_place};
 use crate::error::Result;
 
@@ -30,7 +30,7 @@ pub fn section(insight: &Insight, leading: &[&str]) -> Result<Section> {
     columns.extend(heads);
     let mut rows = Vec::from_iter(cases.iter().map(|case| cells(insight, case)));
     for &input in leading.iter().take(INPUTS) {
-        let kind = schema_input(insight, input).kind().unwrap_or_default();
+        let kind = field(insight, input).kind();
         let column = if kind == Kind::Number { Column::number } else { Column::text };
         columns.push(column(name(input)).extra());
         for (row, value) in rows.iter_mut().zip(insight.values(input, &cases)?) {

@@ -24,6 +24,10 @@ pub fn columns(description: &Description, name: fn(&str) -> String) -> Vec<Vec<S
         let (role, details) = match &input.encoding {
             Encoding::Number(number) => numbers(number, name),
             Encoding::Category(category) => ("category", categories(category, name)),
+            Encoding::NumberAndWord(both) => {
+                let (number, word) = (numbers(&both.number, name).1, categories(&both.word, name));
+                ("number and word", format!("{number}; words: {word}"))
+            }
             Encoding::Unused { reason } => ("left out", why(*reason).into()),
         };
         vec![name(&input.name), role.into(), details]
@@ -54,7 +58,9 @@ fn numbers(number: &Number, name: fn(&str) -> String) -> (&'static str, String) 
     let [least, most, fill] = [least, most, number.fill].map(|value| cell(value, kind, digits));
     let mut facts = vec![format!("{least} {joint} {most}")];
     facts.extend(number.reading.unit.map(|unit| format!("in {}", name(unit.as_str()))));
-    facts.extend(number.missing_code.map(|code| format!("{code} counts as missing")));
+    facts.extend(missing(&number.reading.missing, name));
+    facts.extend(number.marks.iter().map(|&mark| format!("{} marked", marked(mark, kind))));
+    facts.extend((!number.levels.is_empty()).then(|| format!("also {}", counted(number.levels.len(), "level"))));
     facts.extend(number.cycles.iter().map(|cycle| match cycle {
         Cycle::Day => "hour".into(),
         Cycle::Week => "weekday".into(),
@@ -66,11 +72,30 @@ fn numbers(number: &Number, name: fn(&str) -> String) -> (&'static str, String) 
     (role, facts.join("; "))
 }
 
+/// The values within a mark, whose ends may be the ends of `f64`.
+fn marked(mark: [f64; 2], kind: Kind) -> String {
+    let [low, high] = mark.map(|end| (end.abs() < f64::MAX).then(|| cell(end, kind, 6)));
+    match (low, high) {
+        (Some(low), Some(high)) if low == high => low,
+        (Some(low), Some(high)) => format!("{low} to {high}"),
+        (Some(low), None) => format!("{low} and above"),
+        (None, high) => format!("{} and below", high.unwrap_or_default()),
+    }
+}
+
+fn missing(spellings: &[String], name: fn(&str) -> String) -> Option<String> {
+    let listed = listed(spellings.iter().map(|spelling| name(spelling)));
+    (!spellings.is_empty()).then(|| format!("{listed} counts as missing"))
+}
+
 fn categories(category: &Category, name: fn(&str) -> String) -> String {
     let levels = category.levels.iter().skip(category.has_missing.into());
-    let missing = if category.has_missing { "; gaps flagged" } else { "" };
-    let rare = if category.has_rare { "; rare ones pooled" } else { "" };
-    listed(levels.map(|level| name(&level.name))) + missing + rare
+    let mut facts = vec![listed(levels.map(|level| name(&level.name)))];
+    facts.extend((!category.groups.is_empty()).then(|| "like spellings share a feature".into()));
+    facts.extend(missing(&category.missing, name));
+    facts.extend(category.has_missing.then(|| "gaps flagged".into()));
+    facts.extend(category.has_rare.then(|| "rare ones pooled".into()));
+    facts.join("; ")
 }
 
 fn why(reason: Unused) -> &'static str {

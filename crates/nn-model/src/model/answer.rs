@@ -1,18 +1,13 @@
-//! Streaming predictions: rows in, text out.
+//! Streaming predictions: rows in, answers out.
 
-use std::fmt::Write as _;
-use std::io::{self, Write};
+use std::io::Write;
 
 use ndarray::Array2;
-use nn_data::{Exact, Reader, Stream, Table};
+use nn_data::{Reader, Stream, Table};
 
+use super::writer::AnswerWriter;
 use crate::encode::reader::CellReader;
-use crate::target::decision::decide;
-use crate::text::{cell, kept_cell};
-use crate::{
-    Decoding, Error, Interval, Layout, Misuse, Model, Note, Precision, Result, RowSet, Scale,
-    Setting,
-};
+use crate::{Error, Model, Note, Result, RowSet};
 
 /// About how many numbers are held for a block of rows.
 const BLOCK_CELLS: usize = 1 << 19;
@@ -26,12 +21,14 @@ pub struct AnswerOptions {
     pub probabilities: bool,
     /// Follows each number with the ends of an [interval](Model::interval) at this level.
     pub interval: Option<f64>,
+    /// Writes a Parquet file in place of text.
+    pub parquet: bool,
 }
 
 impl Model {
     /// Writes a row of answers for each of `rows`, in constant memory: CSV with a header, or the
-    /// text format if the model was trained on that. Read the rows in [`Self::input_options`], and
-    /// keep the empty ones. Returns what the user should know about them.
+    /// text format if the model was trained on that. Read the rows with [`Self::input_options`].
+    /// Returns what the user should know about them.
     pub fn answer(
         &self,
         rows: Reader,
@@ -92,14 +89,13 @@ impl Model {
                     (answers, _) => break answers?,
                 }
             };
-            writer.add(block, &answers);
             if let Some(notify) = &mut notify {
                 reader.first_notes().into_iter().for_each(notify);
             }
-            writer.flush()?;
+            writer.write(block, &answers)?;
             fault.map_or(Ok(()), Err)?;
         }
-        writer.flush()?;
+        writer.finish()?;
         reader.check_kinds(&header, true)?;
         Ok(stream.findings().iter().map(Note::from).chain(reader.notes()).collect())
     }
@@ -119,127 +115,3 @@ fn rows_above(block: &Table, error: &Error) -> Option<usize> {
     (0..block.rows()).find(|&row| block.line(row) >= line)
 }
 
-/// Writes predictions as text.
-struct AnswerWriter<W> {
-    output: W,
-    /// What is not yet written: at first, the header.
-    text: String,
-    separator: char,
-    /// The places of the kept columns in a block.
-    kept: Vec<usize>,
-    /// Each label as a cell; none for regression.
-    labels: Vec<String>,
-    preferences: Vec<f64>,
-    /// How to write each of a row's numbers.
-    digits: Vec<Digits>,
-    interval: Option<Interval>,
-}
-
-impl<W: Write> AnswerWriter<W> {
-    /// A block has these `columns`, of which those at `kept` are copied.
-    fn new(
-        model: &Model,
-        output: W,
-        how: &AnswerOptions,
-        columns: &[String],
-        kept: Vec<usize>,
-    ) -> Result<Self> {
-        let (description, schema) = (&model.description, &model.description.schema);
-        let labels = schema.labels().unwrap_or_default();
-        if how.probabilities && labels.is_empty() {
-            let setting = Setting::named("probabilities");
-            return Misuse::Needs { setting, what: "a classification model" }.refuse();
-        }
-        let interval = how.interval.map(|level| model.interval(level)).transpose()?;
-        let mut names = Vec::from_iter(kept.iter().map(|&place| columns[place].clone()));
-        let mut digits = Vec::new();
-        for target in &schema.targets {
-            if names[..kept.len()].contains(&target.name) {
-                // The true value, kept beside the answer, must not share its name.
-                names.push(format!("{}_predicted", target.name));
-            } else {
-                names.push(target.name.clone());
-            }
-            if interval.is_some() {
-                names.extend(["low", "high"].map(|end| format!("{}_{end}", target.name)));
-            }
-            match target.decoding {
-                Decoding::Number(scale) => digits.push(Digits::new(description.precision, scale)),
-                Decoding::Constant { .. } => digits.push(Digits::All),
-                Decoding::Classes { .. } => {}
-            }
-        }
-        if how.probabilities {
-            names.extend(labels.iter().map(|label| format!("p({label})")));
-            digits = vec![Digits::new(description.precision, Scale::NONE); labels.len()];
-        }
-        let separator = if schema.layout == Layout::Csv { ',' } else { ' ' };
-        let cells = |texts: &[String]| Vec::from_iter(texts.iter().map(|t| cell(t, separator)));
-        let text = if separator == ',' { cells(&names).join(",") + "\n" } else { String::new() };
-        let (labels, preferences) = (cells(labels), description.preferences());
-        Ok(Self { output, text, separator, kept, labels, preferences, digits, interval })
-    }
-
-    fn add(&mut self, block: &Table, predictions: &Array2<f64>) {
-        let Self { text, separator, .. } = self;
-        for (index, row) in predictions.rows().into_iter().enumerate() {
-            for &place in &self.kept {
-                text.push_str(&kept_cell(&block.text(index, place), *separator));
-                text.push(*separator);
-            }
-            if !self.labels.is_empty() {
-                text.push_str(&self.labels[decide(row, &self.preferences)]);
-                text.push(*separator);
-            }
-            for (target, (&value, digits)) in row.iter().zip(&self.digits).enumerate() {
-                let ends = self.interval.iter().flat_map(|interval| interval.around(target, value));
-                for value in [value].into_iter().chain(ends) {
-                    digits.write(value, text);
-                    text.push(*separator);
-                }
-            }
-            text.pop();
-            text.push('\n');
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.output.write_all(self.text.as_bytes())?;
-        self.text.clear();
-        self.output.flush()
-    }
-}
-
-/// How many of a prediction's digits mean something.
-#[derive(Clone, Copy)]
-enum Digits {
-    All,
-    /// Those of the `f32` that it came from.
-    Single,
-    /// As many decimals as this power of ten has zeros. Scaling an `f32` back adds digits that it
-    /// never had, but a large offset puts true ones in front, so a count of digits would not do.
-    Decimals(f64),
-}
-
-impl Digits {
-    fn new(precision: Precision, scale: Scale) -> Self {
-        // This keeps eight digits of the column's unit. Powers of ten are exact up to 1e22.
-        let decimals = (7 - scale.unit.log10().floor() as i32).max(0);
-        match precision {
-            Precision::F32 if scale == Scale::NONE => Self::Single,
-            Precision::F32 if decimals <= 22 => Self::Decimals(10_f64.powi(decimals)),
-            _ => Self::All,
-        }
-    }
-
-    fn write(self, value: f64, text: &mut String) {
-        match self {
-            Self::All => write!(text, "{}", Exact(value)),
-            Self::Single => write!(text, "{}", Exact(value as f32)),
-            Self::Decimals(power) => {
-                write!(text, "{}", Exact((value * power).round() / power + 0.0))
-            }
-        }
-        .expect("a string takes any text");
-    }
-}

@@ -8,6 +8,7 @@ mod predict;
 pub(crate) mod record;
 pub(crate) mod trace;
 mod version1;
+mod writer;
 
 use nn_core::{Float, Network};
 use nn_data::{Format, Options, Table};

@@ -278,7 +278,7 @@ fn use_in_every_way(mut model: Model, table: &nn_data::Table) {
     let (probabilities, interval) = (is_classes, (!is_classes).then_some(0.5));
     let how = AnswerOptions { probabilities, interval, ..AnswerOptions::default() };
     if let Ok(rows) =
-        Reader::new(&b"x,colour,y,kind\n9,red,1,p\n,,,\n"[..], "new", model.input_format())
+        Reader::new(&b"x,colour,y,kind\n9,red,1,p\n,,,\n"[..], "new", model.input_options())
     {
         let _ = model.answer(rows, Vec::new(), &how);
     }

@@ -6,7 +6,7 @@ mod suggestions;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use nn_data::{Format, Options, Reader, Table};
+use nn_data::{ErrorKind, Excerpt, Format, Options, Table};
 use nn_model::description::Stop;
 use nn_model::{Model, Monitor, Plan, Validation};
 use serde_json::json;
@@ -19,17 +19,10 @@ use crate::{interrupt, paths, progress, report, show};
 pub fn run(arguments: Train) -> Result<()> {
     let Train { data, output, json, reading, columns, split, checkpoints, .. } = &arguments;
     let mut settings = settings(&arguments)?;
-    let format = match (&settings.start, columns.inputs) {
-        (Some(model), _) => model.training_format(),
-        (_, Some(_)) if has_header(data) => {
-            let name = data.display();
-            return Err(Error::Usage(format!(
-                "{name} has a header, so name the column to predict with --target, \
-                 and leave out --inputs"
-            )));
-        }
-        (_, Some(inputs)) => Format::Text { inputs, outputs: columns.outputs },
-        (_, None) => Format::Csv,
+    let base = match (&settings.start, columns.inputs) {
+        (Some(model), _) => model.training_options(),
+        (_, Some(inputs)) => Format::Text { inputs, outputs: columns.outputs }.into(),
+        (_, None) => Options { names: columns.target.clone(), ..Options::default() },
     };
     let model_path = || output.clone().unwrap_or_else(|| paths::free_model_name(data));
     let validation = split.validation.as_deref();
@@ -39,10 +32,10 @@ pub fn run(arguments: Train) -> Result<()> {
     let inputs = [paths::file_or_stdin(data), validation_file.or(paths::file_or_stdin(data))];
     check_outputs(&arguments, &model_path(), &inputs)?;
 
-    let options = Options { threads: settings.threads.unwrap_or(0), ..reading.options(format) };
+    let options = reading.options(base, settings.threads);
     let table = progress::reading(paths::file_or_stdin(data), &options, |rows| {
         if settings.start.is_none() {
-            Plan::check_columns(rows.header(), &settings)?;
+            Plan::check_columns(rows.header(), &settings).map_err(|error| hint_at_inputs(error, &settings.targets))?;
         }
         Ok(Table::read(rows)?)
     })?;
@@ -169,9 +162,15 @@ fn check_validation(file: &Path, data: &Path) -> Result<()> {
     )))
 }
 
-/// Whether the file starts with several names and no number. A pipe cannot be read twice.
-fn has_header(data: &Path) -> bool {
-    let is_name = |cell: &String| !cell.starts_with(|c| "+-.0123456789".contains(c));
-    let are_names = |cells: &[String]| cells.len() > 1 && cells.iter().all(is_name);
-    data.is_file() && Reader::open(data, Format::Csv).is_ok_and(|it| are_names(it.header().names()))
+/// A target that is nothing like any column may mean that the first line is not a header.
+fn hint_at_inputs(error: nn_model::Error, targets: &[String]) -> Error {
+    match &error {
+        nn_model::Error::Data(cause)
+            if let ErrorKind::NoColumn { name, nearest: None, .. } = cause.kind()
+                && targets.iter().any(|target| Excerpt::new(target) == *name) =>
+        {
+            Error::NoTarget(error)
+        }
+        _ => error.into(),
+    }
 }

@@ -10,7 +10,7 @@ use super::axis::Axis;
 use super::page::{Key, Section, Size};
 use super::plot::Pen;
 use super::words::{self, name};
-use super::{PLOTTED_TARGETS, points_in_each, schema_input};
+use super::{PLOTTED_TARGETS, field, points_in_each};
 use crate::error::Result;
 
 const MOST_CURVES: usize = 9;
@@ -50,10 +50,10 @@ pub fn section(insight: &Insight) -> Result<Option<Section>> {
 }
 
 fn axis(insight: &Insight, input: &str, values: &[f64]) -> Axis {
-    match schema_input(insight, input).kind() {
-        Some(Kind::Date) => Axis::dates(values.iter().copied()),
-        Some(Kind::Time) => Axis::times(values.iter().copied()),
-        Some(Kind::Boolean) => Axis::counts(values.iter().copied()),
+    match field(insight, input).kind() {
+        Kind::Date => Axis::dates(values.iter().copied()),
+        Kind::Time => Axis::times(values.iter().copied()),
+        Kind::Boolean => Axis::counts(values.iter().copied()),
         _ => Axis::linear(values.iter().copied()),
     }
 }
