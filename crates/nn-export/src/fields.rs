@@ -34,7 +34,11 @@ impl Field<'_> {
 
     /// The value besides NaN that stands for a missing number.
     pub fn missing_code(&self) -> Option<f64> {
-        if let Holds::Number(number, _) = self.holds { number.missing_code } else { None }
+        if let Holds::Number(number, _) = self.holds {
+            number.reading.missing_numbers().next()
+        } else {
+            None
+        }
     }
 
     /// The least and the greatest number or level in training; the missing code, or else the least
@@ -59,7 +63,7 @@ pub fn input_fits_f32(number: &Number) -> bool {
     let cycle_fits = |it: &Cycle| ROUNDING * size / it.days() * it.parts() as f64 <= ALLOWED;
     scale_fits_f32(number.scale)
         && size < ORDINARY.end
-        && number.missing_code.is_none_or(|code| round(code, Precision::F32) == code)
+        && number.reading.missing_numbers().all(|code| round(code, Precision::F32) == code)
         && number.edges.windows(2).all(bin_fits)
         && number.cycles.iter().all(cycle_fits)
 }

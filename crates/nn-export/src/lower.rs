@@ -2,7 +2,7 @@
 
 use nn_core::{Activation, Network};
 use nn_model::Model;
-use nn_model::description::{Decoding, Description, Encoding};
+use nn_model::description::{Decoding, Description, Encoder};
 
 use crate::builder::Builder;
 use crate::error::{Error, Result};
@@ -37,13 +37,14 @@ pub fn lower(model: &Model, precision: Precision, style: Style) -> Result<Progra
 
     let (mut fields, mut names) = (Vec::new(), Names::of_fields());
     for (place, input) in schema.inputs.iter().enumerate() {
-        let holds = match &input.encoding {
-            Encoding::Number(it) => Holds::Number(it, precision_if(input_fits_f32(it))),
-            Encoding::Category(category) => Holds::Level(category),
-            Encoding::Unused { .. } => continue,
-        };
-        let identifier = names.field(&input.name, "column", place);
-        fields.push(Field { name: &input.name, identifier, holds });
+        for field in input.fields() {
+            let holds = match field.encoder {
+                Encoder::Number(it) => Holds::Number(it, precision_if(input_fits_f32(it))),
+                Encoder::Category(category) => Holds::Level(category),
+            };
+            let identifier = names.field(field.name, "column", place);
+            fields.push(Field { name: field.name, identifier, holds });
+        }
     }
 
     let mut builder = Builder::new(precision);

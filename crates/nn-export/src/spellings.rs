@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use nn_data::Kind;
 use nn_model::description::Category;
 use unicode_normalization::UnicodeNormalization;
 
@@ -31,8 +30,7 @@ pub fn spellings(category: &Category) -> Vec<Spelling> {
     };
     // `NaN` is a gap even where `Nan` is a name.
     for gap in nn_data::missing_words().flat_map(|word| cases(word).chain([word.into()])) {
-        if alike.contains_key(&gap.to_lowercase()) && nn_data::label(&gap, Kind::Category).is_none()
-        {
+        if alike.contains_key(&gap.to_lowercase()) && nn_data::label(&gap).is_none() {
             add(&gap, category.has_missing.into(), false);
         }
     }

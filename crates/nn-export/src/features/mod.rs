@@ -99,11 +99,11 @@ impl Features {
 }
 
 fn is_coded(run: &Run<&Number>) -> bool {
-    run.about.missing_code.is_some()
+    run.about.reading.missing_numbers().next().is_some()
 }
 
 fn code(number: &&Number, _: usize) -> f64 {
-    number.missing_code.expect("the column has a code for missing values")
+    number.reading.missing_numbers().next().expect("the column has a code for missing values")
 }
 
 /// Copies the fields to an array for each type, and gives the array and the place of each.

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use nn_data::{DateOrder, Format, Kind, Mark, Reader, Reading, Sizes, Table};
-use nn_model::description::{Encoding, Layout, Schema};
+use nn_model::description::{Encoding, Layout, NumberAndWord, Schema};
 use nn_model::text::{cell, printable};
 
 use crate::spellings::{Spelling, spellings};
@@ -62,7 +62,8 @@ impl Cells {
             let mut reading = Reading::default();
             let (kind, spellings) = match &input.encoding {
                 Encoding::Unused { .. } => ("unused", 0..0),
-                Encoding::Number(number) => {
+                Encoding::Number(number)
+                | Encoding::NumberAndWord(NumberAndWord { number, .. }) => {
                     match (number.reading.kind, number.reading.date_order) {
                         (Kind::Boolean, _) => ("boolean", booleans.clone()),
                         (Kind::Date, None) => ("date", 0..0),
@@ -71,10 +72,10 @@ impl Cells {
                         (Kind::Date, Some(DateOrder::Ymd)) => ("date_ymd", 0..0),
                         (Kind::Time, _) => ("time", 0..0),
                         _ => {
-                            reading = number.reading;
+                            reading = number.reading.clone();
                             let unit = reading.unit.map(|unit| unit.to_string());
-                            let known = by_unit.entry((unit, takes_percent(reading)));
-                            ("number", known.or_insert_with(|| add(affixes(reading))).clone())
+                            let known = by_unit.entry((unit, takes_percent(&reading)));
+                            ("number", known.or_insert_with(|| add(affixes(&reading))).clone())
                         }
                     }
                 }
@@ -117,12 +118,12 @@ impl Cells {
 }
 
 /// Where training had bare numbers, a percentage could be on another scale.
-fn takes_percent(reading: Reading) -> bool {
+fn takes_percent(reading: &Reading) -> bool {
     matches!(reading.sizes, Some(Sizes::Percent(_)))
 }
 
 /// The unit in its usual forms, or else the percent sign. nn-data is asked which of them it reads.
-fn affixes(reading: Reading) -> Vec<Spelling> {
+fn affixes(reading: &Reading) -> Vec<Spelling> {
     let affix = |text: String, code| Spelling { text, code, any_case: false };
     let Some(unit) = reading.unit else {
         let signs = [" %", "%"].into_iter().filter(|_| takes_percent(reading));

@@ -21,7 +21,7 @@ pub fn values(field: &Field) -> String {
         Kind::Time => format!("a time in days (06:00 is 0.25), trained on {low} to {high}"),
         _ => format!("trained on {low} to {high}"),
     };
-    match number.missing_code {
+    match field.missing_code() {
         Some(code) => format!("{range}, or missing as NaN or {}", Exact(code)),
         None if number.flagged => range + ", or missing",
         None => range,

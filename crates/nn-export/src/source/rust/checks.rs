@@ -23,7 +23,8 @@ impl Rust<'_> {
                     let missing =
                         if number.flagged { format!(" || {x}.is_nan()") } else { "".into() };
                     let coded = |code| format!(" || {x} == {}", self.literal(code, precision));
-                    let coded = number.missing_code.map(coded).unwrap_or_default();
+                    let coded =
+                        number.reading.missing_numbers().next().map(coded).unwrap_or_default();
                     put!(tests, "    inside &= ({low}..={high}).contains(&{x}){missing}{coded};");
                 }
             }
