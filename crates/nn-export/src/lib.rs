@@ -18,30 +18,31 @@
 //! A model is first lowered to a *program*: a few arrays, and steps that fill them from formulas.
 //! All three languages are written from that, so a new activation or encoding is stated once.
 
-mod builder;
-mod cost;
+/// Appends a formatted line to a `String`.
+macro_rules! put {
+    ($text:expr) => { $text.push('\n') };
+    ($text:expr, $($format:tt)*) => {{
+        $text.push_str(&format!($($format)*));
+        $text.push('\n');
+    }};
+}
+
+mod c;
 mod error;
-mod expr;
-mod features;
-mod fields;
-mod formulas;
-mod interpret;
-mod lower;
 mod names;
 mod onnx;
-mod probe;
 mod program;
+mod rust;
 mod source;
-mod spellings;
 
 use nn_model::{Members, Model};
 
-pub use crate::cost::Cost;
 pub use crate::error::{Error, Result};
-use crate::lower::{Style, lower};
-use crate::probe::Probe;
-pub use crate::probe::Rounding;
 use crate::program::Precision;
+pub use crate::program::cost::Cost;
+use crate::program::lower::{Style, lower};
+use crate::program::probe::Probe;
+pub use crate::program::probe::Rounding;
 
 /// What to write a model as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,8 +145,8 @@ impl Export {
         let name = names::prefix(&options.name);
         let test = probe.self_test(&program, &rounding);
         let bytes = match language {
-            Language::C => source::c::write(&program, &name, &test, options.main).into(),
-            Language::Rust => source::rust::write(&program, &name, &test, options.main).into(),
+            Language::C => c::write(&program, &name, &test, options.main).into(),
+            Language::Rust => rust::write(&program, &name, &test, options.main).into(),
             Language::Onnx => onnx::write(&program, &name)?,
         };
         let is_narrowed = (own, precision) == (Precision::F64, Precision::F32);

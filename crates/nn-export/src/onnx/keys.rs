@@ -4,36 +4,28 @@ use std::collections::BTreeMap;
 
 use nn_model::description::Category;
 
-use crate::spellings::{cases, spellings};
+use crate::program::encode::category::{Spelling, cases, code, spellings, values};
 
 fn full_width(c: char) -> char {
     char::from_u32(u32::from(c) + 0xfee0).filter(|_| c.is_ascii_alphanumeric()).unwrap_or(c)
 }
 
-/// Each string with its level, counted from 1. A graph can only compare strings exactly.
+/// Each string with its level, counted from 1. A graph can only compare strings exactly, so the model
+/// is asked about the spellings that files commonly have.
 pub fn keys(category: &Category) -> BTreeMap<String, usize> {
-    let known = spellings(category);
-    let mut codes = BTreeMap::from_iter(known.iter().map(|it| (it.text.clone(), it.code)));
-    let mut add = |text: String, code| _ = codes.entry(text).or_insert(code);
-    for it in &known {
-        cases(&it.text).filter(|_| it.any_case).for_each(|text| add(text, it.code));
+    let (known, mut texts) = ([spellings(category), values(category)].concat(), Vec::new());
+    for Spelling { text, .. } in &known {
+        texts.extend(cases(text).chain([text.clone()]));
         // nn-data narrows the letters and digits of East Asian keyboards.
-        add(it.text.chars().map(full_width).collect(), it.code);
+        texts.push(text.chars().map(full_width).collect());
         // Python writes a whole number so, once a missing cell has made its column floats.
-        if it.text.parse::<i32>().is_ok() {
-            add(format!("{}.0", it.text), it.code);
-        }
+        texts.extend(text.parse::<i32>().map(|_| format!("{text}.0")));
     }
-    for word in nn_data::missing_words().filter(|_| category.has_missing) {
-        cases(word).chain([word.into()]).for_each(|text| add(text, 1));
-    }
-    // No operator trims a string, so the paddings that files commonly have are keys too.
+    texts.extend(nn_data::missing_words().flat_map(|word| cases(word).chain([word.into()])));
+    // No operator trims a string.
     let widest = known.iter().map(|it| it.text.chars().count()).max().unwrap_or(0);
-    for (text, code) in codes.clone() {
-        for padded in [format!("{text} "), format!("{text:widest$}"), text] {
-            codes.entry(format!(" {padded}")).or_insert(code);
-            codes.entry(padded).or_insert(code);
-        }
-    }
-    codes
+    let padded = |text: String| [format!("{text} "), format!("{text:widest$}"), text];
+    let texts = texts.into_iter().flat_map(padded).flat_map(|text| [format!(" {text}"), text]);
+    let keys = texts.map(|text| (code(category, &text), text));
+    keys.filter(|(code, _)| *code > 0).map(|(code, text)| (text, code)).collect()
 }

@@ -11,11 +11,10 @@ use prost::Message;
 use self::keys::keys;
 use self::proto::{Attribute, DOUBLE, FLOAT, INT64, STRING, Tensor, ValueInfo};
 use crate::error::{Error, Result};
-use crate::expr::{Expr, Op};
-use crate::fields::{Field, Holds};
 use crate::names::{Names, quoted};
+use crate::program::encode::{Field, Holds};
+use crate::program::expr::{Expr, Op};
 use crate::program::{Answer, ArrayId, Precision, Program, Step, round};
-use crate::source::summary;
 
 /// Those of ONNX 1.8, from 2020.
 const IR_VERSION: i64 = 7;
@@ -35,7 +34,7 @@ pub fn write(program: &Program, name: &str) -> Result<Vec<u8>> {
     };
     for field in &program.fields {
         let kind = if let Holds::Level(_) = field.holds { STRING } else { DOUBLE };
-        writer.graph.input.push(ValueInfo::rows(field.name, kind, 1, summary::values(field)));
+        writer.graph.input.push(ValueInfo::rows(field.name, kind, 1, field.about()));
     }
     program.steps.iter().for_each(|step| writer.step(step));
     writer.answer();

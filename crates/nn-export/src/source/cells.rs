@@ -3,24 +3,26 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use nn_data::{DateOrder, Format, Kind, Mark, Reader, Reading, Sizes, Table};
-use nn_model::description::{Encoding, Layout, NumberAndWord, Schema};
+use nn_data::{DateOrder, Exact, Kind, Mark, Reading, Sizes, Table};
+use nn_model::description::{Category, Encoder, Input, Layout, Schema};
 use nn_model::text::{cell, printable};
 
-use crate::spellings::{Spelling, spellings};
+use crate::program::encode::category::{self, Spelling};
 
 /// The codes of the texts that may stand beside a number, as the templates have them.
 const PREFIX: usize = 0;
 const SUFFIX: usize = 1;
 const PERCENT: usize = 2;
+/// What may stand before a number that has a word.
+pub const COMPARISONS: [char; 7] = ['<', '>', '=', '≤', '≥', '~', '≈'];
+/// That of POSIX.
+const USUAL_FIRST_YEAR: i16 = 1969;
 
 pub struct Cells {
     /// First the words for a missing cell, then the words of the columns.
     pub spellings: Vec<Spelling>,
     pub missing_words: usize,
     pub columns: Vec<Column>,
-    /// For each field, its column.
-    pub places: Vec<usize>,
     /// What may separate the cells of a row, the likeliest first. A space is any white space.
     pub separators: &'static str,
     /// Between the numbers of an answer.
@@ -29,74 +31,123 @@ pub struct Cells {
     pub labels: Vec<String>,
 }
 
+/// The ranges are among [`Cells::spellings`].
+#[derive(Default)]
 pub struct Column {
     /// For messages.
     pub name: String,
     /// The templates have a constant for each.
     pub kind: &'static str,
-    /// Its names, its booleans, or what may stand beside its numbers.
-    pub spellings: Range<usize>,
+    /// How many fields it gives.
+    pub fields: usize,
+    /// Its names, the words beside its numbers, or its booleans.
+    pub names: Range<usize>,
+    /// The numbers by whose value a name matches.
+    pub values: Range<usize>,
+    /// The level of a missing name or word.
+    pub missing_level: usize,
+    /// The units and signs that may stand beside its numbers.
+    pub affixes: Range<usize>,
+    /// Its further spellings of a missing number.
+    pub missing: Range<usize>,
     /// The decimal mark in training, or a space if there was none.
     pub decimal: char,
     /// Whether thousands were set off in training.
     pub grouped: bool,
+    /// Whether semicolons set off the cells there.
+    pub semicolons: bool,
+    /// The first of the hundred years that two digits stand for.
+    pub first_year: i16,
+}
+
+/// Lists of spellings one after another, each list once.
+#[derive(Default)]
+struct Lists {
+    all: Vec<Spelling>,
+    places: HashMap<Vec<Spelling>, Range<usize>>,
+}
+
+impl Lists {
+    fn add(&mut self, list: Vec<Spelling>) -> Range<usize> {
+        let append = |list: &Vec<Spelling>| {
+            self.all.extend_from_slice(list);
+            self.all.len() - list.len()..self.all.len()
+        };
+        if list.is_empty() {
+            0..0
+        } else {
+            self.places.entry(list).or_insert_with_key(append).clone()
+        }
+    }
+
+    /// Words that match in any letter case, with their truths.
+    fn add_words(
+        &mut self,
+        words: impl Iterator<Item = (impl Into<String>, bool)>,
+    ) -> Range<usize> {
+        let words = words.map(|(text, truth)| (text.into(), truth.into()));
+        self.add(words.map(|(text, code)| Spelling { text, code, any_case: true }).collect())
+    }
+}
+
+impl Column {
+    fn of(input: &Input, lists: &mut Lists) -> Self {
+        let (name, fields) = (printable(&input.name), input.fields().count());
+        let mut column = Self { name, kind: "unused", fields, decimal: ' ', ..Self::default() };
+        let (mut reading, mut words) = (None, None);
+        for field in input.fields() {
+            match field.encoder {
+                Encoder::Number(number) => reading = Some(&number.reading),
+                Encoder::Category(category) => words = Some(category),
+            }
+        }
+        if let Some(category) = words {
+            column.kind = "name";
+            column.names = lists.add(category::spellings(category));
+            column.values = lists.add(category::values(category));
+            column.missing_level = category.has_missing.into();
+        }
+        let Some(reading) = reading else { return column };
+        column.kind = match (reading.kind, reading.date_order) {
+            (Kind::Boolean, _) => {
+                column.names = lists.add_words(nn_data::boolean_words());
+                "boolean"
+            }
+            (Kind::Date, None) => "date",
+            (Kind::Date, Some(DateOrder::Dmy)) => "date_dmy",
+            (Kind::Date, Some(DateOrder::Mdy)) => "date_mdy",
+            (Kind::Date, Some(DateOrder::Ymd)) => "date_ymd",
+            (Kind::Time, _) => "time",
+            (Kind::NumberAndWord, _) => "number_and_word",
+            _ => "number",
+        };
+        let texts = reading.missing.iter().filter_map(|it| nn_data::label(it)).map(String::from);
+        let numbers = reading.missing_numbers().map(|it| Exact(it).to_string());
+        let missing = BTreeSet::from_iter(texts.chain(numbers));
+        Self {
+            affixes: lists.add(affixes(reading, words)),
+            missing: lists.add_words(missing.into_iter().map(|text| (text, false))),
+            decimal: reading.decimal.map_or(' ', |it| if it == Mark::Comma { ',' } else { '.' }),
+            grouped: reading.grouped,
+            semicolons: reading.semicolons,
+            first_year: reading.first_year.unwrap_or(USUAL_FIRST_YEAR),
+            ..column
+        }
+    }
 }
 
 impl Cells {
     pub fn of(schema: &Schema) -> Self {
-        let mut all = Vec::new();
-        let mut add = |spellings: Vec<Spelling>| {
-            let start = all.len();
-            all.extend(spellings);
-            start..all.len()
-        };
-        let word = |(text, code): (&str, bool)| Spelling {
-            text: text.into(),
-            code: code.into(),
-            any_case: true,
-        };
-        let missing = add(nn_data::missing_words().map(|text| word((text, false))).collect());
-        let booleans = add(nn_data::boolean_words().map(word).collect());
-        let (mut columns, mut by_unit) = (Vec::new(), HashMap::new());
-        for input in &schema.inputs {
-            let mut reading = Reading::default();
-            let (kind, spellings) = match &input.encoding {
-                Encoding::Unused { .. } => ("unused", 0..0),
-                Encoding::Number(number)
-                | Encoding::NumberAndWord(NumberAndWord { number, .. }) => {
-                    match (number.reading.kind, number.reading.date_order) {
-                        (Kind::Boolean, _) => ("boolean", booleans.clone()),
-                        (Kind::Date, None) => ("date", 0..0),
-                        (Kind::Date, Some(DateOrder::Dmy)) => ("date_dmy", 0..0),
-                        (Kind::Date, Some(DateOrder::Mdy)) => ("date_mdy", 0..0),
-                        (Kind::Date, Some(DateOrder::Ymd)) => ("date_ymd", 0..0),
-                        (Kind::Time, _) => ("time", 0..0),
-                        _ => {
-                            reading = number.reading.clone();
-                            let unit = reading.unit.map(|unit| unit.to_string());
-                            let known = by_unit.entry((unit, takes_percent(&reading)));
-                            ("number", known.or_insert_with(|| add(affixes(&reading))).clone())
-                        }
-                    }
-                }
-                Encoding::Category(it) => {
-                    (if it.has_missing { "name_or_gap" } else { "name" }, add(spellings(it)))
-                }
-            };
-            let decimal =
-                reading.decimal.map_or(' ', |it| if it == Mark::Comma { ',' } else { '.' });
-            let (name, grouped) = (printable(&input.name), reading.grouped);
-            columns.push(Column { name, kind, spellings, decimal, grouped });
-        }
-        let places = (0..columns.len()).filter(|&place| schema.inputs[place].is_used()).collect();
+        let mut lists = Lists::default();
+        let missing_words = lists.add_words(nn_data::missing_words().map(|it| (it, false))).end;
+        let columns = Vec::from_iter(schema.inputs.iter().map(|it| Column::of(it, &mut lists)));
         let (separators, joint) = match schema.layout {
             Layout::Csv if columns.iter().any(|it| it.decimal == ',') => (";\t,", ','),
             Layout::Csv => (",;\t", ','),
             _ => (" ", ' '),
         };
         let labels = schema.labels().into_iter().flatten().map(|it| cell(it, joint)).collect();
-        let missing_words = missing.end;
-        Self { spellings: all, missing_words, columns, places, separators, joint, labels }
+        Self { spellings: lists.all, missing_words, columns, separators, joint, labels }
     }
 
     /// Room for any cell that could be read.
@@ -117,30 +168,38 @@ impl Cells {
     }
 }
 
-/// Where training had bare numbers, a percentage could be on another scale.
-fn takes_percent(reading: &Reading) -> bool {
-    matches!(reading.sizes, Some(Sizes::Percent(_)))
+/// The percent sign, the currencies among the `words`, or the unit in its usual forms.
+fn affixes(reading: &Reading, words: Option<&Category>) -> Vec<Spelling> {
+    let affix = |text: String, code| Spelling { text, code, any_case: false };
+    let before = |sign: &str| [affix(format!("{sign} "), PREFIX), affix(sign.into(), PREFIX)];
+    let after = |sign: &str| [affix(format!(" {sign}"), SUFFIX), affix(sign.into(), SUFFIX)];
+    let mut all = Vec::new();
+    if reading.kind == Kind::NumberAndWord {
+        // The word of `<$5/mo` is `<$/mo`.
+        let names = words.iter().flat_map(|it| &it.levels).map(|it| &it.name);
+        let starts =
+            names.filter_map(|it| it.trim_start_matches(COMPARISONS).split(['/', ' ']).next());
+        let starts =
+            BTreeSet::from_iter(starts.filter(|it| !it.is_empty() && !it.contains(['+', '-'])));
+        all.extend(starts.into_iter().rev().flat_map(before));
+    } else if let Some(unit) = reading.unit {
+        let singular = unit.as_str().strip_suffix('s').unwrap_or(unit.as_str());
+        for unit in [&format!("{singular}s"), singular].into_iter().filter(|it| !it.is_empty()) {
+            all.extend(after(unit).into_iter().zip(before(unit)).flat_map(<[_; 2]>::from));
+        }
+    }
+    all.retain(|it| is_read(it, reading));
+    // Where training had bare numbers, a percentage could be on another scale.
+    let takes_percent = reading.unit.is_none() && matches!(reading.sizes, Some(Sizes::Percent(_)));
+    let signs = [" %", "%"].into_iter().filter(|_| takes_percent);
+    signs.map(|sign| affix(sign.into(), PERCENT)).chain(all).collect()
 }
 
-/// The unit in its usual forms, or else the percent sign. nn-data is asked which of them it reads.
-fn affixes(reading: &Reading) -> Vec<Spelling> {
-    let affix = |text: String, code| Spelling { text, code, any_case: false };
-    let Some(unit) = reading.unit else {
-        let signs = [" %", "%"].into_iter().filter(|_| takes_percent(reading));
-        return signs.map(|sign| affix(sign.into(), PERCENT)).collect();
-    };
-    let singular = unit.as_str().strip_suffix('s').unwrap_or(unit.as_str());
-    let mut all = Vec::new();
-    for unit in [format!("{singular}s"), singular.into()].into_iter().filter(|it| !it.is_empty()) {
-        all.extend([affix(format!(" {unit}"), SUFFIX), affix(format!("{unit} "), PREFIX)]);
-        all.extend([affix(unit.clone(), SUFFIX), affix(unit, PREFIX)]);
-    }
-    let value = |it: &Spelling| {
-        let (before, after) = if it.code == PREFIX { (&*it.text, "") } else { ("", &*it.text) };
-        let file = format!("a,b\n\"{}\",1\n", format!("{before}12{after}").replace('"', "\"\""));
-        let table = Table::read(Reader::new(file.as_bytes(), "", Format::Csv).ok()?).ok()?;
-        table.values(0, reading).ok()?.values.first().copied()
-    };
-    all.retain(|it| value(it) == Some(12.0));
-    all
+/// Whether nn-data takes a number with this affix.
+fn is_read(affix: &Spelling, reading: &Reading) -> bool {
+    let Spelling { text, code, .. } = affix;
+    let cell = if *code == PREFIX { format!("{text}12") } else { format!("12{text}") };
+    let reading = Reading { missing: Vec::new(), ..reading.clone() };
+    Table::from_rows("", ["a"], [[cell]])
+        .is_ok_and(|table| table.values(0, &reading).is_ok_and(|it| *it.values == [12.0]))
 }

@@ -1,33 +1,22 @@
 //! A program as source text: what C and Rust write alike.
 
-/// Appends a formatted line to a `String`.
-macro_rules! put {
-    ($text:expr) => { $text.push('\n') };
-    ($text:expr, $($format:tt)*) => {{
-        $text.push_str(&format!($($format)*));
-        $text.push('\n');
-    }};
-}
-
-pub mod c;
-mod cells;
-pub mod rust;
+pub mod cells;
 pub mod summary;
 
 use std::collections::HashSet;
 
 use nn_model::description::Category;
 
-use crate::expr::{Expr, Formula, Op};
-use crate::fields::Holds;
 use crate::names::{quoted, words};
+use crate::program::encode::Holds;
+use crate::program::expr::{Expr, Formula, Op};
 use crate::program::{ArrayId, Element, Precision, Program};
 
 const LINE_WIDTH: usize = 100;
 
 /// How tightly a piece of text holds together.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Binding {
+pub enum Binding {
     Choice,
     Comparison,
     Sum,
@@ -36,7 +25,7 @@ enum Binding {
 }
 
 /// The words in which the languages differ.
-trait Dialect {
+pub trait Dialect {
     fn program(&self) -> &Program<'_>;
     fn literal(&self, value: f64, precision: Precision) -> String;
     /// `value`, which binds at least as a unary operator does, as a float.
@@ -169,13 +158,13 @@ fn counted(start: usize, len: usize) -> String {
 }
 
 /// A function that a program calls.
-enum Function<'p> {
+pub enum Function<'p> {
     Helper(Op, &'static str),
     Formula(&'p Formula),
 }
 
 /// Each function once for each precision that it is called in, after those that it calls.
-fn functions<'p>(program: &'p Program) -> Vec<(Function<'p>, Precision)> {
+pub fn functions<'p>(program: &'p Program) -> Vec<(Function<'p>, Precision)> {
     let (mut all, mut seen) = (Vec::new(), HashSet::new());
     for (expr, precision, _) in program.expressions() {
         expr.walk(&mut |part| {
@@ -196,18 +185,18 @@ fn functions<'p>(program: &'p Program) -> Vec<(Function<'p>, Precision)> {
 }
 
 /// The part of a template under the line `//# name`.
-fn section<'t>(template: &'t str, name: &str) -> &'t str {
+pub fn section<'t>(template: &'t str, name: &str) -> &'t str {
     let mut sections = template.split("//# ").filter_map(|section| section.split_once('\n'));
     sections.find(|(title, _)| *title == name).expect("the template has that section").1
 }
 
 /// The fewest digits that give the same bits, with a point or an exponent.
-fn digits(value: f64, precision: Precision) -> String {
+pub fn digits(value: f64, precision: Precision) -> String {
     if precision == Precision::F32 { format!("{:?}", value as f32) } else { format!("{value:?}") }
 }
 
 /// Appends `items`, each with a comma, in as few lines as hold them.
-fn wrap(text: &mut String, items: impl Iterator<Item = String>, indent: &str) {
+pub fn wrap(text: &mut String, items: impl Iterator<Item = String>, indent: &str) {
     let mut room = 0;
     for (place, item) in items.enumerate() {
         if item.len() + 2 > room {
@@ -225,10 +214,10 @@ fn wrap(text: &mut String, items: impl Iterator<Item = String>, indent: &str) {
 }
 
 /// A constant of an enumeration: its words in snake case, and what it stands for.
-type Variant = (String, String);
+pub type Variant = (String, String);
 
 /// Those of a category, by their codes.
-fn levels(category: &Category) -> Vec<Variant> {
+pub fn levels(category: &Category) -> Vec<Variant> {
     let mut all = vec![("unknown".into(), "Any name that is not listed here".into())];
     all.extend(labels(category.levels.iter().map(|level| &level.name)));
     if category.has_missing {
@@ -237,7 +226,7 @@ fn levels(category: &Category) -> Vec<Variant> {
     all
 }
 
-fn labels<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<Variant> {
+pub fn labels<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<Variant> {
     let variant = |(name, place): (&String, usize)| {
         let words = Some(words(name)).filter(|words| !words.is_empty());
         (words.unwrap_or_else(|| format!("name_{place}")), quoted(name))

@@ -1,32 +1,11 @@
-//! What an export says of itself.
+//! What a source file says of itself.
 
-use nn_data::{Exact, Kind};
+use nn_data::Kind;
 use nn_model::description::Layout;
 
-use crate::cost::Cost;
-use crate::fields::{Field, Holds};
 use crate::names::quoted;
+use crate::program::cost::Cost;
 use crate::program::{Answer, Precision, Program};
-
-/// What a field takes.
-pub fn values(field: &Field) -> String {
-    let number = match field.holds {
-        Holds::Level(category) => return format!("one of {} levels", category.levels.len()),
-        Holds::Number(number, _) => number,
-    };
-    let [low, high] = number.range.map(Exact);
-    let range = match number.reading.kind {
-        Kind::Boolean => "1 for true, 0 for false".into(),
-        Kind::Date => format!("days since 1970-01-01 UTC, trained on {low} to {high}"),
-        Kind::Time => format!("a time in days (06:00 is 0.25), trained on {low} to {high}"),
-        _ => format!("trained on {low} to {high}"),
-    };
-    match field.missing_code() {
-        Some(code) => format!("{range}, or missing as NaN or {}", Exact(code)),
-        None if number.flagged => range + ", or missing",
-        None => range,
-    }
-}
 
 /// The comment that opens a source file. `usage` is its language's part.
 pub fn comment(program: &Program, name: &str, usage: &str, main: bool) -> String {
@@ -36,7 +15,7 @@ pub fn comment(program: &Program, name: &str, usage: &str, main: bool) -> String
     put!(text, "Inputs. NaN is a missing number, and level 0 is an unknown name.");
     let width = program.fields.iter().map(|field| field.identifier.len()).max().unwrap_or(0);
     for field in &program.fields {
-        put!(text, "    {:width$}  {}: {}", field.identifier, quoted(field.name), values(field));
+        put!(text, "    {:width$}  {}: {}", field.identifier, quoted(field.name), field.about());
     }
     put!(text, "\nOutputs.");
     match &program.answer {

@@ -1,8 +1,8 @@
 //! The functions `in_range` and `self_test`.
 
 use super::{C, real};
-use crate::fields::Holds;
-use crate::probe::SelfTest;
+use crate::program::encode::{Domain, Holds};
+use crate::program::probe::SelfTest;
 use crate::program::{Array, Element};
 use crate::source::{Dialect, wrap};
 
@@ -14,18 +14,17 @@ impl C<'_> {
         let has_loops = program.loads().next().is_some();
         for (index, field) in program.fields.iter().enumerate().filter(|_| !has_loops) {
             let x = self.field(index);
-            let (values @ [low, high, _], missing) = field.bounds();
-            let test = match field.precision() {
+            let Domain { ranges, has_nan } = field.domain();
+            let test = |[low, high]: [f64; 2]| match field.precision() {
                 None => format!("(int){x} >= {low} && (int){x} <= {high}"),
                 Some(precision) => {
-                    let [low, high, code] = values.map(|end| self.literal(end, precision));
+                    let [low, high] = [low, high].map(|end| self.literal(end, precision));
                     let within = self.function("within", precision);
-                    let coded = field.missing_code().map(|_| format!(" || {x} == {code}"));
-                    let (missing, coded) = (u8::from(missing), coded.unwrap_or_default());
-                    format!("{within}({x}, {low}, {high}, {missing}){coded}")
+                    format!("{within}({x}, {low}, {high}, {})", u8::from(has_nan))
                 }
             };
-            put!(text, "    inside &= {test};");
+            let tests = Vec::from_iter(ranges.into_iter().map(test));
+            put!(text, "    inside &= {};", tests.join("\n        || "));
         }
         put!(text, "    return inside;\n}}");
     }
@@ -34,22 +33,20 @@ impl C<'_> {
     fn test_all(&self, text: &mut String, array: &Array, fields: &[usize]) {
         let (p, Array { name, len, .. }, precision) = (&self.p, array, array.element.precision());
         let (real, within) = (real(precision), self.function("within", precision));
-        let bounds = |&field: &usize| {
-            let (ends, missing) = self.program.fields[field].bounds();
-            let [low, high, code] = ends.map(|end| self.literal(end, precision));
-            format!("{{{low}, {high}, {code}, {}}}", u8::from(missing))
+        let ranges = self.program.ranges(fields);
+        let line = |&(place, ends, has_nan): &(usize, [f64; 2], bool)| {
+            let [low, high] = ends.map(|end| self.literal(end, precision));
+            format!("{{{low}, {high}, {place}, {}}}", u8::from(has_nan))
         };
-        put!(text, "    {{\n        static const struct {{");
-        put!(
-            text,
-            "            {real} low, high, code;\n            int gap;\n        }} all[] = {{"
-        );
-        wrap(text, fields.iter().map(bounds), "            ");
+        put!(text, "    {{\n        static const struct {{\n            {real} low, high;");
+        put!(text, "            int field, gap;\n        }} all[] = {{");
+        wrap(text, ranges.iter().map(line), "            ");
         put!(text, "        }};\n        {real} x[{len}];\n        {p}load_{name}(input, x);");
-        put!(text, "        for (int i = 0; i < {len}; i++) {{");
-        put!(text, "            inside &= {within}(x[i], all[i].low, all[i].high, all[i].gap)");
-        put!(text, "                || (all[i].gap && x[i] == all[i].code);");
-        put!(text, "        }}\n    }}");
+        put!(text, "        int found = 0; // how many fields, from the first, are in a range");
+        put!(text, "        for (int i = 0; i < {}; i++) {{", ranges.len());
+        put!(text, "            if (all[i].field != found) continue;");
+        put!(text, "            found += {within}(x[found], all[i].low, all[i].high, all[i].gap);");
+        put!(text, "        }}\n        inside &= found == {len};\n    }}");
     }
 
     pub(super) fn self_test(&self, text: &mut String, test: &SelfTest) {

@@ -1,13 +1,11 @@
 //! Made-up rows within the training range. They measure rounding, and some become the self-test.
 
+use nn_core::rand::SeedableRng;
 use nn_core::rand::rngs::StdRng;
-use nn_core::rand::{Rng, SeedableRng};
-use nn_data::Kind;
-use nn_model::description::{Decoding, Number};
+use nn_model::description::Decoding;
 
-use crate::cost::Cost;
-use crate::fields::Holds;
-use crate::interpret::run;
+use crate::program::cost::Cost;
+use crate::program::interpret::run;
 use crate::program::{Answer, Precision, Program};
 
 /// The rows of a self-test.
@@ -55,12 +53,7 @@ impl Probe {
     pub fn new(exact: &Program) -> Self {
         let count = (BUDGET / Cost::of(exact).operations.max(1)).clamp(16, 500);
         let mut rng = StdRng::seed_from_u64(0);
-        let mut cell = |row: usize, holds| match holds {
-            Holds::Level(it) => rng.random_range(1..=it.levels.len()) as f64,
-            Holds::Number(it, _) if it.flagged && row % 16 == STORED_ROWS - 1 => f64::NAN,
-            Holds::Number(it, _) => typical(it, rng.random()),
-        };
-        let row = |row| Vec::from_iter(exact.fields.iter().map(|field| cell(row, field.holds)));
+        let row = |row| Vec::from_iter(exact.fields.iter().map(|it| it.example(row, &mut rng)));
         let rows = Vec::from_iter((0..count).map(row));
         Self { answers: rows.iter().map(|row| run(exact, row)).collect(), rows }
     }
@@ -114,18 +107,4 @@ impl Probe {
         };
         SelfTest { rows, answers, tolerances: rounding.iter().enumerate().map(tolerance).collect() }
     }
-}
-
-/// A value that the column might hold, chosen by `share`, from 0 to 1.
-fn typical(number: &Number, share: f64) -> f64 {
-    let [mut low, mut high] = number.range;
-    if number.reading.kind == Kind::Boolean {
-        return if share < 0.5 { low } else { high };
-    }
-    if number.squashed {
-        // Its range is that of its outliers.
-        let (centre, reach) = (number.scale.offset, 2.0 * number.scale.unit);
-        (low, high) = (low.max(centre - reach), high.min(centre + reach));
-    }
-    low + share * (high - low)
 }

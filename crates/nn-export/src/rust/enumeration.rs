@@ -4,8 +4,8 @@ use heck::ToUpperCamelCase;
 use nn_model::description::Category;
 
 use crate::names::{Names, quoted};
+use crate::program::encode::category::spellings;
 use crate::source::{Variant, wrap};
-use crate::spellings::spellings;
 
 pub struct Enumeration {
     pub name: String,

@@ -5,12 +5,12 @@ mod enumeration;
 mod main_function;
 
 use self::enumeration::{Enumeration, camel_case};
-use super::{Binding, Dialect, Function, digits, functions, section, summary, wrap};
-use crate::expr::{Expr, Op};
-use crate::fields::Holds;
 use crate::names::{Names, quoted};
-use crate::probe::SelfTest;
+use crate::program::encode::Holds;
+use crate::program::expr::{Expr, Op};
+use crate::program::probe::SelfTest;
 use crate::program::{Answer, Array, Element, Precision, Program, Step, round};
+use crate::source::{self, Binding, Dialect, Function, digits, functions, section, summary, wrap};
 
 const HELPERS: &str = include_str!("helpers.rs.in");
 /// A learned number may happen to be near a famous one.
@@ -49,9 +49,9 @@ impl<'a> Rust<'a> {
         let levels = program.fields.iter().map(|field| {
             let Holds::Level(category) = field.holds else { return None };
             let name = names.claim(&format!("{}Level", camel_case(&field.identifier)), "");
-            Some(Enumeration::new(name, super::levels(category)))
+            Some(Enumeration::new(name, source::levels(category)))
         });
-        let labels = program.schema.labels().map(super::labels);
+        let labels = program.schema.labels().map(source::labels);
         let labels = labels.map(|variants| Enumeration::new("Label".into(), variants));
         Self { program, levels: levels.collect(), labels }
     }

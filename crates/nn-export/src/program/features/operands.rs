@@ -1,24 +1,9 @@
 //! What a step reads when it computes the features of one column, or of many.
 
-use crate::builder::Builder;
-use crate::expr::Expr;
+use super::Run;
+use crate::program::builder::Builder;
+use crate::program::expr::Expr;
 use crate::program::{ArrayId, Element, Precision};
-
-/// The features that one formula makes of one column.
-#[derive(Clone, Copy)]
-pub struct Run<T> {
-    pub field: usize,
-    /// The place of the first among the model's features.
-    pub origin: usize,
-    pub len: usize,
-    pub about: T,
-}
-
-impl<T> Run<T> {
-    pub fn with<U>(self, about: U) -> Run<U> {
-        Run { field: self.field, origin: self.origin, len: self.len, about }
-    }
-}
 
 /// Makes the operands of one step. Whatever differs between its elements goes into a table.
 pub struct Operands<'a, T> {

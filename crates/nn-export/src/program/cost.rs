@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::expr::Expr;
-use crate::fields::Holds;
-use crate::probe::STORED_ROWS;
+use crate::program::encode::Holds;
+use crate::program::expr::Expr;
+use crate::program::probe::STORED_ROWS;
 use crate::program::{Answer, Array, Element, Precision, Program, Step, size};
 
 /// What one prediction needs.
@@ -109,11 +109,12 @@ fn code_bytes(program: &Program) -> usize {
     let loops = program.loads().count();
     bytes += 80 * loops;
     for field in &program.fields {
+        let ranges = field.domain().ranges.len();
         bytes += match field.precision() {
-            // Its lines in the tables of the layout and of the bounds.
-            Some(precision) if loops > 0 => 8 + 3 * size(precision),
-            None if loops > 0 => 12 + 3 * size(program.precision),
-            Some(precision) => 9 * part(precision),
+            // Its lines in the tables of the layout and of the ranges.
+            Some(precision) if loops > 0 => 4 + ranges * (8 + 2 * size(precision)),
+            None if loops > 0 => 16 + 2 * size(program.precision),
+            Some(precision) => 9 * ranges * part(precision),
             None => 8,
         };
     }

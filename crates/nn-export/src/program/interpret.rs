@@ -1,6 +1,6 @@
 //! Runs a program, rounding as its precision would.
 
-use crate::expr::{Expr, Op};
+use crate::program::expr::{Expr, Op};
 use crate::program::{Answer, Precision, Program, Step, round};
 
 /// Each target's value, or each label's probability, for a row with a number for each field.

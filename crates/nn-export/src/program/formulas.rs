@@ -7,8 +7,8 @@ use std::f64::consts::{LN_2, LOG2_E};
 use nn_core::Activation;
 use nn_model::description::Number;
 
-use crate::expr::{Expr, Formula, Local, Op, less, pick};
 use crate::program::Precision;
+use crate::program::expr::{Expr, Formula, Local, Op, less, pick};
 
 pub fn scale(x: Expr, fill: Expr, offset: Expr, gain: Expr) -> Expr {
     let arguments = [("x", x), ("fill", fill), ("offset", offset), ("gain", gain)];
@@ -44,11 +44,34 @@ pub fn uncoded(x: Expr, code: Expr, instead: Expr) -> Expr {
     })
 }
 
-pub fn missing_or(x: Expr, code: Expr) -> Expr {
-    let about = "1 for NaN or the code for a missing value, or else 0.";
-    Formula::call("missing_or", about, [("x", x), ("code", code)], |f, [x, code]| {
-        let coded = f.set("coded", equals(x.into(), code.into()));
-        pick(Op::IsNan.of(x), 1.0, coded)
+pub fn unmarked(x: Expr, [low, high]: [Expr; 2], instead: Expr) -> Expr {
+    let arguments = [("x", x), ("low", low), ("high", high), ("instead", instead)];
+    Formula::call(
+        "unmarked",
+        "x, unless it is within a mark.",
+        arguments,
+        |f, [x, low, high, instead]| {
+            let up_to = f.set("up_to", pick(less(high, x), x, instead));
+            pick(less(x, low), x, up_to)
+        },
+    )
+}
+
+/// Like [`holds`], it tests for NaN by itself, since fast mathematics lets a comparison with it pass.
+pub fn between(x: Expr, low: Expr, high: Expr) -> Expr {
+    let arguments = [("x", x), ("low", low), ("high", high)];
+    Formula::call("between", "1 from low to high, or else 0.", arguments, |f, [x, low, high]| {
+        let up_to = f.set("up_to", pick(less(high, x), 0.0, 1.0));
+        let inside = f.set("inside", pick(less(x, low), 0.0, up_to));
+        pick(Op::IsNan.of(x), 0.0, inside)
+    })
+}
+
+pub fn holds(x: Expr, value: Expr) -> Expr {
+    let about = "1 if x, which may be NaN, is this value, or else 0.";
+    Formula::call("holds", about, [("x", x), ("value", value)], |f, [x, value]| {
+        let same = f.set("same", equals(x.into(), value.into()));
+        pick(Op::IsNan.of(x), 0.0, same)
     })
 }
 

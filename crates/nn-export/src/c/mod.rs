@@ -4,12 +4,14 @@ mod checks;
 mod levels;
 mod main_function;
 
-use super::{Binding, Dialect, Function, Variant, digits, functions, section, summary, wrap};
-use crate::expr::Op;
-use crate::fields::Holds;
 use crate::names::{Names, quoted};
-use crate::probe::SelfTest;
+use crate::program::encode::Holds;
+use crate::program::expr::Op;
+use crate::program::probe::SelfTest;
 use crate::program::{Answer, Array, Element, Precision, Program, Step, round};
+use crate::source::{
+    self, Binding, Dialect, Function, Variant, digits, functions, section, summary, wrap,
+};
 
 /// In the templates, `$` is the prefix of symbols and `@` that of constants.
 const HELPERS: &str = include_str!("helpers.c.in");
@@ -60,13 +62,13 @@ impl<'a> C<'a> {
             };
             Enumeration { name, constants: variants.into_iter().map(constant).collect() }
         };
-        let labels = program.schema.labels().map(super::labels);
+        let labels = program.schema.labels().map(source::labels);
         let labels = labels.map(|variants| enumeration("label", "label", variants));
         let levels = program.fields.iter().map(|field| {
             let (Holds::Level(category), stem) = (field.holds, &field.identifier) else {
                 return None;
             };
-            Some(enumeration(&format!("{stem}_level"), stem, super::levels(category)))
+            Some(enumeration(&format!("{stem}_level"), stem, source::levels(category)))
         });
         Self { program, levels: levels.collect(), labels, p, caps }
     }

@@ -2,16 +2,17 @@
 
 use nn_core::{Activation, Network};
 use nn_model::Model;
-use nn_model::description::{Decoding, Description, Encoder};
+use nn_model::description::{Decoding, Description};
 
-use crate::builder::Builder;
 use crate::error::{Error, Result};
-use crate::expr::Expr::{At, Each};
-use crate::features::Features;
-use crate::fields::{Field, Holds, input_fits_f32, target_fits_f32};
-use crate::formulas;
 use crate::names::Names;
-use crate::program::{Answer, ArrayId, Element, Precision, Program, Step, Target};
+use crate::program::builder::Builder;
+use crate::program::encode;
+use crate::program::expr::Expr::{At, Each};
+use crate::program::features::Features;
+use crate::program::formulas;
+use crate::program::precision::scale_fits_f32;
+use crate::program::{Answer, ArrayId, Element, Precision, Program, Step, Target, round};
 
 /// Source has statements for each column up to this many, which reads best. Past it there are
 /// loops over tables, as the time that compilers take grows faster than a function's length.
@@ -33,19 +34,7 @@ pub fn lower(model: &Model, precision: Precision, style: Style) -> Result<Progra
     let description = model.description();
     let schema = &description.schema;
     let is_lean = precision == Precision::F32 && style == Style::LeanSource;
-    let precision_if = |fits: bool| if is_lean && fits { Precision::F32 } else { Precision::F64 };
-
-    let (mut fields, mut names) = (Vec::new(), Names::of_fields());
-    for (place, input) in schema.inputs.iter().enumerate() {
-        for field in input.fields() {
-            let holds = match field.encoder {
-                Encoder::Number(it) => Holds::Number(it, precision_if(input_fits_f32(it))),
-                Encoder::Category(category) => Holds::Level(category),
-            };
-            let identifier = names.field(field.name, "column", place);
-            fields.push(Field { name: field.name, identifier, holds });
-        }
-    }
+    let fields = encode::fields(schema, is_lean);
 
     let mut builder = Builder::new(precision);
     let is_constant = |it: &nn_model::description::Target| match &it.decoding {
@@ -58,7 +47,7 @@ pub fn lower(model: &Model, precision: Precision, style: Style) -> Result<Progra
         let members = model.members().cast::<f64>().expect("f64 holds any weight");
         let wanted = members.iter().map(Network::inputs).max().unwrap_or(0);
         let in_loops = style == Style::Tensors || fields.len() > FEW_FIELDS;
-        let features = Features::new(&mut builder, &fields, wanted, in_loops);
+        let features = encode::features(&mut builder, &fields, wanted, in_loops);
         outputs = Some(builder.blend(&features, &members, description, style));
     }
     let answer = match schema.labels() {
@@ -68,7 +57,7 @@ pub fn lower(model: &Model, precision: Precision, style: Style) -> Result<Progra
             let targets = schema.targets.iter().enumerate().map(|(place, column)| Target {
                 column,
                 identifier: names.field(&column.name, "target", place),
-                precision: precision_if(target_fits_f32(&column.decoding)),
+                precision: Precision::f32_if(is_lean && fits_f32(&column.decoding)),
                 value: match (&column.decoding, outputs) {
                     (Decoding::Number(it), Some(sums)) => At(sums, place) * it.unit + it.offset,
                     (Decoding::Constant { value }, _) => (*value).into(),
@@ -84,6 +73,15 @@ pub fn lower(model: &Model, precision: Precision, style: Style) -> Result<Progra
         return Err(Error::WeightOverflow);
     }
     Ok(Program { schema, precision, fields, arrays, steps, answer })
+}
+
+/// Whether `f32` holds a target's answers nearly as well as the networks know them.
+fn fits_f32(decoding: &Decoding) -> bool {
+    match *decoding {
+        Decoding::Number(scale) => scale_fits_f32(scale),
+        Decoding::Constant { value } => round(value, Precision::F32) == value,
+        Decoding::Classes { .. } => true,
+    }
 }
 
 impl Builder {

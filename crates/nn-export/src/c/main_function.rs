@@ -3,7 +3,7 @@
 use super::levels::initializer;
 use super::{C, string};
 use crate::program::Precision;
-use crate::source::cells::{Cells, Column};
+use crate::source::cells::{COMPARISONS, Cells, Column};
 use crate::source::{section, wrap};
 
 const CELLS: &str = include_str!("cells.c.in");
@@ -14,7 +14,7 @@ impl C<'_> {
         let (cells, own) = (Cells::of(self.program.schema), self.program.precision);
         *text += &self.filled(section(CELLS, "types"), own);
         self.tables_of_cells(text, &cells);
-        self.store(text, &cells);
+        self.store(text);
         self.print(text, &cells);
         text.extend([section(CELLS, "values"), MAIN].map(|part| self.filled(part, own)));
     }
@@ -22,10 +22,13 @@ impl C<'_> {
     fn tables_of_cells(&self, text: &mut String, cells: &Cells) {
         let p = &self.p;
         put!(text, "\nenum {{\n    {p}column_count = {},", cells.columns.len());
-        put!(text, "    {p}missing_words = {}, // the first spellings", cells.missing_words);
+        put!(text, "    {p}field_count = {},", self.program.fields.len());
         put!(text, "    {p}longest_cell = {},", cells.longest_cell());
         put!(text, "    {p}classifies = {}\n}};", u8::from(self.labels.is_some()));
         put!(text, "\nstatic const char {p}separators[] = {};", string(cells.separators));
+        let signs = COMPARISONS.map(|sign| string(&sign.to_string())).join(", ");
+        put!(text, "static const char *const {p}comparisons[] = {{{signs}, 0}};");
+        put!(text, "static const {p}list {p}missing_words = {{0, {}}};", cells.missing_words);
         put!(text, "\nstatic const {p}spelling {p}spellings[] = {{");
         wrap(text, cells.spellings.iter().map(initializer), "    ");
         put!(text, "}};\n\n// The capital and the small form of the names' letters outside ASCII.");
@@ -34,22 +37,26 @@ impl C<'_> {
         let letters = letters.iter().map(|[a, b]| format!("{{{}, {}}}", string(a), string(b)));
         wrap(text, letters.chain(["{0, 0}".into()]), "    ");
         put!(text, "}};\n\nstatic const {p}column {p}columns[] = {{");
-        for Column { name, kind, spellings, decimal, grouped } in &cells.columns {
-            let (name, grouped) = (string(name), u8::from(*grouped));
-            let spellings = format!("{}, {}", spellings.start, spellings.end);
-            put!(text, "    {{{name}, {p}reads_{kind}, {spellings}, '{decimal}', {grouped}}},");
+        for it in &cells.columns {
+            let Column { kind, fields, missing_level, decimal, first_year, .. } = it;
+            let lists = [&it.names, &it.values, &it.affixes, &it.missing];
+            let lists = lists.map(|it| format!("{{{}, {}}}", it.start, it.end)).join(", ");
+            let [grouped, semicolons] = [it.grouped, it.semicolons].map(u8::from);
+            let notation = format!("'{decimal}', {grouped}, {semicolons}, {first_year}");
+            let start = format!("{}, {p}reads_{kind}, {fields}", string(&it.name));
+            put!(text, "    {{{start}, {lists}, {missing_level}, {notation}}},");
         }
         put!(text, "}};");
     }
 
-    fn store(&self, text: &mut String, cells: &Cells) {
+    fn store(&self, text: &mut String) {
         let p = &self.p;
         put!(text, "\n// With volatile, a compiler spends no time on vectorising the stores.");
         put!(text, "static void {p}store(const double *cells, volatile {p}input *input) {{");
-        for (index, place) in cells.places.iter().enumerate() {
+        for (index, field) in self.program.fields.iter().enumerate() {
             let whole = if self.levels[index].is_some() { "(int)" } else { "" };
-            let (name, kind) = (&self.program.fields[index].identifier, self.field_type(index));
-            put!(text, "    input->{name} = ({kind}){whole}cells[{place}];");
+            let (name, kind) = (&field.identifier, self.field_type(index));
+            put!(text, "    input->{name} = ({kind}){whole}cells[{index}];");
         }
         put!(text, "}}");
     }

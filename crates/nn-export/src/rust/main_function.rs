@@ -2,7 +2,7 @@
 
 use super::{Rust, camel_case, indented};
 use crate::program::Precision;
-use crate::source::cells::{Cells, Column};
+use crate::source::cells::{COMPARISONS, Cells, Column};
 use crate::source::{section, wrap};
 
 const CELLS: &str = include_str!("cells.rs.in");
@@ -13,7 +13,7 @@ impl Rust<'_> {
         let (cells, mut body) =
             (Cells::of(self.program.schema), section(CELLS, "types").to_owned());
         self.tables_of_cells(&mut body, &cells);
-        self.input_of(&mut body, &cells);
+        self.input_of(&mut body);
         self.text_of(&mut body, &cells);
         body.extend([section(CELLS, "values"), section(MAIN, "program")]);
         put!(text, "{}\nmod program {{\n{}}}", section(MAIN, "main"), indented(&body));
@@ -21,6 +21,7 @@ impl Rust<'_> {
 
     fn tables_of_cells(&self, text: &mut String, cells: &Cells) {
         put!(text, "\nconst SEPARATORS: &[u8] = b{:?};", cells.separators);
+        put!(text, "const COMPARISONS: &[char] = &{COMPARISONS:?};");
         put!(text, "const CLASSIFIES: bool = {};", self.labels.is_some());
         put!(text, "const LONGEST_CELL: usize = {};", cells.longest_cell());
         put!(text, "/// The first of the spellings.");
@@ -29,22 +30,37 @@ impl Rust<'_> {
         let spellings = cells.spellings.iter().map(|it| (&it.text, it.code, it.any_case));
         wrap(text, spellings.map(|it| format!("{it:?}")), "    ");
         put!(text, "];\n\nstatic COLUMNS: &[Column] = &[");
-        for Column { name, kind, spellings, decimal, grouped } in &cells.columns {
-            let kind = camel_case(kind);
-            put!(text, "    ({name:?}, Kind::{kind}, {spellings:?}, {decimal:?}, {grouped}),");
+        for it in &cells.columns {
+            let Column { name, fields, names, values, missing_level, affixes, missing, .. } = it;
+            let Column { decimal, grouped, semicolons, first_year, .. } = it;
+            let kind = camel_case(it.kind);
+            put!(
+                text,
+                "    Column {{\n        name: {name:?}, kind: Kind::{kind}, fields: {fields},"
+            );
+            put!(
+                text,
+                "        names: {names:?}, values: {values:?}, missing_level: {missing_level}, \
+                 affixes: {affixes:?}, missing: {missing:?},"
+            );
+            put!(
+                text,
+                "        decimal: {decimal:?}, grouped: {grouped}, semicolons: {semicolons}, \
+                 first_year: {first_year},\n    }},"
+            );
         }
         put!(text, "];");
     }
 
-    fn input_of(&self, text: &mut String, cells: &Cells) {
+    fn input_of(&self, text: &mut String) {
         put!(text, "\n#[inline(never)]\nfn input_of(cells: &[f64]) -> super::Input {{");
-        put!(text, "    let cells = &cells[..{}];\n    super::Input {{", cells.columns.len());
-        for (index, (field, place)) in self.program.fields.iter().zip(&cells.places).enumerate() {
+        put!(text, "    let cells = &cells[..{}];\n    super::Input {{", self.program.fields.len());
+        for (index, field) in self.program.fields.iter().enumerate() {
             let value = match field.precision() {
-                Some(Precision::F32) => format!("cells[{place}] as f32"),
-                Some(Precision::F64) => format!("cells[{place}]"),
+                Some(Precision::F32) => format!("cells[{index}] as f32"),
+                Some(Precision::F64) => format!("cells[{index}]"),
                 None => {
-                    format!("super::{}::ALL[cells[{place}] as usize]", self.enumeration(index).name)
+                    format!("super::{}::ALL[cells[{index}] as usize]", self.enumeration(index).name)
                 }
             };
             put!(text, "        {}: {value},", field.identifier);

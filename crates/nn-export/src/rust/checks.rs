@@ -1,8 +1,8 @@
 //! The functions `in_range` and `self_test`.
 
 use super::{Enumeration, HELPERS, LEARNED, Rust};
-use crate::fields::Holds;
-use crate::probe::SelfTest;
+use crate::program::encode::{Domain, Holds};
+use crate::program::probe::SelfTest;
 use crate::program::{Array, Element};
 use crate::source::{Dialect, section, wrap};
 
@@ -18,14 +18,15 @@ impl Rust<'_> {
                 Holds::Level(_) => {
                     put!(tests, "    inside &= {x} != {}::Unknown;", self.enumeration(index).name);
                 }
-                Holds::Number(number, precision) => {
-                    let [low, high] = number.range.map(|end| self.literal(end, precision));
-                    let missing =
-                        if number.flagged { format!(" || {x}.is_nan()") } else { "".into() };
-                    let coded = |code| format!(" || {x} == {}", self.literal(code, precision));
-                    let coded =
-                        number.reading.missing_numbers().next().map(coded).unwrap_or_default();
-                    put!(tests, "    inside &= ({low}..={high}).contains(&{x}){missing}{coded};");
+                Holds::Number(_, precision) => {
+                    let Domain { ranges, has_nan } = field.domain();
+                    let test = |ends: [f64; 2]| {
+                        let [low, high] = ends.map(|end| self.literal(end, precision));
+                        format!("({low}..={high}).contains(&{x})")
+                    };
+                    let missing = has_nan.then(|| format!("{x}.is_nan()"));
+                    let all = Vec::from_iter(ranges.into_iter().map(test).chain(missing));
+                    put!(tests, "    inside &= {};", all.join("\n        || "));
                 }
             }
         }
@@ -40,22 +41,22 @@ impl Rust<'_> {
     /// Tests the fields that are copied to `array` against a table.
     fn test_all(&self, text: &mut String, array: &Array, fields: &[usize]) {
         let (Array { name, len, .. }, real) = (array, array.element.precision());
-        let bounds = |&field: &usize| {
-            let (ends, missing) = self.program.fields[field].bounds();
-            let [low, high, code] = ends.map(|end| self.literal(end, real));
-            format!("({low}, {high}, {code}, {missing})")
+        let (ranges, table) = (self.program.ranges(fields), self.table(name));
+        let line = |&(place, ends, has_nan): &(usize, [f64; 2], bool)| {
+            let [low, high] = ends.map(|end| self.literal(end, real));
+            format!("({place}, {low}, {high}, {has_nan})")
         };
-        let table = self.table(name);
-        put!(text, "    static {table}: [({real}, {real}, {real}, bool); {len}] = [");
-        wrap(text, fields.iter().map(bounds), "        ");
-        put!(text, "    ];");
-        put!(text, "    for (x, it) in {name}_of(input).iter().zip(&{table}) {{");
-        put!(text, "        let (low, high, code, gap) = *it;");
+        put!(text, "    static {table}: [(usize, {real}, {real}, bool); {}] = [", ranges.len());
+        wrap(text, ranges.iter().map(line), "        ");
+        put!(text, "    ];\n    // How many fields, from the first, are in a range.");
+        put!(text, "    let (x, mut found) = ({name}_of(input), 0);");
+        put!(text, "    for &(field, low, high, gap) in &{table} {{");
         put!(
             text,
-            "        inside &= (low..=high).contains(x) || *x == code || (gap && x.is_nan());"
+            "        let is_in = (low..=high).contains(&x[field]) || (gap && x[field].is_nan());"
         );
-        put!(text, "    }}");
+        put!(text, "        found += usize::from(field == found && is_in);");
+        put!(text, "    }}\n    inside &= found == {len};");
     }
 
     pub(super) fn self_test(&self, text: &mut String, test: &SelfTest) {

@@ -1,7 +1,7 @@
 //! Collects the arrays and the steps of a program.
 
-use crate::expr::Expr;
 use crate::names::Names;
+use crate::program::expr::Expr;
 use crate::program::{Array, ArrayId, Element, Precision, Step, round};
 
 pub struct Builder {

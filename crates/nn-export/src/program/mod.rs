@@ -1,22 +1,21 @@
 //! The one description of a model's computation, which every language is written from.
 
+mod builder;
+pub mod cost;
+pub mod encode;
+pub mod expr;
+mod features;
+mod formulas;
+mod interpret;
+pub mod lower;
+mod precision;
+pub mod probe;
+
 use nn_model::description::Schema;
 
-use crate::expr::Expr;
-use crate::fields::Field;
-
-/// A type of number. Unlike the model's, it has no `f16`, which is only for training.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Precision {
-    F32,
-    F64,
-}
-
-impl std::fmt::Display for Precision {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if *self == Self::F32 { "f32" } else { "f64" })
-    }
-}
+use self::encode::{Domain, Field};
+use self::expr::Expr;
+pub use self::precision::{Precision, round, size};
 
 /// From the fields of one row to its answer.
 pub struct Program<'m> {
@@ -139,6 +138,16 @@ impl Program<'_> {
         })
     }
 
+    /// The ranges that training saw in these fields, each after its field's place among them and
+    /// before whether that may be NaN.
+    pub fn ranges(&self, fields: &[usize]) -> Vec<(usize, [f64; 2], bool)> {
+        let of_field = |(place, &field): (usize, &usize)| {
+            let Domain { ranges, has_nan } = self.fields[field].domain();
+            ranges.into_iter().map(move |range| (place, range, has_nan))
+        };
+        fields.iter().enumerate().flat_map(of_field).collect()
+    }
+
     /// None for a classifier.
     pub fn targets(&self) -> &[Target<'_>] {
         if let Answer::Numbers(targets) = &self.answer { targets } else { &[] }
@@ -151,14 +160,4 @@ impl Program<'_> {
         let is_wide = |(_, precision): &(_, _)| *precision != self.precision;
         inputs.chain(targets).filter(is_wide).map(|(name, _)| name.into()).collect()
     }
-}
-
-/// The nearest number of that precision.
-pub fn round(value: f64, precision: Precision) -> f64 {
-    if precision == Precision::F32 { f64::from(value as f32) } else { value }
-}
-
-/// The bytes of a number.
-pub fn size(precision: Precision) -> usize {
-    if precision == Precision::F32 { 4 } else { 8 }
 }

@@ -1,9 +1,9 @@
 //! The functions from a category's names to its levels.
 
 use super::{C, HELPERS, string};
-use crate::fields::Holds;
+use crate::program::encode::Holds;
+use crate::program::encode::category::{Spelling, spellings};
 use crate::source::{section, wrap};
-use crate::spellings::{Spelling, spellings};
 
 impl C<'_> {
     /// They are always `static inline`, so that the names take no room unless they are used.
