@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use ndarray::{Array2, ArrayRef2, ArrayView2, ArrayViewMut2, Axis, Order};
+use ndarray::{Array2, ArrayRef2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, Order, aview1};
 use nn_kernels::{Float, Tile, as_matrix, copy, team};
 
 use super::tiling::{self, work_per_row};
@@ -19,6 +19,8 @@ pub struct Scratch<F: Float> {
     input: Tile<F>,
     sums: Tile<F>,
     output: Tile<F>,
+    /// One row, several times over.
+    copies: Tile<F>,
 }
 
 impl<F: Float> Scratch<F> {
@@ -84,6 +86,34 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         Ok(outputs.as_slice().expect("a tile has no gaps"))
     }
 
+    /// As [`Self::predict_row`], but with the very bits that [`Self::predict`] gives the row in a
+    /// column-major array of any multiple of 16 rows. Single rows otherwise add their terms in another
+    /// order, which is a little faster.
+    pub fn predict_row_as_in_bulk<'s>(&self, inputs: &[F], scratch: &'s mut Scratch<F>) -> Result<ArrayView1<'s, F>> {
+        Error::require_count("inputs", self.inputs(), inputs.len())?;
+        let (bulk, _) = tiling::for_prediction::<F>(self.widths(), 16);
+        let Scratch { input, sums, output, copies } = scratch;
+        let (mut input, mut output) = (input, output);
+        for index in 0..self.depth() {
+            mem::swap(&mut input, &mut output);
+            let (layer, row) = (self.layer(index), if index == 0 { aview1(inputs) } else { input.row(0) });
+            let (terms, units) = layer.weights.dim();
+            // From two rows, a unit's terms are added one after another, whatever the layout. Only a
+            // lone unit's sum and softmax's depend on that, and a short sum also on the number of rows.
+            if units > 1 && layer.activation.built_in().is_some_and(|it| it != Activation::Softmax) {
+                let (x, order) = (row.broadcast((2, terms)).expect("it is a row"), Order::RowMajor);
+                layer.forward(&x, sums.reshape(2, units, order), output.reshape(2, units, order));
+            } else {
+                let order = if index == 0 { Order::ColumnMajor } else { bulk };
+                let rows = if order.is_row_major() && terms < 32 { 16 } else { 2 };
+                let x = copies.reshape(rows, terms, order);
+                x.rows_mut().into_iter().for_each(|mut copy| copy.assign(&row));
+                layer.forward(x, sums.reshape(rows, units, bulk), output.reshape(rows, units, bulk));
+            }
+        }
+        Ok(output.row(0))
+    }
+
     #[inline(always)]
     fn predict_tile<'s>(
         &self,
@@ -91,7 +121,7 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
         order: Order,
         scratch: &'s mut Scratch<F>,
     ) -> &'s ArrayRef2<F> {
-        let Scratch { input, sums, output } = scratch;
+        let Scratch { input, sums, output, .. } = scratch;
         let (mut input, mut output, rows) = (input, output, inputs.nrows());
         for index in 0..self.depth() {
             mem::swap(&mut input, &mut output);

@@ -79,15 +79,15 @@ impl Model {
             // Whoever waits at a pipe gets the answers to the rows above a faulty one.
             let (before, mut fault) = (notify.is_some().then(|| reader.clone()), None);
             let answers = loop {
-                match (self.answer_block(&mut reader, block), &before) {
-                    (Err(error), Some(before))
-                        if let Some(rows @ 1..) = rows_above(block, &error) =>
-                    {
-                        block.truncate(rows);
-                        (reader, fault) = (before.clone(), Some(error));
-                    }
-                    (answers, _) => break answers?,
-                }
+                let error = match self.answer_block(&mut reader, block) {
+                    Ok(answers) => break answers,
+                    Err(error) => error,
+                };
+                let (Some(before), Some(rows @ 1..)) = (&before, rows_above(block, &error)) else {
+                    return Err(error);
+                };
+                block.truncate(rows);
+                (reader, fault) = (before.clone(), Some(error));
             };
             if let Some(notify) = &mut notify {
                 reader.first_notes().into_iter().for_each(notify);

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use ndarray::{Array2, ArrayRef2, ArrayViewMut2, Axis, s};
 use nn_core::kernels::{as_matrix, team};
-use nn_core::{ActivationFunction, Float, Network};
+use nn_core::{ActivationFunction, Float, Network, Scratch};
 use nn_data::Table;
 
 use crate::device::Runner;
@@ -19,6 +19,8 @@ const TILE_VALUES: usize = 1 << 16;
 /// A tile is filled up to a multiple of this many rows. A few rows would take other kernels, which
 /// add in another order, and a row's answer would then depend on how many came with it.
 const ROW_MULTIPLE: usize = 16;
+/// Up to this many rows are quicker one by one.
+const FEW_ROWS: usize = 3;
 /// The least multiply-adds that pay for starting a thread.
 const WORK_PER_THREAD: usize = 1 << 23;
 
@@ -75,9 +77,25 @@ impl Model {
         let Description { schema, weights, bias, .. } = &self.description;
         let Runner { on_gpu, threads } = &self.runner;
         let features = &schema.features().all;
+        let mut sums = Array2::from_shape_fn((rows.len(), bias.len()), |(_, output)| bias[output]);
+        if rows.len() <= FEW_ROWS && on_gpu.is_none() {
+            let (mut compact, scratch) = (Vec::<F>::with_capacity(signals.len()), &mut Scratch::new());
+            for (place, mut sums) in sums.outer_iter_mut().enumerate() {
+                compact.clear();
+                signals.iter().for_each(|signal| signal.extend(&mut compact, rows, place..place + 1));
+                if first_non_finite(&compact).is_some() {
+                    sums[0] = f64::NAN;
+                }
+                let inputs = Vec::from_iter(features.iter().map(|it| it.formula.of(compact[it.signal])));
+                for (network, weight) in networks.iter().zip(weights) {
+                    let outputs = network.predict_row_as_in_bulk(&inputs[..network.inputs()], scratch)?;
+                    sums.iter_mut().zip(outputs).for_each(|(sum, output)| *sum += weight * output.as_f64());
+                }
+            }
+            return Ok(sums);
+        }
         let tile_rows = (TILE_VALUES / features.len()).clamp(64, 4096) / 64 * 64;
         let tile_rows = if on_gpu.is_some() { 16 * tile_rows } else { tile_rows };
-        let mut sums = Array2::from_shape_fn((rows.len(), bias.len()), |(_, output)| bias[output]);
         let tiles = sums.axis_chunks_iter_mut(Axis(0), tile_rows).enumerate();
         let wanted = rows.len().saturating_mul(self.parameters()) / WORK_PER_THREAD;
         let wanted = wanted.min(threads.unwrap_or(usize::MAX));

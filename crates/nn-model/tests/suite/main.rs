@@ -5,6 +5,7 @@ mod columns;
 mod continuing;
 mod encoding;
 mod format1;
+mod guesses;
 mod model_file;
 mod predicting;
 mod recipes;

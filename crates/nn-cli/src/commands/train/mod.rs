@@ -164,13 +164,11 @@ fn check_validation(file: &Path, data: &Path) -> Result<()> {
 
 /// A target that is nothing like any column may mean that the first line is not a header.
 fn hint_at_inputs(error: nn_model::Error, targets: &[String]) -> Error {
-    match &error {
-        nn_model::Error::Data(cause)
-            if let ErrorKind::NoColumn { name, nearest: None, .. } = cause.kind()
-                && targets.iter().any(|target| Excerpt::new(target) == *name) =>
-        {
-            Error::NoTarget(error)
-        }
-        _ => error.into(),
+    if let nn_model::Error::Data(cause) = &error
+        && let ErrorKind::NoColumn { name, nearest: None, .. } = cause.kind()
+        && targets.iter().any(|target| Excerpt::new(target) == *name)
+    {
+        return Error::NoTarget(error);
     }
+    error.into()
 }
