@@ -43,6 +43,10 @@ pub(crate) const ANY_ORDER: u8 = 0b111;
 const YEAR_FIRST: u8 = 1 << DateOrder::Ymd as u8;
 
 impl Dates {
+    fn sure(days: f64, is_short: bool) -> Self {
+        Self { days: [days; 3], open: ANY_ORDER, dotted: false, is_short }
+    }
+
     pub fn under(&self, order: DateOrder) -> f64 {
         self.days[order as usize]
     }
@@ -73,39 +77,62 @@ pub(crate) fn parse(cell: &str, first_year: i16) -> Option<Dates> {
     if !(6..=64).contains(&cell.len()) {
         return None;
     }
-    let is_short = std::cell::Cell::new(false);
-    let sure =
-        |days| Dates { days: [days; 3], open: ANY_ORDER, dotted: false, is_short: is_short.get() };
     if let Some(days) = parse_iso(cell) {
-        return Some(sure(days));
+        return Some(Dates::sure(days, false));
     }
     let (date, seconds) = match cell.find(':') {
         None => (cell, 0.0),
         Some(colon) => {
             let before = cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-            (
-                before.strip_suffix(['T', ' '])?.trim_end_matches([' ', ',']),
-                time::seconds(&cell[before.len()..], 23)?,
-            )
+            let date = before.strip_suffix(['T', ' '])?.trim_end_matches([' ', ',']);
+            (date, time::seconds(&cell[before.len()..], 23)?)
         }
     };
     let days = |year: &str, month: i8, day: &str| {
         let year = match (year.len(), whole::<i16>(year)?) {
-            (2, year) => {
-                is_short.set(true);
-                first_year.checked_add((year - first_year % 100).rem_euclid(100))?
-            }
+            (2, year) => first_year.checked_add((year - first_year % 100).rem_euclid(100))?,
             (4, year) => year,
             _ => return None,
         };
-        since_1970(year, month, whole(day).filter(|_| day.len() <= 2)?, seconds)
+        since_1970(year, month, small(day)?, seconds)
     };
+    let ([first, second, third], separator) = match fields(date)? {
+        Fields::Sure(year, month, day) => {
+            return Some(Dates::sure(days(year, month, day)?, year.len() == 2));
+        }
+        Fields::Open(fields, separator) => (fields, separator),
+    };
+    let found = [(third, second, first), (third, first, second), (first, second, third)]
+        .map(|(year, month, day)| days(year, small(month)?, day));
+    let mut open = (0..3).map(|order| u8::from(found[order].is_some()) << order).sum::<u8>();
+    // A short year comes first in `24-03-15`, but seldom between slashes or points.
+    if separator != b'-' && open != YEAR_FIRST {
+        open &= !YEAR_FIRST;
+    }
+    let days = found.map(|days| days.unwrap_or(f64::NAN));
+    (open != 0).then_some(Dates {
+        days,
+        open,
+        dotted: separator == b'.',
+        is_short: third.len() < 4,
+    })
+}
+
+/// The parts of a date.
+enum Fields<'a> {
+    /// The year, the month and the day.
+    Sure(&'a str, i8, &'a str),
+    /// Three that may be in any order, and their separator.
+    Open([&'a str; 3], u8),
+}
+
+fn fields(date: &str) -> Option<Fields<'_>> {
     if date.len() == 8 && whole::<u32>(date).is_some() {
-        return days(&date[..4], whole(&date[4..6])?, &date[6..]).map(sure);
+        return Some(Fields::Sure(&date[..4], small(&date[4..6])?, &date[6..]));
     }
     if let Some((year, rest)) = date.strip_suffix('日').and_then(|date| date.split_once('年')) {
         let (month, day) = rest.split_once('月').filter(|_| year.len() == 4)?;
-        return days(year, whole(month)?, day).map(sure);
+        return Some(Fields::Sure(year, small(month)?, day));
     }
     let mut fields = date.split(['-', '/', '.', ' ', ',']).filter(|field| !field.is_empty());
     let mut first = fields.next()?;
@@ -114,49 +141,43 @@ pub(crate) fn parse(cell: &str, first_year: i16) -> Option<Dates> {
     }
     let (second, third, None) = (fields.next()?, fields.next(), fields.next()) else { return None };
     let month = |name| position(&MONTHS, name).map(|index| index as i8 + 1);
-    let number = |field: &str| whole::<i8>(field).filter(|_| field.len() <= 2);
-    let Some(third) = third else {
-        // A month stands for its first day.
-        let has_digits = date.len() == 7 && date.contains(['-', '/']);
-        let (year, month) = match month(first) {
-            // Spreadsheets show `Jan-15`, while `Jan 15` is a day.
-            Some(month) if second.len() == 4 || date.contains(['-', '/']) => (second, month),
-            None if has_digits && first.len() == 4 && date.contains('-') => {
-                (first, number(second)?)
-            }
-            None if has_digits && second.len() == 4 => (second, number(first)?),
-            _ => return None,
-        };
-        return days(year, month, "1").map(sure);
-    };
-    match (month(first), month(second)) {
-        (Some(month), _) => return days(third, month, strip_ordinal(second)).map(sure),
-        (_, Some(month)) if first.len() == 4 && whole::<i16>(first).is_some() => {
-            return days(first, month, third).map(sure);
+    let has_year_first = first.len() == 4 && whole::<i16>(first).is_some();
+    let is_short_month = date.len() == 7 && date.contains(['-', '/']);
+    Some(match (month(first), month(second), third) {
+        // A month stands for its first day. Spreadsheets show `Jan-15`, while `Jan 15` is a day.
+        (Some(month), _, None) if second.len() == 4 || date.contains(['-', '/']) => {
+            Fields::Sure(second, month, "1")
         }
-        (_, Some(month)) => return days(third, month, strip_ordinal(first)).map(sure),
-        _ => {}
-    }
-    let separator = *date.as_bytes().get(first.len()).filter(|byte| b"-/.".contains(byte))?;
-    if !date.starts_with(first) || date.bytes().filter(|&byte| byte == separator).count() < 2 {
-        return None;
-    }
-    if first.len() == 4 {
-        return days(first, number(second)?, third).map(sure);
-    }
-    // `1.2.10` is a version.
-    if separator == b'.' && third.len() == 2 && first.len() + second.len() < 4 {
-        return None;
-    }
-    let found = [(third, second, first), (third, first, second), (first, second, third)]
-        .map(|(year, month, day)| days(year, number(month)?, day));
-    let mut open = (0..3).map(|order| u8::from(found[order].is_some()) << order).sum::<u8>();
-    // A short year comes first in `24-03-15`, but seldom between slashes or points.
-    if separator != b'-' && open != YEAR_FIRST {
-        open &= !YEAR_FIRST;
-    }
-    let days = found.map(|days| days.unwrap_or(f64::NAN));
-    (open != 0).then_some(Dates { days, open, dotted: separator == b'.', is_short: is_short.get() })
+        (.., None) if is_short_month && has_year_first && date.contains('-') => {
+            Fields::Sure(first, small(second)?, "1")
+        }
+        (.., None) if is_short_month && second.len() == 4 => {
+            Fields::Sure(second, small(first)?, "1")
+        }
+        (.., None) => return None,
+        // `December 28-29` is two days.
+        (Some(_), _, Some(_)) if date.contains(' ') && date.contains('-') => return None,
+        (Some(month), _, Some(year)) => Fields::Sure(year, month, strip_ordinal(second)),
+        (_, Some(month), Some(day)) if has_year_first => Fields::Sure(first, month, day),
+        (_, Some(month), Some(year)) => Fields::Sure(year, month, strip_ordinal(first)),
+        (None, None, Some(third)) => {
+            let separator = *date.strip_prefix(first)?.as_bytes().first()?;
+            let is_repeated = date.bytes().filter(|&byte| byte == separator).count() > 1;
+            // As `1.2.10` is.
+            let is_version =
+                separator == b'.' && third.len() == 2 && first.len() + second.len() < 4;
+            match b"-/.".contains(&separator) && is_repeated && !is_version {
+                true if has_year_first => Fields::Sure(first, small(second)?, third),
+                true => Fields::Open([first, second, third], separator),
+                false => return None,
+            }
+        }
+    })
+}
+
+/// A day or a month, in one digit or two.
+fn small(field: &str) -> Option<i8> {
+    whole(field).filter(|_| field.len() <= 2)
 }
 
 /// A quick way for `2024-03-25 18:00:00`, since a column of these may differ in every row.

@@ -96,6 +96,17 @@ impl Batch {
         }
     }
 
+    /// A bit for each of the first `count` cells that was not read, and for each spelling of the rest.
+    #[inline(always)]
+    pub fn outcome(&self, count: usize) -> (u64, u64) {
+        let (mut others, mut used) = (0, 0);
+        for (lane, &spelling) in (0..).zip(&self.spellings) {
+            others |= u64::from(lane < count && spelling >= OTHER) << lane;
+            used |= u64::from(lane < count && spelling < OTHER) << (spelling % OTHER);
+        }
+        (others, used)
+    }
+
     #[inline(always)]
     fn parse_words<const WORDS: usize>(&mut self, text: &[u8], cells: &[Span]) {
         // A fixed number of lanes leaves no scalar tail. Those past `count` hold leftovers.

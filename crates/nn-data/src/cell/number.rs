@@ -73,6 +73,8 @@ pub(crate) fn is_number(cell: &str) -> bool {
 pub(crate) fn may_be_number(cell: &str) -> bool {
     match cell.as_bytes() {
         [b'A'..=b'z', b'a'..=b'z', b'a'..=b'z', ..] => false,
+        // Of all notations, only `kr` and `Rs` end in a small letter.
+        [.., b'a'..=b'q' | b't'..=b'z'] => false,
         [_, _, b':' | b'/', ..] | [_, _, _, _, b'-', _, _, b'-', ..] => false,
         bytes => bytes.iter().take(12).any(u8::is_ascii_digit),
     }

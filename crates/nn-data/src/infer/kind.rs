@@ -48,7 +48,7 @@ struct Census {
     times: Share,
     others: Share,
     gaps: Share,
-    /// How many of the `others` are no slips.
+    /// How many of the `booleans` and `others` are no slips.
     meant_words: usize,
     /// The different words and currencies beside numbers.
     words: HashMap<String, Word>,
@@ -141,6 +141,7 @@ impl Census {
                 it.gaps.add(count);
             } else if words::boolean(text).is_some() {
                 it.booleans.add(count);
+                it.meant_words += usize::from(count >= FEWEST_MEANT);
                 it.initials[usize::from(text.contains(['t', 'T', 'f', 'F']))] |= text.len() == 1;
             } else if date::is_date(text) {
                 it.dates.add(count);

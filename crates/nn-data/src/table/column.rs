@@ -9,10 +9,10 @@ use std::hint::select_unpredictable;
 use std::sync::OnceLock;
 
 use super::Cell;
-use super::spelling::{Spelling, Spellings, bit};
+use super::spelling::{Spelling, Spellings, with};
 use super::store::Store;
 use super::texts::{Absent, Dictionary, Texts};
-use crate::cell::digits::{BATCH, Batch, OTHER, Span};
+use crate::cell::digits::{BATCH, Batch, Span};
 use crate::cell::words;
 
 #[derive(Clone, Debug, Default)]
@@ -89,11 +89,7 @@ impl Column {
         let mut used = [0; 4];
         if !self.is_verbatim && cells.iter().any(may_be_number) {
             batch.parse(text.as_bytes(), cells);
-            others = 0;
-            for (lane, &spelling) in batch.spellings[..cells.len()].iter().enumerate() {
-                others |= u64::from(spelling >= OTHER) << lane;
-                used[0] |= u64::from(spelling < OTHER) << (spelling % OTHER);
-            }
+            (others, used[0]) = batch.outcome(cells.len());
         }
         while others != 0 {
             let lane = others.trailing_zeros() as usize;
@@ -108,7 +104,7 @@ impl Column {
             (batch.values[lane], spelling) = self.store(&cell, onward);
             if let Some(spelling) = spelling {
                 batch.spellings[lane] = spelling.0.into();
-                used = std::array::from_fn(|word| used[word] | bit(spelling)[word]);
+                used = with(used, spelling);
             }
         }
         if let Some(each) = self.spellings.admit(self.cells.len(), used) {
@@ -150,7 +146,7 @@ impl Column {
     /// Adds finite numbers of one spelling.
     pub fn extend_numbers(&mut self, values: &[f64], spelling: Spelling) {
         let rows = self.cells.len();
-        if let Some(each) = self.spellings.admit(rows, bit(spelling)) {
+        if let Some(each) = self.spellings.admit(rows, with([0; 4], spelling)) {
             each.resize(rows + values.len(), spelling.0);
         }
         self.cells.extend_from_slice(values);

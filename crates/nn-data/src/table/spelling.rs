@@ -105,7 +105,7 @@ impl Spellings {
 
     #[inline]
     pub fn push(&mut self, row: usize, spelling: Spelling) {
-        if let Some(each) = self.admit(row, bit(spelling)) {
+        if let Some(each) = self.admit(row, with([0; 4], spelling)) {
             each.push(spelling.0);
         }
     }
@@ -121,12 +121,12 @@ impl Spellings {
                 continue;
             };
             moved[usize::from(old.0)] = new.0;
-            more = std::array::from_fn(|word| more[word] | bit(new)[word]);
+            more = with(more, new);
         }
         if let Some(each) = self.admit(rows, more) {
-            match below.masks {
-                Some(_) => each.extend(below.each.iter().map(|&code| moved[usize::from(code)])),
-                None => each.extend_from_slice(&below.each),
+            match below.used().all(|Spelling(code)| moved[usize::from(code)] == code) {
+                true => each.extend_from_slice(&below.each),
+                false => each.extend(below.each.iter().map(|&code| moved[usize::from(code)])),
             }
             each.resize(rows + count, moved[usize::from(below.first().0)]);
         }
@@ -217,14 +217,17 @@ impl Spellings {
 }
 
 impl Mask {
-    /// `None` unless `text` is a number whose digits an `f64` keeps apart.
+    /// `None` unless `text` is a number whose whole digits an `f64` keeps apart.
     fn new(text: &str) -> Option<Self> {
         let (notation, digits) = (number::parse(text)?, significant(&mut Vec::from(text)).count());
-        let (size, has_exponent) = (notation.value.abs(), text.contains(['e', 'E', 'd', 'D']));
-        let most = if has_exponent { 1e300 } else { 1e15 };
+        let size = notation.value.abs();
+        let whole_part =
+            text.split(['.', ',']).next().filter(|_| !notation.grouped).unwrap_or(text);
+        let whole_digits = significant(&mut Vec::from(whole_part)).count();
         let exponent = match digits {
             0 => 0,
-            _ if (1e-300..most).contains(&size) => (size * 1.01).log10().floor() as i32 + 1,
+            _ if whole_digits > 15 => return None,
+            _ if (1e-300..1e300).contains(&size) => (size * 1.01).log10().floor() as i32 + 1,
             _ => return None,
         } - digits as i32;
         let mut suffix = ArrayString::new();
@@ -246,7 +249,10 @@ fn significant(text: &mut [u8]) -> impl Iterator<Item = &mut u8> {
     mantissa.filter(|byte| byte.is_ascii_digit()).skip_while(|byte| **byte == b'0')
 }
 
+/// A set of codes, a bit for each, with one more.
 #[inline(always)]
-pub(super) fn bit(Spelling(code): Spelling) -> [u64; 4] {
-    std::array::from_fn(|word| u64::from(word == usize::from(code / 64)) << (code % 64))
+pub(super) fn with(codes: [u64; 4], Spelling(code): Spelling) -> [u64; 4] {
+    std::array::from_fn(|word| {
+        codes[word] | u64::from(word == usize::from(code / 64)) << (code % 64)
+    })
 }

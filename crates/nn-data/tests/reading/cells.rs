@@ -203,7 +203,7 @@ fn dates_are_days_since_1970() {
     ] {
         cells.iter().for_each(|cell| assert_eq!(value(cell, Kind::Date), expected, "{cell}"));
     }
-    for cell in ["2023-02-29", "13/13/2024", "2024-03-25 25:00", "12:30:00"] {
+    for cell in ["2023-02-29", "13/13/2024", "2024-03-25 25:00", "December 28-29", "12:30:00"] {
         assert!(value(cell, Kind::Date).is_nan(), "{cell}");
     }
 }

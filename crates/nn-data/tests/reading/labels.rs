@@ -52,7 +52,7 @@ fn whole_numbers_whose_values_would_collide_are_categories() {
     assert_eq!(shown(&table(&["01", "09", "10", "00"]), 0).unwrap(), "[1.0, 9.0, 10.0, 0.0]");
 }
 
-/// A number of up to 15 digits in one of thousands of spellings, or a text that is nearly one.
+/// A number in one of thousands of spellings, or a text that is nearly one.
 fn random_cell(rng: &mut StdRng) -> String {
     let mut digits = |most: usize| {
         let count = rng.random_range(0..=most);
@@ -65,7 +65,7 @@ fn random_cell(rng: &mut StdRng) -> String {
         2 => format!("{whole},{decimals}"),
         3 => format!("{whole},{:03}.{:02}", rng.random_range(0..1000), rng.random_range(0..100)),
         4 => format!("{whole}.{decimals}{}{exponent}", ["e", "E-", "D+"].choose(rng).unwrap()),
-        5 => return (rng.random::<f64>() * 10_f64.powi(rng.random_range(-4..17))).to_string(),
+        5 => return format!("{:.*}", rng.random_range(0..22), rng.random_range(-1e3..1e3)),
         _ => format!("{whole}.{decimals}"),
     };
     let forms =

@@ -128,7 +128,7 @@ fn several_kinds_of_gap_stay_apart() {
     let with = |gaps: [&str; 2]| {
         dressed(|row, x| gaps.get(row % 9).map_or(x.to_string(), |&it| it.into()))
     };
-    for gaps in [["unknown", ""], ["unknown", "refused"]] {
+    for gaps in [["unknown", ""], ["unknown", "refused"], ["T", ""]] {
         let table = with(gaps);
         assert_eq!(table.kind(0), Kind::NumberAndWord);
         assert_eq!(words(&table)[..3], [gaps[0], gaps[1], ""]);

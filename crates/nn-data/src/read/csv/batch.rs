@@ -100,7 +100,13 @@ impl Parsed {
             for (column, &index) in self.columns.iter_mut().zip(chosen) {
                 cells.clear();
                 cells.extend(rows.clone().map(|row| row[index]));
-                column.extend(text, &cells, &mut room, record::text);
+                column.extend(
+                    text,
+                    &cells,
+                    &mut room,
+                    #[inline(always)]
+                    |cell| record::text(cell),
+                );
             }
             ending?;
         }
