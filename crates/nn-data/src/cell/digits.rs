@@ -113,8 +113,14 @@ impl Batch {
         let count = cells.len().min(BATCH);
         for (lane, cell) in cells[..count].iter().enumerate() {
             let (start, end) = (cell.start as usize, cell.end as usize);
-            let tail =
-                text[..end].last_chunk().copied().unwrap_or_else(|| padded_tail(&text[..end]));
+            let short;
+            let tail = match text[..end].last_chunk::<24>() {
+                Some(tail) => tail,
+                None => {
+                    short = padded_tail(&text[..end]);
+                    &short
+                }
+            };
             for word in 0..WORDS {
                 self.words[word][lane] = u64::from_le_bytes(tail.as_chunks().0[3 - WORDS + word]);
             }
@@ -153,8 +159,12 @@ impl Batch {
 #[inline(always)]
 fn scan<const WORDS: usize>(mut words: [u64; WORDS], length: u64) -> (u64, u64, u64) {
     let all_if = |is: bool| u64::from(is).wrapping_neg();
-    let (mut marked, mut not_point, mut not_comma, mut several) = (0, 0, 0, 0);
-    let (mut before, mut before_bytes, mut first) = ([0; WORDS], 0, 0);
+    // Whether there is a byte that is no digit, and another; and whether they differ from each mark.
+    let (mut marked, mut several) = (0, 0);
+    let (mut not_point, mut not_comma) = (0, 0);
+    // The bytes before the mark, and the first digit.
+    let (mut before, mut before_bytes) = ([0; WORDS], 0);
+    let mut first = 0;
     for index in (0..WORDS).rev() {
         // Each digit becomes its value, and all that is before the cell becomes zeros.
         let outside = (8 * (WORDS - index) as u64).saturating_sub(length);

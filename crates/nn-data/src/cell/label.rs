@@ -123,9 +123,8 @@ impl Table {
         let texts = column.texts().len();
         let mut names = vec![None; texts + 256];
         column.used_texts().for_each(|(code, text, _)| names[code] = word(text));
-        for spelling in column.spellings.used().filter(|&it| column.rows_of(it).next().is_some()) {
-            let currency = column.spellings.notation(spelling).and_then(|it| it.currency);
-            names[texts + usize::from(spelling.0)] = currency.map(|it| it.to_string());
+        for (spelling, currency) in column.currencies() {
+            names[texts + usize::from(spelling.0)] = Some(currency.to_string());
         }
         let code = |(row, &cell): (usize, &f64)| {
             column::code(cell).unwrap_or_else(|| texts + usize::from(column.spellings.get(row).0))

@@ -130,7 +130,8 @@ fn parse_dressed(cell: &str) -> Option<Notation> {
     if cell.len() > LONGEST {
         return None;
     }
-    let (mut rest, mut negative, mut percent, mut currency) = (cell, None, false, None);
+    let (mut rest, mut negative) = (cell, None);
+    let (mut percent, mut currency) = (false, None);
     // Signs come in any order, each once.
     while !matches!(rest.as_bytes(), [b'0'..=b'9', .., b'0'..=b'9']) {
         let bracketed = || rest.strip_prefix('(')?.strip_suffix(')');
@@ -184,13 +185,8 @@ fn parse_dressed(cell: &str) -> Option<Notation> {
     let value = if negative == Some(true) { -number.value } else { number.value };
     let is_digit = |c: char| c.is_ascii_digit();
     let currency_leads = currency.is_some_and(|sign| cell.find(sign) < cell.find(is_digit));
-    Some(Notation {
-        value,
-        percent,
-        currency: currency.and_then(Unit::new),
-        currency_leads,
-        ..number
-    })
+    let currency = currency.and_then(Unit::new);
+    Some(Notation { value, percent, currency, currency_leads, ..number })
 }
 
 /// The currency at either end of `text`, and the rest.

@@ -213,12 +213,8 @@ pub(crate) fn amounts(
             None => (row(), ErrorKind::MixedUnits(expected, found)),
         })
     };
-    for spelling in column.spellings.used() {
-        if let Some(currency) = column.spellings.notation(spelling).and_then(|it| it.currency)
-            && let Some(row) = column.rows_of(spelling).next()
-        {
-            check_unit(currency.as_str(), &|| row)?;
-        }
+    for (spelling, currency) in column.currencies() {
+        check_unit(currency.as_str(), &|| column.rows_of(spelling).next().unwrap_or_default())?;
     }
     let mut amounts = vec![None; column.texts().len()];
     for (code, text, _) in column.used_texts() {
@@ -226,19 +222,16 @@ pub(crate) fn amounts(
         let Some(amount) = Amount::parse(&text) else { continue };
         let (word, row) = (amount.word(), || column.first_row(code));
         let is_own = || reading.unit.is_some_and(|unit| unit.is(&word));
+        // Another unit is an error, where a slip such as `12a` is only a stray.
+        let is_unit = || amount.has_unit() || amount.may_have_unit();
         if takes_any || word.is_empty() || is_own() {
             amounts[code] = Some(amount.number);
-        } else if amount.is_number() || (reading.unit.is_some() && is_other_unit(&amount)) {
+        } else if amount.is_number() || (reading.unit.is_some() && is_unit()) {
             check_unit(&word, &row)?;
             amounts[code] = Some(amount.number);
         }
     }
     Ok(amounts)
-}
-
-/// Whether an amount that is not in its column's unit is in another, and no mere slip such as `12a`.
-fn is_other_unit(amount: &Amount) -> bool {
-    amount.has_unit() || amount.may_have_unit()
 }
 
 /// Each cell's value, given those of the `texts` and a function for the numbers.

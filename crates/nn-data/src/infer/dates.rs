@@ -45,8 +45,8 @@ impl DateEvidence {
         dialect: &Dialect,
         known: Option<DateOrder>,
     ) -> Result<(Vec<f64>, Vec<usize>), Fault> {
-        let (mut days, mut short, mut open) =
-            (vec![f64::NAN; column.texts().len()], vec![], vec![]);
+        let mut days = vec![f64::NAN; column.texts().len()];
+        let (mut short, mut open) = (Vec::new(), Vec::new());
         for (code, text, _) in column.used_texts() {
             let Some(date) = date::parse(text, self.first_year.unwrap_or(USUAL_FIRST_YEAR)) else {
                 continue;
@@ -64,34 +64,37 @@ impl DateEvidence {
             self.ruled_out |= ANY_ORDER & !date.open;
             self.has_undotted |= !date.dotted;
         }
-        let left = ANY_ORDER & !self.ruled_out;
-        let is_left = |order: &DateOrder| left >> *order as u8 & 1 == 1;
-        let only = DateOrder::ALL.into_iter().find(|&order| left == 1 << order as u8);
-        let by_points = Some(DateOrder::Dmy).filter(|it| !self.has_undotted && is_left(it));
-        let shown = only.or(by_points.filter(|_| left != ANY_ORDER));
         let fault = |code, kind: &dyn Fn(Excerpt) -> ErrorKind| {
             (column.first_row(code), kind(Excerpt::new(column.texts().get(code))))
         };
         // No answer may depend on which other rows came with it.
         if let (None, Some(expected)) = (dialect.date_order, known)
-            && let Some(&(code, _)) = open.iter().find(|(_, date)| {
-                date.open >> expected as u8 & 1 == 0
-                    || (date.dotted && expected == DateOrder::Mdy && date.agreed(0).is_none())
-            })
+            && let Some(&(code, _)) = open.iter().find(|(_, date)| date.speaks_against(expected))
         {
             return Err(fault(code, &|found| ErrorKind::OtherDateOrder { found, expected }));
         }
-        let order = dialect.date_order.or(known).or(shown);
+        let order = dialect.date_order.or(known).or(self.shown_order());
         if self.is_taken && order != self.order {
             return Err((0, ErrorKind::Contradiction(Setting::named("date_order"))));
         }
         self.order = order;
         for (code, date) in open {
             self.is_taken |= order.is_some() && date.agreed(0).is_none();
-            let settled = order.map(|order| date.under(order)).or(date.agreed(left & date.open));
+            let settled =
+                order.map(|order| date.under(order)).or(date.agreed(date.open & !self.ruled_out));
             days[code] = settled.ok_or_else(|| fault(code, &ErrorKind::AmbiguousDate))?;
         }
         Ok((days, short))
+    }
+
+    /// The only order that is left, or else the usual one where all dates have points.
+    fn shown_order(&self) -> Option<DateOrder> {
+        let is_left = |order: &DateOrder| self.ruled_out & 1 << *order as u8 == 0;
+        match self.ruled_out.count_ones() {
+            2 => DateOrder::ALL.into_iter().find(is_left),
+            1 if !self.has_undotted => Some(DateOrder::Dmy).filter(is_left),
+            _ => None,
+        }
     }
 }
 
@@ -126,11 +129,8 @@ fn first_year(column: &Column, days: &[f64], short: &[usize]) -> i16 {
         let years = digits.map(|digits| first + (digits - first).rem_euclid(100));
         let years = years.chain(ends.into_iter().flatten()).map(i32::from);
         let (least, most) = (years.clone().min().unwrap_or(2000), years.max().unwrap_or(2000));
-        (
-            most - least,
-            (least + most - 4000).abs(),
-            (least + most - 2 * i32::from(first) - 99).abs(),
-        )
+        let distance = |year: i32| (least + most - 2 * year).abs();
+        (most - least, distance(2000), distance(i32::from(first) + 50))
     };
     (1800..=2050).min_by_key(|&first| cost(first)).unwrap_or(USUAL_FIRST_YEAR)
 }

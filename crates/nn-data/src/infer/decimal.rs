@@ -82,6 +82,16 @@ pub(crate) fn notation(column: &Column, value: f64, spelling: Spelling) -> Notat
     }
 }
 
+/// What any cell shows, given the `amounts` in the column's texts.
+#[inline]
+pub(super) fn notation_in(column: &Column, amounts: &[Option<Notation>], row: usize) -> Notation {
+    let value = column.cells[row];
+    match column::code(value) {
+        Some(code) => amounts.get(code).copied().flatten().unwrap_or_default(),
+        None => Notation { value, ..notation(column, value, column.spellings.get(row)) },
+    }
+}
+
 /// What one column has shown so far, and how its doubtful cells were taken.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct MarkEvidence {
@@ -105,15 +115,15 @@ impl MarkEvidence {
         let mut thousands = [false; 2];
         for mark in Mark::ALL.into_iter().filter(|&mark| self.column.doubted[mark as usize]) {
             let kept = known.and_then(|known| kept_mark(mark, known, table.dialect.separator));
-            let shown = self.shown_mark(mark, table, column, known);
+            let decimal = table.dialect.decimal.or_else(|| {
+                let has_small_whole = || has_small_whole(column, amounts);
+                let shown = self.shown_mark(mark, table, known, has_small_whole);
+                shown.unwrap_or_else(|| {
+                    kept.or_else(|| self.usual_mark(mark, table, has_small_whole))
+                })
+            });
             let is_contradicted = |earlier: Option<Mark>, now| earlier.is_some() && earlier != now;
-            let decimal = table.dialect.decimal.or(shown.unwrap_or(kept));
-            let decimal = decimal.or_else(|| self.usual_mark(mark, table, column, shown));
-            let doubt = |row: usize| match column::code(column.cells[row]) {
-                Some(code) => *amounts.get(code)?,
-                None => Some(notation(column, column.cells[row], column.spellings.get(row))),
-            };
-            let in_doubt = |&row: &usize| doubt(row).is_some_and(|it| it.doubt == Some(mark));
+            let in_doubt = |&row: &usize| notation_in(column, amounts, row).doubt == Some(mark);
             if is_contradicted(self.taken[mark as usize], decimal) {
                 return Err((0, ErrorKind::Contradiction(Setting::named("decimal"))));
             }
@@ -134,8 +144,8 @@ impl MarkEvidence {
         &self,
         mark: Mark,
         table: &Table,
-        column: &Column,
         known: Option<&Reading>,
+        has_small_whole: impl Fn() -> bool,
     ) -> Option<Option<Mark>> {
         if self.column.shown != [false; 2] {
             return Some(self.column.mark());
@@ -144,7 +154,7 @@ impl MarkEvidence {
         let shown = table.file_evidence().mark()?;
         let is_known = known.is_some_and(|known| known.decimal == Some(shown));
         let is_enough = shown == mark || is_known || self.column.has_currency;
-        Some((is_enough || has_small_whole(column)).then_some(shown))
+        Some((is_enough || has_small_whole()).then_some(shown))
     }
 
     /// The likely mark where no cell says anything.
@@ -152,8 +162,7 @@ impl MarkEvidence {
         &self,
         mark: Mark,
         table: &Table,
-        column: &Column,
-        shown: Option<Option<Mark>>,
+        has_small_whole: impl Fn() -> bool,
     ) -> Option<Mark> {
         let (separator, file) = (table.dialect.separator, table.file_evidence());
         let has_commas = file.shown[Mark::Comma as usize] || file.doubted[Mark::Comma as usize];
@@ -161,9 +170,9 @@ impl MarkEvidence {
             (_, Some(b';')) => false,
             (Mark::Comma, _) => self.column.has_currency,
             (Mark::Point, Some(b',')) => true,
-            (Mark::Point, _) => !has_commas && !(separator.is_some() && has_small_whole(column)),
+            (Mark::Point, _) => !has_commas && !(separator.is_some() && has_small_whole()),
         };
-        (shown.is_none() && is_point).then_some(Mark::Point)
+        is_point.then_some(Mark::Point)
     }
 
     /// The decimal mark to keep for other files.
@@ -192,15 +201,9 @@ fn kept_mark(mark: Mark, known: &Reading, separator: Option<u8>) -> Option<Mark>
 
 /// Whether there are numbers from 1 to 999 with no mark, as there would be among thousands and would
 /// not among numbers written to three decimals.
-fn has_small_whole(column: &Column) -> bool {
-    let is_small =
-        |it: Notation| it.shows.or(it.doubt).is_none() && (1.0..1e3).contains(&it.value.abs());
-    let of_row = |row: usize| match (column.word(row), column.cells[row]) {
-        (Some(text), _) => Some(Amount::parse(text)?.number),
-        (None, value) => {
-            Some(Notation { value, ..notation(column, value, column.spellings.get(row)) })
-        }
-    };
-    let is_typed = |&row: &usize| column.spelling(row) != Some(Spelling::DOUBLE);
-    (0..column.cells.len()).filter(is_typed).filter_map(of_row).any(is_small)
+fn has_small_whole(column: &Column, amounts: &[Option<Notation>]) -> bool {
+    let typed =
+        (0..column.cells.len()).filter(|&row| column.spelling(row) != Some(Spelling::DOUBLE));
+    let mut numbers = typed.map(|row| notation_in(column, amounts, row));
+    numbers.any(|it| it.shows.or(it.doubt).is_none() && (1.0..1e3).contains(&it.value.abs()))
 }

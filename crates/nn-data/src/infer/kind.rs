@@ -89,8 +89,8 @@ pub(super) fn of(column: &Column) -> (Kind, Option<Unit>) {
     let filled = it.stored + texts.cells;
     // Either the other cells are few, or they are a few words among many different values.
     let prevails = |share: Share, stored: usize| {
-        let (cells, many) =
-            (share.cells + stored, MOST_CHOICES.max(2 * (texts.distinct - share.distinct)));
+        let cells = share.cells + stored;
+        let many = MOST_CHOICES.max(2 * (texts.distinct - share.distinct));
         let strays = filled - cells;
         let is_varied =
             || share.distinct > many || (stored > 0 && distinct_numbers(column, many) > many);
@@ -126,15 +126,12 @@ pub(super) fn of(column: &Column) -> (Kind, Option<Unit>) {
 impl Census {
     fn of(column: &Column) -> Self {
         let mut it = Self { stored: column.numbers(), ..Self::default() };
-        for (spelling, share) in [(Spelling::DATE, &mut it.dates), (Spelling::TIME, &mut it.times)]
-        {
-            let cells = column.rows_of(spelling).count();
-            (*share, it.stored) = (Share { cells, distinct: cells }, it.stored - cells);
-        }
-        for spelling in column.spellings.used() {
-            if let Some(currency) = column.spellings.notation(spelling).and_then(|it| it.currency) {
-                it.word(currency.as_str(), || Role::Currency);
-            }
+        let typed = |spelling| column.rows_of(spelling).count();
+        let share = |cells| Share { cells, distinct: cells };
+        (it.dates, it.times) = (share(typed(Spelling::DATE)), share(typed(Spelling::TIME)));
+        it.stored -= it.dates.cells + it.times.cells;
+        for (_, currency) in column.currencies() {
+            it.word(currency.as_str(), || Role::Currency);
         }
         for (_, text, count) in column.used_texts() {
             if Gap::of(text).is_some() {
@@ -243,17 +240,15 @@ fn distinct_numbers(column: &Column, most: usize) -> usize {
 /// identifiers of more digits than an `f64` has.
 fn are_codes(column: &Column) -> bool {
     let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-    let mut huge = Share::default();
-    let mut values = HashSet::new();
+    let (mut huge, mut values) = (Share::default(), HashSet::new());
     for (_, text, count) in column.used_texts().filter(|it| it.1.len() > 15 && is_digits(it.1)) {
-        if let Some(value) = text.parse::<f64>().ok().filter(|&value| value >= HUGE) {
+        if let Ok(value @ HUGE..) = text.parse::<f64>() {
             huge.add(count);
             values.insert(value.to_bits());
         }
     }
-    if values.len() < huge.distinct
-        || (huge.cells > 0 && huge.cells >= 2 * huge.distinct.max(column.numbers()))
-    {
+    let do_repeat = huge.cells >= 2 * huge.distinct.max(column.numbers()).max(1);
+    if values.len() < huge.distinct || do_repeat {
         return true;
     }
     // The spellings that are digits alone, and the leading zeros of each.

@@ -1,8 +1,9 @@
 //! Percentages beside bare numbers, whose scales may differ by a factor of 100.
 
+use super::decimal::notation_in;
 use crate::cell::number::Notation;
 use crate::cell::values::Fault;
-use crate::table::column::{self, Column};
+use crate::table::column::Column;
 use crate::{ErrorKind, Exact, Excerpt, Reading, Table};
 
 /// Bare numbers from this size on are not taken for shares of a whole.
@@ -88,12 +89,7 @@ impl ScaleEvidence {
         amounts: &[Option<Notation>],
         known: &Reading,
     ) -> Result<(), Fault> {
-        let is_percent = |&row: &usize| match column::code(column.cells[row]) {
-            Some(code) => amounts[code].is_some_and(|it| it.percent),
-            None => {
-                column.spellings.notation(column.spellings.get(row)).is_some_and(|it| it.percent)
-            }
-        };
+        let is_percent = |&row: &usize| notation_in(column, amounts, row).percent;
         let rows = if has_percent(column, amounts) { 0..values.len() } else { 0..0 };
         let percent = rows.filter(|&row| !values[row].is_nan()).find(is_percent);
         let mut filled = (0..values.len()).filter(|&row| values[row].abs() > 0.0);

@@ -8,25 +8,9 @@ use crate::{Excerpt, Finding, Table};
 /// How many rows at the foot are looked at.
 pub(super) const SEARCHED_ROWS: usize = 20;
 const MANY_ROWS: usize = 10_000;
-const TOTALS: [&str; 15] = [
-    "total",
-    "totals",
-    "subtotal",
-    "sum",
-    "summe",
-    "gesamt",
-    "insgesamt",
-    "totaal",
-    "totale",
-    "totaux",
-    "suma",
-    "итого",
-    "合計",
-    "合计",
-    "总计",
-];
+const TOTALS: &str = "total totals subtotal sum summe gesamt insgesamt totaal totale totaux suma итого 合計 合计 总计";
 /// These are also everyday categories.
-const MEANS: [&str; 6] = ["average", "avg", "mean", "mittelwert", "durchschnitt", "moyenne"];
+const MEANS: &str = "average avg mean mittelwert durchschnitt moyenne";
 
 /// Leaves out the foot of `table`, and says so.
 pub(super) fn trim(table: &mut Table) {
@@ -63,8 +47,13 @@ fn words(name: &str) -> Vec<&str> {
     name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
 }
 
+/// Whether a word of `name` is in the `list`.
+fn mentions(name: &str, list: &str) -> bool {
+    words(&name.to_lowercase()).iter().any(|word| list.split(' ').any(|known| known == *word))
+}
+
 pub(super) fn is_bare_total(name: &str) -> bool {
-    matches!(&words(&name.to_lowercase())[..], [total] | ["grand", total] if TOTALS.contains(total))
+    matches!(words(&name.to_lowercase())[..], [total] | ["grand", total] if mentions(total, TOTALS))
 }
 
 /// Whether the text in `row` occurs in no row above.
@@ -82,38 +71,48 @@ fn footnote(columns: &[Column], row: usize) -> Option<&str> {
 /// Whether `row` holds the sums of the rest, or is called a total or a mean and is unlike a row of
 /// data. A product may be called Total too.
 fn is_summary(columns: &[Column], row: usize) -> bool {
-    let name = columns.iter().find(|column| column.word(row) != Some(""));
-    let is_among_numbers = name.is_some_and(|column| column.numbers() > row / 2);
-    let name = name.and_then(|column| column.word(row).filter(|_| is_new(column, row)));
-    let name = name.unwrap_or_default().to_lowercase();
-    let words = words(&name);
-    let mentions = |names: &[&str]| words.iter().any(|word| names.contains(word));
-    let (mut numbers, mut sums, mut near) = (0, 0, 0);
-    let mut near_sums = 0;
-    for column in columns.iter().filter(|column| !column.cells[row].is_nan()) {
-        numbers += 1;
-        // The sum of very many cells is larger than each, and this spares adding them up.
-        let is_larger = |cell: &f64| cell.abs() > column.cells[row].abs();
-        if row > MANY_ROWS && !mentions(&MEANS) && column.cells[..MANY_ROWS].iter().any(is_larger) {
-            continue;
-        }
-        let above = column.cells[..row].iter().filter(|cell| !cell.is_nan());
-        let add = |(sum, count, filled), &cell| {
-            (sum + cell, count + 1, filled + usize::from(cell != 0.0))
-        };
-        let (sum, count, filled) = above.fold((0.0, 0_usize, 0), add);
-        let is = |value: f64, slack: f64| (column.cells[row] - value).abs() < slack * value.abs();
-        sums += usize::from(filled > 2 && is(sum, 1e-9));
-        // The cells above may have been rounded for show.
-        near_sums += usize::from(filled > 1 && is(sum, 5e-3));
-        near += usize::from(is(sum, 5e-3) || is(sum / count as f64, 5e-3));
-    }
-    let has_blank =
-        || columns.iter().any(|c| c.word(row) == Some("") && c.word(row - 1) != Some(""));
+    let first = columns.iter().find(|column| column.word(row) != Some(""));
+    let name = first.and_then(|column| column.word(row).filter(|_| is_new(column, row)));
+    let name = name.unwrap_or_default();
+    let numbers = Vec::from_iter(columns.iter().filter(|column| !column.cells[row].is_nan()));
+    let fits = numbers.iter().map(|column| Fit::of(&column.cells[..=row], mentions(name, MEANS)));
+    let fits = Vec::from_iter(fits);
+    let count = |least: Fit| fits.iter().filter(|&&fit| fit >= least).count();
+    let has_blank = columns.iter().any(|c| c.word(row) == Some("") && c.word(row - 1) != Some(""));
+    let is_among_numbers = || first.is_some_and(|column| column.numbers() > row / 2);
     // Few rows add up by chance, as 1, 2, 3 and 6 do.
-    let adds_up =
-        2 * sums > numbers && (has_blank() || (sums > 1 && (row > 8 || !name.is_empty())));
-    adds_up
-        || (is_bare_total(&name) && (near_sums > 0 || is_among_numbers || has_blank()))
-        || ((mentions(&TOTALS) || mentions(&MEANS)) && 2 * near > numbers)
+    let is_no_chance = has_blank || (count(Fit::Sum) > 1 && (row > 8 || !name.is_empty()));
+    let is_named = mentions(name, TOTALS) || mentions(name, MEANS);
+    (2 * count(Fit::Sum) > fits.len() && is_no_chance)
+        || (is_bare_total(name) && (count(Fit::NearSum) > 0 || has_blank || is_among_numbers()))
+        || (is_named && 2 * count(Fit::NearMean) > fits.len())
+}
+
+/// What the last number of a column is to those above it, which may have been rounded for show.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Fit {
+    None,
+    NearMean,
+    NearSum,
+    Sum,
+}
+
+impl Fit {
+    fn of(cells: &[f64], may_be_mean: bool) -> Self {
+        let [above @ .., last] = cells else { return Self::None };
+        // The sum of very many cells is larger than each, and this spares adding them up.
+        let is_smaller = |many: &[f64]| many.iter().any(|cell| cell.abs() > last.abs());
+        if !may_be_mean && above.get(..MANY_ROWS).is_some_and(is_smaller) {
+            return Self::None;
+        }
+        let above = above.iter().filter(|cell| !cell.is_nan());
+        let sum = above.clone().sum::<f64>();
+        let is = |value: f64, slack: f64| (last - value).abs() < slack * value.abs();
+        match above.clone().filter(|&&cell| cell != 0.0).take(3).count() {
+            3 if is(sum, 1e-9) => Self::Sum,
+            2.. if is(sum, 5e-3) => Self::NearSum,
+            _ if is(sum, 5e-3) || is(sum / above.count() as f64, 5e-3) => Self::NearMean,
+            _ => Self::None,
+        }
+    }
 }

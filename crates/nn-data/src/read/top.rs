@@ -1,6 +1,8 @@
 //! The top of a table that people have laid out: its header, any title above it, and any rows of
 //! units below it.
 
+use std::cmp::Reverse;
+
 use hashbrown::HashSet;
 use wildmatch::WildMatch;
 
@@ -75,15 +77,10 @@ pub(super) fn find(
     }
     let (separator, mut cells) = (cut.separator, cut.cells.clone());
     if index > 0 {
-        let title = Shape::cut(&search.lines[0]);
-        let joint = title.separator.map_or(' ', char::from).to_string();
-        let text = title.cells.join(&joint);
-        findings.push(Finding::Title {
-            text: Excerpt::new(text.trim_matches(|c| joint.contains(c))),
-            header_line: line,
-        });
+        findings
+            .push(Finding::Title { text: Shape::cut(&search.lines[0]).text(), header_line: line });
     }
-    if search.has_row_names(index, separator, &cells)?.map_err(fail)? {
+    if search.has_row_names(index, separator, &cells)?.ok_or_else(|| fail(ErrorKind::RowNames))? {
         cells.insert(0, String::new());
         findings.push(Finding::RowNames);
     }
@@ -94,20 +91,13 @@ pub(super) fn find(
     let header =
         Header::new(file, line, Format::Csv, cells.into_iter().enumerate().map(name).collect())?;
     let units = if header.names().len() > 1 { search.unit_rows(index + 1, separator)? } else { 0 };
-    for line in search.lines[index + 1..][..units].iter().map(|line| line.number) {
-        let what = "units";
-        findings.push(if options.keep_empty_rows {
-            Finding::Kept { line, what }
-        } else {
-            Finding::Units { line }
-        });
-    }
-    Ok(Top {
-        header,
-        separator,
-        named,
-        lines: index + 1 + if options.keep_empty_rows { 0 } else { units },
-    })
+    let finding = |&Line { number: line, .. }: &Line| match options.keep_empty_rows {
+        true => Finding::Kept { line, what: "units" },
+        false => Finding::Units { line },
+    };
+    findings.extend(search.lines[index + 1..][..units].iter().map(finding));
+    let lines = index + 1 + if options.keep_empty_rows { 0 } else { units };
+    Ok(Top { header, separator, named, lines })
 }
 
 impl Search<'_> {
@@ -137,16 +127,12 @@ impl Search<'_> {
 
     /// The line that has the most hinted names and, of equals, the most cells; or else the `shaped`.
     fn by_names(&mut self, shaped: usize) -> Result<usize> {
-        let rank = |search: &Self, index: usize| {
-            let cut = search.cut(index);
-            (search.count_named(cut), width(&cut.cells), std::cmp::Reverse(index))
-        };
-        let is_widest = |search: &Self| {
-            let below =
-                search.lines[shaped + 1..].iter().map(|line| width(&Shape::cut(line).cells));
-            below.max().is_none_or(|widest| widest <= rank(search, shaped).1 + 1)
-        };
-        if self.names.is_empty() || (rank(self, shaped).0 > 0 && shaped == 0 && is_widest(self)) {
+        if self.names.is_empty() {
+            return Ok(shaped);
+        }
+        let (named, shaped_width, _) = self.rank(shaped);
+        let is_wider = |line: &Line| width(&Shape::cut(line).cells) > shaped_width + 1;
+        if shaped == 0 && named > 0 && !self.lines[1..].iter().any(is_wider) {
             return Ok(shaped);
         }
         while self.lines.len() < NAMED_LINES && self.has(self.lines.len(), false)? {}
@@ -155,11 +141,16 @@ impl Search<'_> {
         let has_values = |index| index < self.lines.len() && self.cut(index).has_values();
         let may_be_header = |&index: &usize| {
             index <= shaped
-                || rank(self, index).1 > rank(self, shaped).1
+                || self.rank(index).1 > shaped_width
                 || (!has_values(index) && (has_values(shaped) || has_values(index + 1)))
         };
-        let best = (0..self.lines.len()).filter(may_be_header).max_by_key(|&it| rank(self, it));
-        Ok(best.filter(|&best| rank(self, best).0 > 0).unwrap_or(shaped))
+        let best = (0..self.lines.len()).filter(may_be_header).max_by_key(|&it| self.rank(it));
+        Ok(best.filter(|&best| self.rank(best).0 > 0).unwrap_or(shaped))
+    }
+
+    fn rank(&self, index: usize) -> (usize, usize, Reverse<usize>) {
+        let cut = self.cut(index);
+        (self.count_named(cut), width(&cut.cells), Reverse(index))
     }
 
     fn count_named(&self, cut: &Cut) -> usize {
@@ -174,28 +165,24 @@ impl Search<'_> {
     /// The cut of a line as a header: the one on which it agrees with the line below.
     fn cut(&self, index: usize) -> &Cut {
         let (line, usual) = (&self.lines[index], Shape::cut(&self.lines[index]));
-        let agrees = |cut: &&Cut| {
-            let Some(row) = self.lines.get(index + 1).and_then(|row| row.under(cut.separator))
-            else {
-                return false;
-            };
+        let agrees = |cut: &Cut, row: &Cut| {
             let (names, cells) = (cut.cells.len(), row.cells.len());
             if cut.separator.is_some() {
-                return names > 1
-                    && (names == cells
-                        || (width(&row.cells)..=cells).contains(&width(&cut.cells)))
-                    && !cut.cells.iter().any(|name| name.ends_with(','));
+                let fits = (width(&row.cells)..=cells).contains(&width(&cut.cells));
+                return (names == cells || fits) && !cut.cells.iter().any(|it| it.ends_with(','));
             }
             // `body mass` over `12 kg` is one column.
             let is_sure = cut.quoted[1]
                 || self.count_named(cut) > self.count_named(usual)
                 || row.cells.iter().filter(|cell| is_number(cell)).count() > 1;
-            let is_lone = usual.separator.is_some() && self.count_named(usual) > 0;
-            (usual.cells.len() == 1 || usual.separator.is_none())
-                && (names > 1 && (names..=names + 1).contains(&cells))
-                && (is_sure && !is_lone)
+            let is_unclaimed = usual.cells.len() == 1 && self.count_named(usual) == 0;
+            is_sure
+                && (usual.separator.is_none() || is_unclaimed)
+                && (names..=names + 1).contains(&cells)
         };
-        line.cuts.iter().find(agrees).unwrap_or(usual)
+        let row = |cut: &Cut| self.lines.get(index + 1)?.under(cut.separator);
+        let mut cuts = line.cuts.iter().filter(|cut| cut.cells.len() > 1);
+        cuts.find(|cut| row(cut).is_some_and(|row| agrees(cut, row))).unwrap_or(usual)
     }
 
     /// The cuts of the rows that have arrived from `first` on, up to a few.
@@ -207,43 +194,38 @@ impl Search<'_> {
         Ok(self.lines[first..end].iter().map_while(|line| line.under(separator)).collect())
     }
 
-    /// Whether each row starts with a name that the header has no cell for, as R writes them. The
-    /// inner error is for rows that may as well end in a spare separator.
+    /// Whether each row starts with a name that the header has no cell for, as R writes them.
+    /// `None` if the rows may as well end in a spare separator.
     fn has_row_names(
         &mut self,
         header: usize,
         separator: Option<u8>,
         names: &[String],
-    ) -> Result<Result<bool, ErrorKind>> {
+    ) -> Result<Option<bool>> {
         let is_longer = |row: &Cut| row.cells.len() == names.len() + 1;
         let first = self.lines.get(header + 1).and_then(|line| line.under(separator));
         if !first.is_some_and(is_longer) || width(names) < names.len() || names[0].is_empty() {
-            return Ok(Ok(false));
+            return Ok(Some(false));
         }
         let rows = self.rows(header + 1, separator)?;
         let firsts = Vec::from_iter(rows.iter().map(|row| row.cells[0].as_str()));
-        let is_name = |cell: &&str| cell.bytes().all(|it| it.is_ascii_digit()) || !is_value(cell);
-        if !rows.iter().all(|row| is_longer(row))
-            || HashSet::<_>::from_iter(&firsts).len() < rows.len()
-        {
-            return Ok(Ok(false));
-        }
+        let are_different = HashSet::<_>::from_iter(&firsts).len() == rows.len();
         let are_quoted = rows.iter().all(|row| row.quoted[0]);
         let do_count =
             rows.len() > 1 && firsts.iter().zip(1..).all(|(cell, n)| cell.parse() == Ok(n));
-        // Between commas, a further cell may be the decimals of a number.
-        let may_be_names = are_quoted
-            || (firsts.iter().all(is_name)
-                && rows.len() > 1
-                && (separator != Some(b',') || do_count));
-        let has_quoted_number = rows.iter().any(|row| !row.quoted[1] && is_number(&row.cells[0]));
-        Ok(match rows.iter().any(|row| width(&row.cells) > names.len()) {
-            true => Ok(may_be_names),
-            false if are_quoted && has_quoted_number => Ok(true),
-            false if (do_count || are_quoted) && separator == Some(b'\t') => {
-                Err(ErrorKind::RowNames)
-            }
-            false => Ok(false),
+        Ok(if !are_different || !rows.iter().all(|row| is_longer(row)) {
+            Some(false)
+        } else if rows.iter().any(|row| width(&row.cells) > names.len()) {
+            let is_name =
+                |cell: &&str| cell.bytes().all(|it| it.is_ascii_digit()) || !is_value(cell);
+            let are_names = rows.len() > 1 && firsts.iter().all(is_name);
+            // Between commas, a further cell may be the decimals of a number.
+            Some(are_quoted || do_count || (are_names && separator != Some(b',')))
+        } else if are_quoted && rows.iter().any(|row| !row.quoted[1] && is_number(&row.cells[0])) {
+            // R quotes a number only where it is a name.
+            Some(true)
+        } else {
+            (!(do_count || are_quoted) || separator != Some(b'\t')).then_some(false)
         })
     }
 
@@ -276,6 +258,11 @@ impl Search<'_> {
 }
 
 impl Cut {
+    fn text(&self) -> Excerpt {
+        let joint = self.separator.map_or(' ', char::from);
+        Excerpt::new(self.cells.join(&joint.to_string()).trim_matches(joint))
+    }
+
     /// Whether some cell is a number, a date or a time.
     fn has_values(&self) -> bool {
         self.cells.iter().any(|cell| is_value(cell))

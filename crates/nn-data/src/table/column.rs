@@ -9,9 +9,10 @@ use std::hint::select_unpredictable;
 use std::sync::OnceLock;
 
 use super::Cell;
-use super::spelling::{Spelling, Spellings, with};
+use super::spelling::{Spelling, SpellingSet, Spellings};
 use super::store::Store;
 use super::texts::{Absent, Dictionary, Texts};
+use crate::Unit;
 use crate::cell::digits::{BATCH, Batch, Span};
 use crate::cell::words;
 
@@ -84,12 +85,12 @@ impl Column {
             let bytes = &text.as_bytes()[cell.start as usize..cell.end as usize];
             matches!(bytes, [b'0'..=b'9'] | [b','..=b'9', .., b'0'..=b'9' | b'.'])
         };
-        // A bit for each cell that is left to be read as text, and for each spelling of the rest.
+        // A bit for each cell that is left to be read as text, and the spellings of the rest.
         let mut others = u64::MAX.unbounded_shr((BATCH - cells.len()) as u32);
-        let mut used = [0; 4];
+        let mut used = SpellingSet::NONE;
         if !self.is_verbatim && cells.iter().any(may_be_number) {
             batch.parse(text.as_bytes(), cells);
-            (others, used[0]) = batch.outcome(cells.len());
+            (others, used.0[0]) = batch.outcome(cells.len());
         }
         while others != 0 {
             let lane = others.trailing_zeros() as usize;
@@ -104,7 +105,7 @@ impl Column {
             (batch.values[lane], spelling) = self.store(&cell, onward);
             if let Some(spelling) = spelling {
                 batch.spellings[lane] = spelling.0.into();
-                used = with(used, spelling);
+                used = used.with(spelling);
             }
         }
         if let Some(each) = self.spellings.admit(self.cells.len(), used) {
@@ -146,7 +147,7 @@ impl Column {
     /// Adds finite numbers of one spelling.
     pub fn extend_numbers(&mut self, values: &[f64], spelling: Spelling) {
         let rows = self.cells.len();
-        if let Some(each) = self.spellings.admit(rows, with([0; 4], spelling)) {
+        if let Some(each) = self.spellings.admit(rows, SpellingSet::NONE.with(spelling)) {
             each.resize(rows + values.len(), spelling.0);
         }
         self.cells.extend_from_slice(values);
@@ -163,7 +164,11 @@ impl Column {
     /// What to store for a trimmed cell, with which `onward` starts.
     #[inline(always)]
     fn store(&mut self, cell: &str, onward: &[u8]) -> (f64, Option<Spelling>) {
-        match self.texts.get_or_insert_default().dictionary.find(cell, onward) {
+        let texts = match &mut self.texts {
+            Some(texts) => texts,
+            none => none.insert(Box::default()),
+        };
+        match texts.dictionary.find(cell, onward) {
             Ok(code) => (coded(code), None),
             Err(absent) => self.store_new(cell, absent),
         }
@@ -244,8 +249,13 @@ impl Column {
 
     /// The rows that have this spelling.
     pub fn rows_of(&self, spelling: Spelling) -> impl Iterator<Item = usize> {
-        let rows = if self.spellings.has(spelling) { self.cells.len() } else { 0 };
-        (0..rows).filter(move |&row| self.spelling(row) == Some(spelling))
+        self.spellings.rows_of(spelling, self.cells.len()).filter(|&row| !self.cells[row].is_nan())
+    }
+
+    /// Each spelling that some row has and that has a currency, with that.
+    pub fn currencies(&self) -> impl Iterator<Item = (Spelling, Unit)> {
+        let currency = |spelling| Some((spelling, self.spellings.notation(spelling)?.currency?));
+        self.spellings.used().filter_map(currency).filter(|it| self.rows_of(it.0).next().is_some())
     }
 
     /// The first row that holds the text of this code.

@@ -114,6 +114,7 @@ impl Table {
     pub(crate) fn reserve(&mut self, rows: usize, expected: usize) -> Result<()> {
         self.check_size(rows)?;
         let expected = expected.min(limits::CELLS / self.columns.len().max(1)).max(rows);
+        self.columns.iter_mut().for_each(|column| column.spellings.reserve(expected));
         match self.columns.iter_mut().all(|column| column.cells.reserve(rows, expected)) {
             true => Ok(()),
             false => Err(Error::new(self.header.file(), ErrorKind::Memory)),

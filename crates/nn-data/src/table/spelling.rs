@@ -2,8 +2,6 @@
 //!
 //! A value and its spelling give back the cell's text, so `250.00` and `0117` can still be labels.
 
-use std::fmt::Write;
-
 use arrayvec::ArrayString;
 
 use super::texts::Dictionary;
@@ -33,14 +31,27 @@ impl Spelling {
     }
 }
 
+/// A bit for each code.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct SpellingSet(pub [u64; 4]);
+
+impl SpellingSet {
+    pub const NONE: Self = Self([0; 4]);
+
+    #[inline(always)]
+    pub fn with(self, Spelling(code): Spelling) -> Self {
+        let bit = |word| u64::from(word == usize::from(code / 64)) << (code % 64);
+        Self(std::array::from_fn(|word| self.0[word] | bit(word)))
+    }
+}
+
 /// A number's text with a 1 for each significant digit, such as `$1,111.11` or `0.011e-07`.
 #[derive(Clone, Debug)]
 struct Mask {
     /// Of the mask itself, whose value has the sign of every number that it fits.
     notation: Notation,
-    /// The power of ten of the last significant digit, and that as text.
-    exponent: i32,
-    suffix: ArrayString<8>,
+    /// The power of ten of the last significant digit, such as `e-2`.
+    exponent: ArrayString<8>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -51,8 +62,8 @@ struct Masks {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Spellings {
-    /// A bit for each code that some row has had.
-    used: [u64; 4],
+    /// Those that some row has had.
+    used: SpellingSet,
     /// Each row's code, unless only one is used. A row of text has any.
     each: Vec<u8>,
     masks: Option<Box<Masks>>,
@@ -60,7 +71,7 @@ pub(crate) struct Spellings {
 
 impl Spellings {
     pub fn used(&self) -> impl Iterator<Item = Spelling> + use<> {
-        let (mut used, mut word) = (self.used, 0);
+        let (mut used, mut word) = (self.used.0, 0);
         std::iter::from_fn(move || {
             word = (word..4).find(|&word| used[word] != 0)?;
             let bit = used[word].trailing_zeros();
@@ -71,18 +82,34 @@ impl Spellings {
 
     #[inline]
     pub fn has(&self, Spelling(code): Spelling) -> bool {
-        self.used[usize::from(code / 64)] >> (code % 64) & 1 == 1
+        self.used.0[usize::from(code / 64)] >> (code % 64) & 1 == 1
     }
 
     /// Whether each number came as one, and none as text, a date or a time.
     #[inline]
     pub fn are_stored(&self) -> bool {
-        matches!(self.used, [0, 0..=3, 0, 0])
+        matches!(self.used.0, [0, 0..=3, 0, 0])
     }
 
     #[inline]
     pub fn get(&self, row: usize) -> Spelling {
         self.each.get(row).map_or_else(|| self.first(), |&code| Spelling(code))
+    }
+
+    /// Those of so many `rows` that have this spelling, and any rows of text.
+    pub fn rows_of(&self, spelling: Spelling, rows: usize) -> impl Iterator<Item = usize> {
+        let all = if self.each.is_empty() && self.has(spelling) { 0..rows } else { 0..0 };
+        all.chain(memchr::memchr_iter(
+            spelling.0,
+            if self.has(spelling) { &self.each } else { &[] },
+        ))
+    }
+
+    /// Makes room, if it can, for as many rows as are `expected`.
+    pub fn reserve(&mut self, expected: usize) {
+        if !self.each.is_empty() && self.each.capacity() < expected {
+            self.each.try_reserve_exact(expected + expected / 2 - self.each.len()).ok();
+        }
     }
 
     fn first(&self) -> Spelling {
@@ -92,20 +119,20 @@ impl Spellings {
     /// Notes that the codes in `more` occur after this many `rows`. If the column has several by
     /// now, this gives the list to which the caller must add those of the new rows.
     #[inline(always)]
-    pub fn admit(&mut self, rows: usize, more: [u64; 4]) -> Option<&mut Vec<u8>> {
-        let used = std::array::from_fn(|word| self.used[word] | more[word]);
+    pub fn admit(&mut self, rows: usize, more: SpellingSet) -> Option<&mut Vec<u8>> {
+        let used = std::array::from_fn(|word| self.used.0[word] | more.0[word]);
         let is_mixed = used.iter().map(|bits| bits.count_ones()).sum::<u32>() > 1;
         if is_mixed && self.each.len() < rows {
             let filler = self.first().0;
             self.each.resize(rows, filler);
         }
-        self.used = used;
+        self.used = SpellingSet(used);
         is_mixed.then_some(&mut self.each)
     }
 
     #[inline]
     pub fn push(&mut self, row: usize, spelling: Spelling) {
-        if let Some(each) = self.admit(row, with([0; 4], spelling)) {
+        if let Some(each) = self.admit(row, SpellingSet::NONE.with(spelling)) {
             each.push(spelling.0);
         }
     }
@@ -113,7 +140,8 @@ impl Spellings {
     /// Adds the `count` rows of `below` after this many `rows`. Returns the spellings for which
     /// there is no code left.
     pub fn append(&mut self, rows: usize, below: &Self, count: usize) -> Vec<Spelling> {
-        let (mut moved, mut more, mut refused) = ([0; 256], [0; 4], Vec::new());
+        let (mut moved, mut more) = ([0; 256], SpellingSet::NONE);
+        let mut refused = Vec::new();
         for old in below.used() {
             let new = below.mask(old).map_or(Some(old), |(text, _)| self.find_mask(text));
             let Some(new) = new else {
@@ -121,7 +149,7 @@ impl Spellings {
                 continue;
             };
             moved[usize::from(old.0)] = new.0;
-            more = with(more, new);
+            more = more.with(new);
         }
         if let Some(each) = self.admit(rows, more) {
             match below.used().all(|Spelling(code)| moved[usize::from(code)] == code) {
@@ -137,7 +165,7 @@ impl Spellings {
     pub fn truncate(&mut self, rows: usize) {
         self.each.truncate(rows);
         if rows == 0 {
-            self.used = [0; 4];
+            self.used = SpellingSet::NONE;
         }
     }
 
@@ -159,25 +187,18 @@ impl Spellings {
         if !number::may_be_number(cell) {
             return None;
         }
-        let (mut text, mut digits) = ([0; number::LONGEST], [0; number::LONGEST + 8]);
+        let (mut text, mut digits) = ([0; number::LONGEST], [b'0'; number::LONGEST + 9]);
         let text = text.get_mut(..cell.len())?;
         text.copy_from_slice(cell.as_bytes());
-        let (mut count, mut whole) = (0, 0_u64);
+        let mut count = 1;
         for byte in significant(text) {
-            (digits[count], count) = (*byte, count + 1);
-            whole = whole.wrapping_mul(10).wrapping_add(u64::from(*byte - b'0'));
-            *byte = b'1';
+            digits[count] = std::mem::replace(byte, b'1');
+            count += 1;
         }
         let spelling = self.find_mask(str::from_utf8(text).ok()?)?;
-        let Mask { notation, exponent, suffix } = self.mask(spelling)?.1;
-        let size = match (count, exponent) {
-            // Both operands are exact, so the result is correctly rounded.
-            (..=15, -22..=0) => whole as f64 / POWERS_OF_TEN[exponent.unsigned_abs() as usize],
-            _ => {
-                digits[count..][..suffix.len()].copy_from_slice(suffix.as_bytes());
-                fast_float2::parse(&digits[..count + suffix.len()]).ok()?
-            }
-        };
+        let Mask { notation, exponent } = self.mask(spelling)?.1;
+        digits[count..][..exponent.len()].copy_from_slice(exponent.as_bytes());
+        let size: f64 = fast_float2::parse(&digits[..count + exponent.len()]).ok()?;
         Some((size.copysign(notation.value), spelling))
     }
 
@@ -219,27 +240,19 @@ impl Spellings {
 impl Mask {
     /// `None` unless `text` is a number whose whole digits an `f64` keeps apart.
     fn new(text: &str) -> Option<Self> {
-        let (notation, digits) = (number::parse(text)?, significant(&mut Vec::from(text)).count());
-        let size = notation.value.abs();
-        let whole_part =
-            text.split(['.', ',']).next().filter(|_| !notation.grouped).unwrap_or(text);
-        let whole_digits = significant(&mut Vec::from(whole_part)).count();
-        let exponent = match digits {
-            0 => 0,
-            _ if whole_digits > 15 => return None,
-            _ if (1e-300..1e300).contains(&size) => (size * 1.01).log10().floor() as i32 + 1,
+        let notation = number::parse(text)?;
+        let count = |part: &str| significant(&mut Vec::from(part)).count() as i32;
+        let whole_part = text.split(['.', ',']).next().filter(|_| !notation.grouped);
+        let power = match (count(text), notation.value.abs()) {
+            (0, _) => 0,
+            _ if count(whole_part.unwrap_or(text)) > 15 => return None,
+            (digits, size @ 1e-300..1e300) => size.log10().round() as i32 + 1 - digits,
             _ => return None,
-        } - digits as i32;
-        let mut suffix = ArrayString::new();
-        write!(suffix, "e{exponent}").ok()?;
-        Some(Self { notation, exponent, suffix })
+        };
+        let exponent = ArrayString::from(&format!("e{power}")).ok()?;
+        Some(Self { notation, exponent })
     }
 }
-
-const POWERS_OF_TEN: [f64; 23] = [
-    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
-    1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
-];
 
 /// The digits of a number from the first that is not 0, up to any exponent.
 #[inline]
@@ -247,12 +260,4 @@ fn significant(text: &mut [u8]) -> impl Iterator<Item = &mut u8> {
     let from_digit = text.iter_mut().skip_while(|byte| !byte.is_ascii_digit());
     let mantissa = from_digit.take_while(|byte| !byte.is_ascii_alphabetic());
     mantissa.filter(|byte| byte.is_ascii_digit()).skip_while(|byte| **byte == b'0')
-}
-
-/// A set of codes, a bit for each, with one more.
-#[inline(always)]
-pub(super) fn with(codes: [u64; 4], Spelling(code): Spelling) -> [u64; 4] {
-    std::array::from_fn(|word| {
-        codes[word] | u64::from(word == usize::from(code / 64)) << (code % 64)
-    })
 }

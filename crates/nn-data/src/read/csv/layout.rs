@@ -2,6 +2,8 @@
 
 use super::lines::{Boundary, Lines, Place};
 use super::record::{self, SEPARATORS};
+use crate::ErrorKind::{Encoding, LoneQuotes};
+use crate::cell::digits::Span;
 use crate::read::top::{self, Cut, Line, Preview};
 use crate::{ErrorKind, Finding, Header, Options, Result};
 
@@ -80,16 +82,9 @@ impl Preview for TextPreview<'_, '_> {
         {
             // A fault below the first line is left for the reading proper to report in its turn.
             let (mut after, is_first) = (self.place, fetched.is_empty());
+            let is_local = |kind: &ErrorKind| matches!(kind, Encoding | LoneQuotes { .. });
             let text = match self.lines.peek(&mut after, &boundary) {
-                Err(error)
-                    if !is_first
-                        && matches!(
-                            error.kind(),
-                            ErrorKind::Encoding | ErrorKind::LoneQuotes { .. }
-                        ) =>
-                {
-                    None
-                }
+                Err(error) if !is_first && is_local(error.kind()) => break,
                 text => text?,
             };
             let Some(text) = text else { break };
@@ -121,9 +116,8 @@ impl Preview for TextPreview<'_, '_> {
 
 fn cut(text: &str, separator: Option<u8>) -> Result<Cut, ErrorKind> {
     let spans = record::spans(text, separator)?;
-    let is_quoted = |span: &crate::cell::digits::Span| {
-        span.of(text).starts_with('"') || text[..span.start as usize].ends_with('"')
-    };
+    let is_quoted =
+        |span: &Span| span.of(text).starts_with('"') || text[..span.start as usize].ends_with('"');
     let mut filled = spans.iter().filter(|span| !span.of(text).trim().is_empty());
     let quoted = [spans.first().is_some_and(is_quoted), filled.all(is_quoted)];
     let cells = spans.iter().map(|span| record::text(span.of(text)).into()).collect();
