@@ -170,7 +170,8 @@ impl MarkEvidence {
             (_, Some(b';')) => false,
             (Mark::Comma, _) => self.column.has_currency,
             (Mark::Point, Some(b',')) => true,
-            (Mark::Point, _) => !has_commas && !(separator.is_some() && has_small_whole()),
+            (Mark::Point, None) => !has_commas,
+            (Mark::Point, Some(_)) => !has_commas && !has_small_whole(),
         };
         is_point.then_some(Mark::Point)
     }

@@ -14,6 +14,8 @@ use crate::{Kind, Unit};
 
 /// With more different values than this, numbers or dates are not a list of choices.
 const MOST_CHOICES: usize = 20;
+/// More different words than this beside numbers make free text, and are not worth listing.
+const MOST_WORDS: usize = 10_000;
 /// Fewer cells than this may be slips of the hand.
 const FEWEST_MEANT: usize = 3;
 
@@ -158,7 +160,7 @@ impl Census {
     fn add_amount(&mut self, amount: &Amount, count: usize) {
         let word = amount.word();
         if amount.is_number() { &mut self.numbers } else { &mut self.amounts }.add(count);
-        if word.is_empty() {
+        if word.is_empty() || self.words.len() > MOST_WORDS {
             return;
         }
         let word = self.word(&word, || match amount {
@@ -215,7 +217,8 @@ impl Census {
         // A word that every cell has and that is no unit makes them codes, as in `1042.jpg`.
         let kinds_of_word = self.words.len() + usize::from(self.stored + self.numbers.cells > 0);
         let do_words_differ = kinds_of_word > 1 || unit.is_some();
-        let do_words_repeat = self.words.len() <= MOST_CHOICES.max(self.amounts.distinct / 2);
+        let do_words_repeat =
+            self.words.len() <= (self.amounts.distinct / 2).clamp(MOST_CHOICES, MOST_WORDS);
         match loses_words {
             false if are_bare || role >= Role::Unit || (role == Role::Phrase && is_varied) => {
                 Kind::Number

@@ -43,7 +43,8 @@ macro_rules! cells_from {
 
 cells_from! {
     f32 => |value| Self::Single(value);
-    f64, i8, i16, i32, u8, u16, u32 => |value| Self::Number(f64::from(value));
+    f64 => |value| Self::Number(value);
+    i8, i16, i32, u8, u16, u32 => |value| Self::Number(f64::from(value));
     // From 2^53 on, only its digits tell a whole number from its neighbours.
     i64, u64, isize, usize, i128 => |value| match value as f64 {
         number if number.abs() < crate::cell::number::HUGE => Self::Number(number),

@@ -257,7 +257,9 @@ impl Mask {
 /// The digits of a number from the first that is not 0, up to any exponent.
 #[inline]
 fn significant(text: &mut [u8]) -> impl Iterator<Item = &mut u8> {
-    let from_digit = text.iter_mut().skip_while(|byte| !byte.is_ascii_digit());
-    let mantissa = from_digit.take_while(|byte| !byte.is_ascii_alphabetic());
-    mantissa.filter(|byte| byte.is_ascii_digit()).skip_while(|byte| **byte == b'0')
+    let first = text.iter().position(u8::is_ascii_digit).unwrap_or_default();
+    let length = text[first..].iter().position(u8::is_ascii_alphabetic);
+    let end = length.map_or(text.len(), |length| first + length);
+    let start = text[..end].iter().position(|byte| matches!(byte, b'1'..=b'9')).unwrap_or(end);
+    text[start..end].iter_mut().filter(|byte| byte.is_ascii_digit())
 }

@@ -100,6 +100,7 @@ impl Parsed {
             for (column, &index) in self.columns.iter_mut().zip(chosen) {
                 cells.clear();
                 cells.extend(rows.clone().map(|row| row[index]));
+                #[expect(clippy::redundant_closure, reason = "the function would not be inlined")]
                 column.extend(
                     text,
                     &cells,
