@@ -73,6 +73,8 @@ pub(crate) fn is_number(cell: &str) -> bool {
 pub(crate) fn may_be_number(cell: &str) -> bool {
     match cell.as_bytes() {
         [b'A'..=b'z', b'a'..=b'z', b'a'..=b'z', ..] => false,
+        // Of all notations, only `kr` and `Rs` end in a small letter.
+        [.., b'a'..=b'q' | b't'..=b'z'] => false,
         [_, _, b':' | b'/', ..] | [_, _, _, _, b'-', _, _, b'-', ..] => false,
         bytes => bytes.iter().take(12).any(u8::is_ascii_digit),
     }
@@ -128,7 +130,8 @@ fn parse_dressed(cell: &str) -> Option<Notation> {
     if cell.len() > LONGEST {
         return None;
     }
-    let (mut rest, mut negative, mut percent, mut currency) = (cell, None, false, None);
+    let (mut rest, mut negative) = (cell, None);
+    let (mut percent, mut currency) = (false, None);
     // Signs come in any order, each once.
     while !matches!(rest.as_bytes(), [b'0'..=b'9', .., b'0'..=b'9']) {
         let bracketed = || rest.strip_prefix('(')?.strip_suffix(')');
@@ -182,13 +185,8 @@ fn parse_dressed(cell: &str) -> Option<Notation> {
     let value = if negative == Some(true) { -number.value } else { number.value };
     let is_digit = |c: char| c.is_ascii_digit();
     let currency_leads = currency.is_some_and(|sign| cell.find(sign) < cell.find(is_digit));
-    Some(Notation {
-        value,
-        percent,
-        currency: currency.and_then(Unit::new),
-        currency_leads,
-        ..number
-    })
+    let currency = currency.and_then(Unit::new);
+    Some(Notation { value, percent, currency, currency_leads, ..number })
 }
 
 /// The currency at either end of `text`, and the rest.
