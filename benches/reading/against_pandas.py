@@ -3,7 +3,7 @@
     python benches/reading/against_pandas.py FOLDER
 
 The files, 3 GB in all, are written to FOLDER once. Each time is the best of --repeats runs.
-Workbooks need openpyxl and python-calamine.
+Workbooks need openpyxl and python-calamine, and Parquet needs pyarrow.
 """
 
 import argparse

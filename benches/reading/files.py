@@ -101,6 +101,21 @@ class Workbook:
         return engines if mode == "whole" else {}
 
 
+@dataclass
+class Parquet:
+    """The rows of `frame`, as pandas writes them."""
+
+    frame: Callable[[], pd.DataFrame]
+    rows: int = ROWS
+
+    def write(self, path: Path) -> None:
+        frame = self.frame()
+        pd.concat([frame] * (self.rows // len(frame)), ignore_index=True).to_parquet(path)
+
+    def peers(self, path: Path, mode: str) -> dict[str, Callable[[], int]]:
+        return {"pandas": lambda: len(pd.read_parquet(path))} if mode == "whole" else {}
+
+
 class Images:
     """An IDX file of the size of MNIST, read as f32."""
 
@@ -122,7 +137,7 @@ COMMAS = {"sep": ";", "decimal": ","}
 QUOTED = {"quoting": csv.QUOTE_ALL}
 SPACED = {"sep": " ", "header": None}
 ISO = "%Y-%m-%d %H:%M:%S"
-FILES: dict[str, Text | Workbook | Images] = {
+FILES: dict[str, Text | Workbook | Parquet | Images] = {
     "6-decimals.csv": Text(friedman, SIX),
     "10-digits.csv": Text(friedman, {"float_format": "%.10g"}),
     "17-digits.csv": Text(friedman),
@@ -161,6 +176,8 @@ FILES: dict[str, Text | Workbook | Images] = {
     "fann.data": Text(
         friedman, SIX | {"sep": " "}, SPACED | {"skiprows": 1}, first_line=f"{ROWS} 20 1\n"
     ),
+    "numbers.parquet": Parquet(lambda: friedman(ROWS)),
+    "words.parquet": Parquet(words),
     "images.idx": Images(),
     "small.xlsx": Workbook(200),
     "large.xlsx": Workbook(200_000),
