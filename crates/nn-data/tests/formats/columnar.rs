@@ -66,10 +66,10 @@ fn every_type() -> (RecordBatch, Table) {
     let typed = csv(
         "small,id,double,single,amount,open,name,large,view,bytes,kind,day,moment,time,lasted,nothing\n\
          -5,18446744073709551615,0.1,0.5,19.99,true,NA,2 kg,a text of over twelve bytes,a,cat,\
-         2024-04-03,2024-04-03T18:20:05.123Z,8:20:00.1,-1:30,\n\
-         ,18446744073709551614,,-2.25,,,,3 kg,b,\u{fffd},,1969-12-31,,0:00,30:00,\n\
+         2024-04-03,2024-04-03T18:20:05.123Z,08:20:00.1,-01:30:00,\n\
+         ,18446744073709551614,,-2.25,,,,3 kg,b,\u{fffd},,1969-12-31,,00:00:00,30:00:00,\n\
          7,3,inf,,1.23456789012345678901234567e24,false,007,,b,a,dog,,1969-12-31 23:59:58.5,\
-         0:01:01,0:00:01,\n",
+         00:01:01,00:00:01,\n",
     );
     (batch, typed)
 }
