@@ -14,20 +14,26 @@ use rand::prelude::*;
 fn main() -> Result<()> {
     println!("| Model | Inputs | Networks | A row, us | Its networks, us | The rest, us |");
     println!("|---|---|---|---|---|---|");
-    for (name, recipe, noise) in [("plain", Recipe::Plain, 0.3), ("smooth", Recipe::Auto, 0.0), ("blend", Recipe::Auto, 0.3)] {
+    for (name, recipe, noise) in
+        [("plain", Recipe::Plain, 0.3), ("smooth", Recipe::Auto, 0.0), ("blend", Recipe::Auto, 0.3)]
+    {
         for inputs in [3, 8, 20] {
             let names = Vec::from_iter((1..=inputs).map(|column| format!("x{column}")));
             let model = train(&names, recipe, noise)?;
             let row = vec![0.25; inputs];
             let whole = || {
-                let table = Table::from_rows("row", &names, [black_box(&row)]).expect("it is a row");
+                let table =
+                    Table::from_rows("row", &names, [black_box(&row)]).expect("it is a row");
                 black_box(model.predict(&table).expect("it fits the model"));
             };
             let (count, [all, networks]) = match model.members() {
                 Members::F32(members) => (members.len(), race(whole, bare(members))),
                 Members::F64(members) => (members.len(), race(whole, bare(members))),
             };
-            println!("| {name} | {inputs} | {count} | {all:.2} | {networks:.2} | {:.2} |", all - networks);
+            println!(
+                "| {name} | {inputs} | {count} | {all:.2} | {networks:.2} | {:.2} |",
+                all - networks
+            );
         }
     }
     Ok(())
@@ -36,7 +42,8 @@ fn main() -> Result<()> {
 /// A model of a smooth function, with a step and this much `noise` unless that is 0.
 fn train(inputs: &[String], recipe: Recipe, noise: f64) -> Result<Model> {
     let mut rng = StdRng::seed_from_u64(0);
-    let mut rows = Array2::from_shape_simple_fn((2000, inputs.len() + 1), || rng.random_range(-1.0..1.0_f64));
+    let mut rows =
+        Array2::from_shape_simple_fn((2000, inputs.len() + 1), || rng.random_range(-1.0..1.0_f64));
     for mut row in rows.rows_mut() {
         let rough = noise * (row[inputs.len()] + 3.0 * f64::from(row[2] > 0.2));
         row[inputs.len()] = (2.0 * row[0]).sin() + row[1] * row[2] + rough;

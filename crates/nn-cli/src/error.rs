@@ -53,7 +53,9 @@ impl fmt::Display for Error {
                 "{file}: the header is missing; this model finds its inputs by name, so start with \
                  a line of column names (`nn inspect` lists them)"
             ),
-            Self::NoTarget(error) => write!(f, "{}; for a file without a header, give --inputs", error.message(flag)),
+            Self::NoTarget(error) => {
+                write!(f, "{}; for a file without a header, give --inputs", error.message(flag))
+            }
             Self::Model(error @ nn_model::Error::Usage(Misuse::NoGpuSupport)) => write!(
                 f,
                 "{} with `cargo install --locked --path crates/nn-cli --features gpu`",

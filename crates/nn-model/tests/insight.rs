@@ -24,6 +24,7 @@ fn linear(table: &Table, targets: &[&str]) -> Model {
         recipe: Recipe::Plain,
         hidden: Some(Vec::new()),
         optimizer: Some(Method::Lbfgs),
+        task: Some(nn_model::Task::Regression),
         ..Settings::new(targets.iter().copied())
     };
     Model::train(table, &settings).unwrap()

@@ -15,7 +15,7 @@ pub fn run(arguments: &Evaluate) -> Result<()> {
     let model = load(&arguments.model, &arguments.classes, &arguments.hardware)?;
     let options = arguments.reading.options(model.training_options(), arguments.hardware.threads);
     let table = progress::table(data, &options).map_err(needs_header)?;
-    table.findings().iter().for_each(|finding| show::note(&finding.into()));
+    table.findings().iter().for_each(show::note);
     let insight = progress::during("scoring", || model.insight(&table))?;
     let evaluation = insight.evaluation();
     evaluation.notes.iter().for_each(show::note);

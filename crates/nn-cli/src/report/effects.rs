@@ -6,9 +6,9 @@ use nn_model::insight::{Effect, Grid, Insight};
 
 use super::axis::{Axis, extent};
 use super::classes::{MOST_LINES, pens};
+use super::field;
 use super::page::{Body, Figure, Section, Strip, Strips};
 use super::plot::{Pen, plot};
-use super::field;
 use super::words::{self, count, name, percent, place_of, to_place};
 use crate::error::Result;
 

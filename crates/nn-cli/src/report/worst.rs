@@ -4,8 +4,8 @@ use nn_data::Kind;
 use nn_model::Score;
 use nn_model::insight::{Case, Insight, Outcome, Value};
 
-use super::page::{Column, Section, Table};
 use super::field;
+use super::page::{Column, Section, Table};
 use super::words::{self, name, number, percent, place_of, signed, to_place};
 use crate::error::Result;
 

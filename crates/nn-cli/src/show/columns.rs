@@ -60,7 +60,10 @@ fn numbers(number: &Number, name: fn(&str) -> String) -> (&'static str, String) 
     facts.extend(number.reading.unit.map(|unit| format!("in {}", name(unit.as_str()))));
     facts.extend(missing(&number.reading.missing, name));
     facts.extend(number.marks.iter().map(|&mark| format!("{} marked", marked(mark, kind))));
-    facts.extend((!number.levels.is_empty()).then(|| format!("also {}", counted(number.levels.len(), "level"))));
+    facts.extend(
+        (!number.levels.is_empty())
+            .then(|| format!("also {}", counted(number.levels.len(), "level"))),
+    );
     facts.extend(number.cycles.iter().map(|cycle| match cycle {
         Cycle::Day => "hour".into(),
         Cycle::Week => "weekday".into(),

@@ -89,18 +89,24 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
     /// As [`Self::predict_row`], but with the very bits that [`Self::predict`] gives the row in a
     /// column-major array of any multiple of 16 rows. Single rows otherwise add their terms in another
     /// order, which is a little faster.
-    pub fn predict_row_as_in_bulk<'s>(&self, inputs: &[F], scratch: &'s mut Scratch<F>) -> Result<ArrayView1<'s, F>> {
+    pub fn predict_row_as_in_bulk<'s>(
+        &self,
+        inputs: &[F],
+        scratch: &'s mut Scratch<F>,
+    ) -> Result<ArrayView1<'s, F>> {
         Error::require_count("inputs", self.inputs(), inputs.len())?;
         let (bulk, _) = tiling::for_prediction::<F>(self.widths(), 16);
         let Scratch { input, sums, output, copies } = scratch;
         let (mut input, mut output) = (input, output);
         for index in 0..self.depth() {
             mem::swap(&mut input, &mut output);
-            let (layer, row) = (self.layer(index), if index == 0 { aview1(inputs) } else { input.row(0) });
+            let (layer, row) =
+                (self.layer(index), if index == 0 { aview1(inputs) } else { input.row(0) });
             let (terms, units) = layer.weights.dim();
             // From two rows, a unit's terms are added one after another, whatever the layout. Only a
             // lone unit's sum and softmax's depend on that, and a short sum also on the number of rows.
-            if units > 1 && layer.activation.built_in().is_some_and(|it| it != Activation::Softmax) {
+            if units > 1 && layer.activation.built_in().is_some_and(|it| it != Activation::Softmax)
+            {
                 let (x, order) = (row.broadcast((2, terms)).expect("it is a row"), Order::RowMajor);
                 layer.forward(&x, sums.reshape(2, units, order), output.reshape(2, units, order));
             } else {
@@ -108,7 +114,11 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
                 let rows = if order.is_row_major() && terms < 32 { 16 } else { 2 };
                 let x = copies.reshape(rows, terms, order);
                 x.rows_mut().into_iter().for_each(|mut copy| copy.assign(&row));
-                layer.forward(x, sums.reshape(rows, units, bulk), output.reshape(rows, units, bulk));
+                layer.forward(
+                    x,
+                    sums.reshape(rows, units, bulk),
+                    output.reshape(rows, units, bulk),
+                );
             }
         }
         Ok(output.row(0))

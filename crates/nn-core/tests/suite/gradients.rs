@@ -111,7 +111,9 @@ fn a_row_alone_can_have_the_bits_that_it_has_in_bulk() {
         let (network, scratch) = (choose_parts::<F>(widths, rng).0, &mut Scratch::new());
         let x = rows::<F>(widths, 16 * rng.random_range(1..9)).0;
         let by_columns = x.t().as_standard_layout().into_owned().reversed_axes();
-        for (row, bulk) in x.outer_iter().zip(network.predict(&by_columns).unwrap().outer_iter()).step_by(7) {
+        for (row, bulk) in
+            x.outer_iter().zip(network.predict(&by_columns).unwrap().outer_iter()).step_by(7)
+        {
             let alone = network.predict_row_as_in_bulk(&row.to_vec(), scratch).unwrap();
             assert!(alone == bulk, "{widths:?}, {:?}", network.activations());
         }
@@ -119,7 +121,8 @@ fn a_row_alone_can_have_the_bits_that_it_has_in_bulk() {
     let mut rng = StdRng::seed_from_u64(0);
     for _ in 0..400 {
         let sizes = [1, 1, 2, 3, 8, 12, 16, 20, 32, 64, 130];
-        let widths = Vec::from_iter((0..rng.random_range(2..6)).map(|_| *sizes.choose(&mut rng).unwrap()));
+        let widths =
+            Vec::from_iter((0..rng.random_range(2..6)).map(|_| *sizes.choose(&mut rng).unwrap()));
         check::<f32>(&widths, &mut rng);
         check::<f64>(&widths, &mut rng);
     }

@@ -114,4 +114,3 @@ fn rows_above(block: &Table, error: &Error) -> Option<usize> {
     let line = error.line()?;
     (0..block.rows()).find(|&row| block.line(row) >= line)
 }
-

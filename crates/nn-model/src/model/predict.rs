@@ -79,17 +79,24 @@ impl Model {
         let features = &schema.features().all;
         let mut sums = Array2::from_shape_fn((rows.len(), bias.len()), |(_, output)| bias[output]);
         if rows.len() <= FEW_ROWS && on_gpu.is_none() {
-            let (mut compact, scratch) = (Vec::<F>::with_capacity(signals.len()), &mut Scratch::new());
+            let (mut compact, scratch) =
+                (Vec::<F>::with_capacity(signals.len()), &mut Scratch::new());
             for (place, mut sums) in sums.outer_iter_mut().enumerate() {
                 compact.clear();
-                signals.iter().for_each(|signal| signal.extend(&mut compact, rows, place..place + 1));
+                signals
+                    .iter()
+                    .for_each(|signal| signal.extend(&mut compact, rows, place..place + 1));
                 if first_non_finite(&compact).is_some() {
                     sums[0] = f64::NAN;
                 }
-                let inputs = Vec::from_iter(features.iter().map(|it| it.formula.of(compact[it.signal])));
+                let inputs =
+                    Vec::from_iter(features.iter().map(|it| it.formula.of(compact[it.signal])));
                 for (network, weight) in networks.iter().zip(weights) {
-                    let outputs = network.predict_row_as_in_bulk(&inputs[..network.inputs()], scratch)?;
-                    sums.iter_mut().zip(outputs).for_each(|(sum, output)| *sum += weight * output.as_f64());
+                    let outputs =
+                        network.predict_row_as_in_bulk(&inputs[..network.inputs()], scratch)?;
+                    sums.iter_mut()
+                        .zip(outputs)
+                        .for_each(|(sum, output)| *sum += weight * output.as_f64());
                 }
             }
             return Ok(sums);

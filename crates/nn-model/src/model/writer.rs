@@ -8,7 +8,9 @@ use nn_data::{Answers, Exact, Labels, ParquetWriter, Table};
 
 use crate::target::decision::decide;
 use crate::text::{cell, kept_cell};
-use crate::{AnswerOptions, Decoding, Interval, Layout, Misuse, Model, Precision, Result, Scale, Setting};
+use crate::{
+    AnswerOptions, Decoding, Interval, Layout, Misuse, Model, Precision, Result, Scale, Setting,
+};
 
 /// Writes the kept cells of each row, its label if it has one, and its numbers.
 pub(super) struct AnswerWriter<W: Write> {
@@ -25,7 +27,11 @@ pub(super) struct AnswerWriter<W: Write> {
 
 enum Output<W: Write> {
     /// `text` is not yet written: at first, it is the header.
-    Text { output: W, text: String, separator: char },
+    Text {
+        output: W,
+        text: String,
+        separator: char,
+    },
     Parquet(Box<ParquetWriter<W>>),
 }
 
@@ -72,7 +78,8 @@ impl<W: Write> AnswerWriter<W> {
         } else {
             let separator = if schema.layout == Layout::Csv { ',' } else { ' ' };
             let cells = |texts: &[String]| Vec::from_iter(texts.iter().map(|t| cell(t, separator)));
-            let text = if separator == ',' { cells(&names).join(",") + "\n" } else { String::new() };
+            let text =
+                if separator == ',' { cells(&names).join(",") + "\n" } else { String::new() };
             (Output::Text { output, text, separator }, cells(labels))
         };
         Ok(Self { output, kept, labels, preferences: description.preferences(), digits, interval })
@@ -82,7 +89,8 @@ impl<W: Write> AnswerWriter<W> {
         let rows = || predictions.rows().into_iter();
         let class = |row| (!self.labels.is_empty()).then(|| decide(row, &self.preferences));
         let with_ends = |target, value| {
-            let ends = self.interval.iter().flat_map(move |interval| interval.around(target, value));
+            let ends =
+                self.interval.iter().flat_map(move |interval| interval.around(target, value));
             [value].into_iter().chain(ends)
         };
         match &mut self.output {
@@ -115,10 +123,12 @@ impl<W: Write> AnswerWriter<W> {
                 let each = if self.interval.is_some() { 3 } else { 1 };
                 let mut numbers = vec![Vec::new(); each * self.digits.len()];
                 for row in rows() {
-                    let values = row.iter().enumerate().flat_map(|(target, &it)| with_ends(target, it));
+                    let values =
+                        row.iter().enumerate().flat_map(|(target, &it)| with_ends(target, it));
                     numbers.iter_mut().zip(values).for_each(|(column, value)| column.push(value));
                 }
-                let mut columns = Vec::from_iter(self.kept.iter().map(|&it| Answers::Kept(block, it)));
+                let mut columns =
+                    Vec::from_iter(self.kept.iter().map(|&it| Answers::Kept(block, it)));
                 columns.extend((!self.labels.is_empty()).then_some(Answers::Labels(&labels)));
                 columns.extend(numbers.iter().map(|column| Answers::Numbers(column)));
                 writer.write(&columns)
@@ -128,7 +138,9 @@ impl<W: Write> AnswerWriter<W> {
 
     pub fn finish(self) -> io::Result<()> {
         match self.output {
-            Output::Text { mut output, text, .. } => output.write_all(text.as_bytes()).and(output.flush()),
+            Output::Text { mut output, text, .. } => {
+                output.write_all(text.as_bytes()).and(output.flush())
+            }
             Output::Parquet(writer) => writer.finish(),
         }
     }

@@ -10,7 +10,12 @@ use crate::*;
 fn by_spelling(spellings: &[&str]) -> Table {
     table("c,x,y", 40 * spellings.len(), 0, |i, dice| {
         let place = i % spellings.len();
-        format!("{},{},{}", spellings[place], dice.normal(), 10.0 * place as f64 + 0.1 * dice.normal())
+        format!(
+            "{},{},{}",
+            spellings[place],
+            dice.normal(),
+            10.0 * place as f64 + 0.1 * dice.normal()
+        )
     })
 }
 
@@ -65,13 +70,22 @@ fn a_level_is_matched_exactly_and_else_if_just_one_is_like_it() {
 
 #[test]
 fn classes_keep_their_spelling() {
-    for classes in [["0310", "310", "31.0"], ["(2)", "-2", "2"], ["None", "Mild", "NA"], ["Tt", "TT", "tt"]] {
-        let rows = table("x,y", 90, 0, |i, dice| format!("{},{}", (i % 3) as f64 + 0.1 * dice.uniform(), classes[i % 3]));
+    for classes in
+        [["0310", "310", "31.0"], ["(2)", "-2", "2"], ["None", "Mild", "NA"], ["Tt", "TT", "tt"]]
+    {
+        let rows = table("x,y", 90, 0, |i, dice| {
+            format!("{},{}", (i % 3) as f64 + 0.1 * dice.uniform(), classes[i % 3])
+        });
         let model = train(&rows, &Settings { task: Some(Task::Classification), ..plain() });
         assert_eq!(model.classify(&read("x\n0\n1\n2\n")).unwrap(), classes);
     }
-    let pain = table("x,y", 90, 0, |i, dice| format!("{},{}", dice.normal(), ["None", "Mild", "Severe"][i % 3]));
-    assert_eq!(train(&pain, &brief(plain())).description().schema.labels().unwrap(), ["Mild", "None", "Severe"]);
+    let pain = table("x,y", 90, 0, |i, dice| {
+        format!("{},{}", dice.normal(), ["None", "Mild", "Severe"][i % 3])
+    });
+    assert_eq!(
+        train(&pain, &brief(plain())).description().schema.labels().unwrap(),
+        ["Mild", "None", "Severe"]
+    );
     assert_has(&notes(&pain, &auto()), "taken as a class: `None`");
     let cased = table("x,y", 90, 0, |i, _| format!("{},{}", i % 7, ["Tt", "TT", "tt"][i % 3]));
     assert_has(&refusal(&cased, &auto()), "may be one class");
@@ -79,7 +93,9 @@ fn classes_keep_their_spelling() {
 
 #[test]
 fn labels_of_which_none_is_a_class_are_refused_with_both_lists() {
-    let rows = |labels: [&'static str; 2]| table("x,y", 40, 0, move |i, _| format!("{},{}", i % 2, labels[i % 2]));
+    let rows = |labels: [&'static str; 2]| {
+        table("x,y", 40, 0, move |i, _| format!("{},{}", i % 2, labels[i % 2]))
+    };
     let model = train(&rows(["spam", "ham"]), &brief(plain()));
     let message = model.evaluate(&rows(["0", "1"])).unwrap_err().to_string();
     assert_has(&message, "labels, `0`, `1`, is one of the model's classes, `ham`, `spam`");
@@ -91,7 +107,8 @@ fn wild_cells_do_not_spoil_their_column() {
         table("a,b,y", 400, seed, move |i, dice| {
             let (a, b) = (5.0 + dice.normal(), dice.normal());
             let y = 3.0 * a + b + 0.3 * dice.normal();
-            let cell = wild.get(i / 50).filter(|_| i % 50 == 7).map_or(a.to_string(), |it| it.to_string());
+            let cell =
+                wild.get(i / 50).filter(|_| i % 50 == 7).map_or(a.to_string(), |it| it.to_string());
             format!("{cell},{b},{y}")
         })
     };
@@ -130,7 +147,8 @@ fn far_targets_are_refused_until_they_are_called_missing_or_true() {
     // The model remembers the spelling.
     assert_eq!(dropped.evaluate(&read(&filled)).unwrap().rows, 180);
 
-    let slips = read(&text(&|i| [(20, "900"), (70, "1300")].iter().find(|it| it.0 == i).map(|it| it.1)));
+    let slips =
+        read(&text(&|i| [(20, "900"), (70, "1300")].iter().find(|it| it.0 == i).map(|it| it.1)));
     assert_has(&refusal(&slips, &auto()), "22");
     assert_has(&refusal(&slips, &auto()), "72");
     let kept = train(&slips, &Settings { task: Some(Task::Regression), ..brief(plain()) });
@@ -173,14 +191,20 @@ fn a_number_and_its_word_both_count() {
 
     let seats = table("c,x,y", 400, 0, |_, dice| {
         let (row, letter) = (1 + dice.below(40), dice.below(3));
-        format!("{row}{},{},{}", ["A", "C", "K"][letter], dice.normal(), (row + 100 * letter) as f64 + 0.1 * dice.normal())
+        format!(
+            "{row}{},{},{}",
+            ["A", "C", "K"][letter],
+            dice.normal(),
+            (row + 100 * letter) as f64 + 0.1 * dice.normal()
+        )
     });
     let model = train(&seats, &linear());
     assert_eq!(places(&model, &["10A", "30A", "10C", "30K"]), [1, 3, 11, 23]);
     let notes = model.evaluate(&read("c,x,y\n10Z,0,0\n10A,0,10\n")).unwrap().notes;
     assert_has(&notes[0].to_string(), "`c (word)` has 1 cell with a category that training saw");
 
-    let masses = table("c,x,y", 60, 0, |i, dice| format!("{} kg,{},{}.5", i % 30, dice.normal(), i % 30));
+    let masses =
+        table("c,x,y", 60, 0, |i, dice| format!("{} kg,{},{}.5", i % 30, dice.normal(), i % 30));
     let message = train(&masses, &brief(plain())).predict(&read("c,x\n3 lb,0\n")).unwrap_err();
     assert_has(&message.to_string(), "kg");
 }
@@ -195,7 +219,9 @@ fn whole_numbers_that_name_things_are_levels_too() {
     };
     assert_has(&notes(&rows(0), &auto()), "are also levels in: `c`");
     assert!(quality_on(&train(&rows(0), &linear()), &rows(1)) > 0.98);
-    let ages = table("c,y", 1200, 0, |i, dice| format!("{},{}", i % 60, (i % 60) as f64 / 20.0 + dice.normal()));
+    let ages = table("c,y", 1200, 0, |i, dice| {
+        format!("{},{}", i % 60, (i % 60) as f64 / 20.0 + dice.normal())
+    });
     assert_lacks(&notes(&ages, &auto()), "levels");
 }
 
@@ -203,10 +229,16 @@ fn whole_numbers_that_name_things_are_levels_too() {
 fn a_rising_column_is_left_out_only_if_it_counts_rows() {
     let is_left_out = |first: usize, step: usize, is_sorted: bool| {
         let rows = table("n,a,y", 80, 0, |i, dice| {
-            format!("{},{},{}.5", first + step * i, dice.normal(), if is_sorted { i } else { dice.below(50) })
+            format!(
+                "{},{},{}.5",
+                first + step * i,
+                dice.normal(),
+                if is_sorted { i } else { dice.below(50) }
+            )
         });
         let model = train(&rows, &brief(plain()));
-        model.description().schema.inputs[0].encoding == Encoding::Unused { reason: Unused::Identifier }
+        model.description().schema.inputs[0].encoding
+            == Encoding::Unused { reason: Unused::Identifier }
     };
     assert!(is_left_out(0, 1, false) && is_left_out(1, 1, false) && is_left_out(1950, 1, true));
     assert!(!is_left_out(1950, 1, false) && !is_left_out(0, 7, true));
@@ -237,7 +269,10 @@ fn patterns_list_columns_and_an_exact_name_wins() {
     };
     assert_eq!(used("raw_*"), ["r*", "keep"]);
     assert_eq!(used("r*"), ["raw_a", "raw_b", "keep"]);
-    assert_eq!(train(&rows, &brief(Settings::new(["raw_?"]))).description().schema.targets.len(), 2);
+    assert_eq!(
+        train(&rows, &brief(Settings::new(["raw_?"]))).description().schema.targets.len(),
+        2
+    );
     assert_has(&refusal(&rows, &Settings { ignore: names(&["x*"]), ..auto() }), "no column `x*`");
 }
 
@@ -246,7 +281,8 @@ fn a_kept_cell_comes_back_whole_and_runs_nothing() {
     let model = train(&by_spelling(&["p", "q"]), &brief(plain()));
     let rows = "id,c,x\n\"two\nlines\",p,0\n=1+2,p,0\n007,q,0\n\"a\tb\u{1b}[2J\",q,0\n";
     let rows = Reader::new(rows.as_bytes(), "rows", model.input_options()).unwrap();
-    let (mut written, how) = (Vec::new(), AnswerOptions { keep: names(&["i*"]), ..AnswerOptions::default() });
+    let (mut written, how) =
+        (Vec::new(), AnswerOptions { keep: names(&["i*"]), ..AnswerOptions::default() });
     model.answer(rows, &mut written, &how).unwrap();
     let written = String::from_utf8(written).unwrap();
     for id in ["\n\"two\nlines\",", "\n'=1+2,", "\n007,", "\n\"a\tb\\u{1b}[2J\","] {
@@ -262,7 +298,8 @@ fn answers_in_parquet_are_the_predictions() {
         ("y", "kind", &["id", "y", "y_low", "y_high"][..]),
         ("kind", "y", &["id", "kind", "p(high)", "p(low)", "p(mid)"]),
     ] {
-        let model = train(&rows, &Settings { ignore: names(&[other]), ..brief(Settings::new([target])) });
+        let model =
+            train(&rows, &Settings { ignore: names(&[other]), ..brief(Settings::new([target])) });
         let (probabilities, interval) = (target == "kind", (target == "y").then_some(0.8));
         let how = AnswerOptions { keep: names(&["id"]), probabilities, interval, parquet: true };
         let mut file = Vec::new();

@@ -35,7 +35,8 @@ pub fn run(arguments: Train) -> Result<()> {
     let options = reading.options(base, settings.threads);
     let table = progress::reading(paths::file_or_stdin(data), &options, |rows| {
         if settings.start.is_none() {
-            Plan::check_columns(rows.header(), &settings).map_err(|error| hint_at_inputs(error, &settings.targets))?;
+            Plan::check_columns(rows.header(), &settings)
+                .map_err(|error| hint_at_inputs(error, &settings.targets))?;
         }
         Ok(Table::read(rows)?)
     })?;
