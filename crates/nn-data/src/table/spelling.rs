@@ -2,7 +2,9 @@
 //!
 //! A value and its spelling give back the cell's text, so `250.00` and `0117` can still be labels.
 
-use arrayvec::ArrayString;
+use std::ops::Range;
+
+use arrayvec::{ArrayString, ArrayVec};
 
 use super::texts::Dictionary;
 use crate::cell::number::{self, Notation};
@@ -50,8 +52,8 @@ impl SpellingSet {
 struct Mask {
     /// Of the mask itself, whose value has the sign of every number that it fits.
     notation: Notation,
-    /// The power of ten of the last significant digit, such as `e-2`.
-    exponent: ArrayString<8>,
+    /// The power of ten of the last significant digit, such as `e-2`, unless the text parses as it is.
+    exponent: Option<ArrayString<8>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -187,18 +189,21 @@ impl Spellings {
         if !number::may_be_number(cell) {
             return None;
         }
-        let (mut text, mut digits) = ([0; number::LONGEST], [b'0'; number::LONGEST + 9]);
+        let (mut text, part) = ([0; number::LONGEST], significant_part(cell.as_bytes()));
         let text = text.get_mut(..cell.len())?;
         text.copy_from_slice(cell.as_bytes());
-        let mut count = 1;
-        for byte in significant(text) {
-            digits[count] = std::mem::replace(byte, b'1');
-            count += 1;
+        for byte in &mut text[part.clone()] {
+            *byte = if byte.is_ascii_digit() { b'1' } else { *byte };
         }
         let spelling = self.find_mask(str::from_utf8(text).ok()?)?;
         let Mask { notation, exponent } = self.mask(spelling)?.1;
-        digits[count..][..exponent.len()].copy_from_slice(exponent.as_bytes());
-        let size: f64 = fast_float2::parse(&digits[..count + exponent.len()]).ok()?;
+        let Some(exponent) = exponent else {
+            return Some((fast_float2::parse(cell).ok()?, spelling));
+        };
+        let mut digits = ArrayVec::<u8, { number::LONGEST + 9 }>::from_iter([b'0']);
+        digits.extend(cell.as_bytes()[part].iter().copied().filter(u8::is_ascii_digit));
+        digits.try_extend_from_slice(exponent.as_bytes()).ok()?;
+        let size: f64 = fast_float2::parse(&digits).ok()?;
         Some((size.copysign(notation.value), spelling))
     }
 
@@ -249,17 +254,21 @@ impl Mask {
             (digits, size @ 1e-300..1e300) => size.log10().round() as i32 + 1 - digits,
             _ => return None,
         };
-        let exponent = ArrayString::from(&format!("e{power}")).ok()?;
+        let exponent = text.parse::<f64>().err().and(ArrayString::from(&format!("e{power}")).ok());
         Some(Self { notation, exponent })
     }
 }
 
-/// The digits of a number from the first that is not 0, up to any exponent.
+/// Where the digits of a number are, from the first that is not 0 up to any exponent.
 #[inline]
-fn significant(text: &mut [u8]) -> impl Iterator<Item = &mut u8> {
+fn significant_part(text: &[u8]) -> Range<usize> {
     let first = text.iter().position(u8::is_ascii_digit).unwrap_or_default();
     let length = text[first..].iter().position(u8::is_ascii_alphabetic);
     let end = length.map_or(text.len(), |length| first + length);
-    let start = text[..end].iter().position(|byte| matches!(byte, b'1'..=b'9')).unwrap_or(end);
-    text[start..end].iter_mut().filter(|byte| byte.is_ascii_digit())
+    text[..end].iter().position(|byte| matches!(byte, b'1'..=b'9')).unwrap_or(end)..end
+}
+
+fn significant(text: &mut [u8]) -> impl Iterator<Item = &mut u8> {
+    let part = significant_part(text);
+    text[part].iter_mut().filter(|byte| byte.is_ascii_digit())
 }
