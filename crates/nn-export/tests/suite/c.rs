@@ -6,6 +6,7 @@ use nn_export::Language;
 use tempfile::TempDir;
 
 use crate::cases::{CASES, COLOURS, find};
+use crate::encoders::GRADES;
 use crate::{programs, shell};
 
 const STRICT: &str = "-Wall -Wextra -Werror -pedantic -Wshadow -Wconversion -Wdouble-promotion";
@@ -71,8 +72,10 @@ fn a_name_gives_its_level() {
     let tests = COLOURS.map(|(name, level)| {
         format!("m_colour_level_named({name:?}) != M_COLOUR_{}", level.to_uppercase())
     });
-    let main = format!("int main(void) {{ return {}; }}\n", tests.join(" || "));
-    fs::write(folder.path().join("m.c"), [source, main.into()].concat()).unwrap();
+    let grades = GRADES.map(|(name, level)| format!("g_grade_level_named({name:?}) != {level}"));
+    let main = format!("int main(void) {{ return {}; }}\n", [tests, grades].concat().join(" || "));
+    let groups = CASES[find("groups")].export(Language::C, "g", false).bytes;
+    fs::write(folder.path().join("m.c"), [source, groups, main.into()].concat()).unwrap();
     shell(&folder, "gcc m.c -o m");
     shell(&folder, &folder.path().join("m").to_string_lossy());
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use nn_core::ndarray::{Array1, Array2};
 use nn_core::{Activation, Network, file};
-use nn_data::{Format, Reader, Table};
+use nn_data::{Format, Options, Reader, Table};
 use nn_model::{LabelOptions, Model, Precision, Recipe, Settings, Task};
 
 use crate::Case;
@@ -15,6 +15,7 @@ pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
     all.extend([logits(), awkward_weights(), constant(), narrowed(), one_label(), dates()]);
     all.extend([times(), many_columns(Precision::F32), many_columns(Precision::F64)]);
     all.extend(crate::notations::cases());
+    all.extend(crate::encoders::cases());
     all
 });
 
@@ -41,11 +42,21 @@ pub fn plain(targets: &[&str], hidden: &[usize]) -> Settings {
 pub fn case(about: &str, data: &str, settings: &Settings, rows: String) -> Case {
     let is_text = settings.targets.is_empty();
     let format = if is_text { Format::Text { inputs: 2, outputs: None } } else { Format::Csv };
-    let table = Table::read(Reader::new(data.as_bytes(), about, format).unwrap()).unwrap();
+    case_of(about, data, format.into(), settings, rows)
+}
+
+pub fn case_of(
+    about: &str,
+    data: &str,
+    options: Options,
+    settings: &Settings,
+    rows: String,
+) -> Case {
+    let table = Table::read(Reader::new(data.as_bytes(), about, options).unwrap()).unwrap();
     let model = Model::train(&table, settings).unwrap_or_else(|error| panic!("{about}: {error}"));
     let deviation = |target: &nn_model::description::Target| {
         let column = table.header().find(&target.name).unwrap();
-        let values = Array1::from(table.values(column, target.reading).unwrap().values.to_vec());
+        let values = Array1::from(table.values(column, &target.reading).unwrap().values.to_vec());
         // Relative to the largest, so that the squares stay within range.
         let size = values.fold(0.0, |size, value| value.abs().max(size));
         (&values / size).std(0.0) * size
@@ -127,7 +138,7 @@ fn messy(target: &str) -> Case {
            x,10100,-0.001,NULL,.5,,N,0,4\n";
     let case = case(&format!("messy, for {target}"), &data, &settings, rows);
     let description = serde_json::to_string(case.model.description()).unwrap();
-    for part in ["\"squashed\":true", "\"missing_code\":-999", "[\"day\",\"week\",\"year\"]"] {
+    for part in ["\"squashed\":true", "\"marks\":", "[\"day\",\"week\",\"year\"]"] {
         assert!(description.contains(part), "the case must cover {part}");
     }
     assert!(case.model.members().widths().len() > 1);
@@ -178,7 +189,7 @@ fn many_columns(precision: Precision) -> Case {
     let rows = rows.lines().map(|line| format!("{}\n", line.rsplit_once(',').unwrap().0));
     let case = case("many columns", &wide_table(3, 200, 0), &settings, rows.collect());
     let source = case.export(nn_export::Language::C, "m", false).bytes;
-    for part in ["m_sparse(x", "m_flag_codes[i]", "m_bin_places[i]", "m_peak_places[i]"] {
+    for part in ["m_sparse(x", "m_mark_lows[i]", "m_bin_places[i]", "m_peak_places[i]"] {
         assert!(String::from_utf8_lossy(&source).contains(part), "the case must cover {part}");
     }
     case

@@ -4,6 +4,7 @@
 
 mod c;
 mod cases;
+mod encoders;
 mod notations;
 mod onnx;
 mod programs;
@@ -36,7 +37,7 @@ impl Case {
     }
 
     fn is_csv(&self) -> bool {
-        self.model.input_format() == Format::Csv
+        self.model.input_options().format == Format::Csv
     }
 
     fn classifies(&self) -> bool {
@@ -44,7 +45,7 @@ impl Case {
     }
 
     fn reader(&self) -> Reader<'_> {
-        let options = Options { keep_empty_rows: true, ..self.model.input_format().into() };
+        let options = Options { keep_empty_rows: true, ..self.model.input_options() };
         Reader::new(self.rows.as_bytes(), "rows", options).unwrap()
     }
 

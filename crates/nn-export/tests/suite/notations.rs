@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use nn_core::rand::prelude::*;
+use nn_data::Kind;
 use nn_model::{Precision, Settings};
 
 use crate::cases::{CASES, case, csv, find, noise, plain};
@@ -30,8 +31,18 @@ const GERMAN: [Column; 5] = [
     ("Tag", "25.03.2024|01.11.2023", "3.4.2024|03.04.24|03/04/2024 18:00:05,5"),
     ("Jahr", "24-03-15|99-11-30|24-01-02|24-02-29", "24/03/15|2024-03|15 Sept 2024"),
 ];
-const FILES: [(&str, char, &[Column]); 3] =
-    [("American", ',', &AMERICAN), ("German", ';', &GERMAN), ("tabs", '\t', &AMERICAN)];
+const WORDS: [Column; 4] = [
+    ("seat", "14W|3A|22A|7W|9M|30M", "5w|12 A|8|6Z|-2W|4+|10-20|１４Ｗ"),
+    ("lead", "<2|4.5|3.25|>10|6|<0.5|trace", "< 2|<=1e-1|≥7|1.5e1|TRACE|none found|NA|#N/A"),
+    ("mileage", "22.7 km/l|18 km/kg|1,200.5 km/l|9.5 km/kg", "20km/l|.5 mpg|2,5 KM/L|7°C"),
+    ("rent", "$59/mo|$700/yr|€40/mo|€520/yr", "-$5/mo|$ 7/yr|$3|12 €/mo|<$9/mo"),
+];
+const FILES: [(&str, char, &[Column]); 4] = [
+    ("American", ',', &AMERICAN),
+    ("German", ';', &GERMAN),
+    ("amounts", ',', &WORDS),
+    ("tabs", '\t', &AMERICAN),
+];
 
 fn line<'a>(cells: impl Iterator<Item = &'a str>, separator: char) -> String {
     let quoted = |it: &str| if it.contains(separator) { format!("\"{it}\"") } else { it.into() };
@@ -45,7 +56,7 @@ fn training_row(columns: &[Column], row: usize) -> impl Iterator<Item = &'static
     columns.iter().enumerate().map(cell)
 }
 
-pub fn cases() -> [Case; 3] {
+pub fn cases() -> [Case; 4] {
     FILES.map(|(about, separator, columns)| {
         let header = line(columns.iter().map(|it| it.0), separator);
         let row = |i| line(training_row(columns, i), separator);
@@ -55,8 +66,8 @@ pub fn cases() -> [Case; 3] {
         let settings = Settings { precision: Some(Precision::F64), ..plain(&["y"], &[4]) };
         let case = case(about, &data, &settings, csv(&header, 20, row));
         for input in &case.model.description().schema.inputs {
-            let is_number = matches!(input.encoding, nn_model::description::Encoding::Number(_));
-            assert_eq!(is_number, input.name != "place", "{}", input.name);
+            assert_eq!(input.kind() == Some(Kind::Category), input.name == "place", "{input:?}");
+            assert_eq!(input.fields().count(), 1 + usize::from(about == "amounts"), "{input:?}");
         }
         case
     })
@@ -75,7 +86,7 @@ fn mistyped(cell: &str, rng: &mut StdRng) -> String {
 /// `program` gives the command for a case.
 pub fn assert_cells_agree_or_are_refused(program: impl Fn(usize) -> Command) {
     let mut rng = StdRng::seed_from_u64(0);
-    for (about, separator, columns) in &FILES[..2] {
+    for (about, separator, columns) in &FILES[..3] {
         let (index, header) = (find(about), line(columns.iter().map(|it| it.0), *separator));
         for (place, (name, trained, others)) in columns.iter().enumerate() {
             let good = Vec::from_iter(trained.split('|').chain(others.split('|')));

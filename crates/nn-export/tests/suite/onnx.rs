@@ -3,8 +3,9 @@
 use std::fs;
 use std::process::Command;
 
+use nn_data::Kind;
 use nn_export::Language;
-use nn_model::description::Encoding;
+use nn_model::description::Encoder;
 use serde_json::{Map, Value, json};
 
 use crate::cases::CASES;
@@ -13,19 +14,23 @@ use crate::{Case, succeed};
 /// Numbers, with `null` for a missing one, and names, some with a stray space.
 fn columns(case: &Case) -> Map<String, Value> {
     let (table, mut columns) = (case.table(), Map::new());
-    for input in case.model.description().schema.inputs.iter().filter(|it| it.is_used()) {
-        let column = table.header().find(&input.name).unwrap();
-        let cells = if let Encoding::Number(number) = &input.encoding {
-            json!(*table.values(column, number.reading).unwrap().values)
+    for field in case.model.description().schema.fields() {
+        let column = table.header().find(&field.input.name).unwrap();
+        let cells = if let Encoder::Number(number) = field.encoder {
+            // The graph knows the codes for missing by itself.
+            let mut reading = number.reading.clone();
+            reading.missing.retain(|_| reading.kind != Kind::Number);
+            json!(*table.values(column, &reading).unwrap().values)
         } else {
-            let labels = table.labels_as(column, nn_data::Kind::Category);
+            let labels =
+                if field.is_word() { table.words(column) } else { table.labels_as_typed(column) };
             let padded = |row: usize| {
                 let (before, after) = [("", ""), (" ", ""), ("", " ")][row % 3];
                 labels.get(row).map(|name| format!("{before}{name}{after}")).unwrap_or_default()
             };
             (0..table.rows()).map(padded).collect()
         };
-        columns.insert(input.name.clone(), cells);
+        columns.insert(field.name.into(), cells);
     }
     columns
 }

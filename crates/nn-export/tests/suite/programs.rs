@@ -55,6 +55,7 @@ pub fn assert_bad_rows_fail(path: &Path) {
         (("dates", "1/2/20,1/2/20,May-2018,Bo", "1/2/20,1/2/20,Mayo-2018,Bo".into()), "named"),
         (("clock", "8:15,1", "18:15 PM,1".into()), "column start: write a time"),
         (("clock", "8:15,1", "start,a".into()), "column start: write a time"),
+        (("words", "1W,2,3 km/l", "1W,2 3,3 km/l".into()), "column lead: write a number and"),
         (("text format", "1 2", "1 2 3".into()), "there are 3 cells"),
     ] {
         let output = run(&mut program(path, find(about)), &format!("{good}\n\n{bad}"));
@@ -76,6 +77,12 @@ pub fn assert_bad_rows_fail(path: &Path) {
     let output = run(&mut program(path, find("messy")), &rows);
     assert_eq!(output.stderr, b"warning: rows outside the training range: 3\n");
 
+    // A code for missing is outside only where training had no gaps, and a mark never is.
+    let rows = ["0,-600,0.3", "-999.9,0.2,0.3", "0.5,0.2,0", "0.5,0.2,-999.9", "0.5,-9,0.3"];
+    let rows = rows.map(|it| format!("{it},1970-01-02,yes,red\n")).concat();
+    let output = run(&mut program(path, find("stated missing")), &rows);
+    assert_eq!(output.stderr, b"warning: rows outside the training range: 3\n");
+
     // Here the ranges are in tables.
     let rows = wide_table(3, 1, 0);
     let good = rows.lines().nth(1).unwrap().rsplit_once(',').unwrap().0;
@@ -84,7 +91,8 @@ pub fn assert_bad_rows_fail(path: &Path) {
         cells[column] = cell;
         cells.join(",") + "\n"
     };
-    let rows = [with(6, "1.1"), with(6, ""), with(7, "9"), with(16, "new"), with(9, "")].concat();
+    let rows = [with(6, "1.1"), with(6, ""), with(7, "9"), with(16, "new"), with(9, "")].concat()
+        + &with(3, "-999");
     let output = run(&mut program(path, find("many columns")), &(rows + good));
     assert_eq!(output.stderr, b"warning: rows outside the training range: 4\n");
 }

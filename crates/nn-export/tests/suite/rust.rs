@@ -6,6 +6,7 @@ use nn_export::Language;
 use tempfile::TempDir;
 
 use crate::cases::{AWKWARD, CASES, COLOURS, case, find, plain, wide_table};
+use crate::encoders::GRADES;
 use crate::{programs, shell};
 
 /// A folder in which `all.rs` has `top` and then a module for each case.
@@ -46,7 +47,12 @@ fn a_name_gives_its_level() {
     let tests = COLOURS.map(|(name, level)| {
         format!("assert_eq!(ColourLevel::named({name:?}), ColourLevel::{level});")
     });
-    let main = format!("fn main() {{ {} }}\n", tests.concat());
+    let grades = GRADES.map(|(name, level)| {
+        format!("assert_eq!(g::GradeLevel::named({name:?}) as usize, {level});")
+    });
+    let main = format!("mod g;\nfn main() {{ {}{} }}\n", tests.concat(), grades.concat());
+    let groups = CASES[find("groups")].export(Language::Rust, "g", false).bytes;
+    fs::write(folder.path().join("g.rs"), groups).unwrap();
     fs::write(folder.path().join("m.rs"), [source, main.into()].concat()).unwrap();
     shell(&folder, "rustc m.rs");
     shell(&folder, &folder.path().join("m").to_string_lossy());
@@ -95,6 +101,8 @@ fn only_columns_that_need_it_are_wide() {
     assert_eq!(wide("scales"), ["far", "tiny", "huge", "y", "z", "seven"]);
     assert!(wide("tanh in f32").is_empty() && wide("narrowed").is_empty());
     assert!(wide("messy").contains(&"large".into()) && !wide("messy").contains(&"small".into()));
+    assert!(wide("marks in f32").is_empty() && wide("stated missing").is_empty());
+    assert_eq!(wide("levels, 1"), ["far0"]);
 }
 
 #[test]
