@@ -14,6 +14,8 @@ use crate::{Kind, Unit};
 
 /// With more different values than this, numbers or dates are not a list of choices.
 const MOST_CHOICES: usize = 20;
+/// More different words than this beside numbers make free text, and are not worth listing.
+const MOST_WORDS: usize = 10_000;
 /// Fewer cells than this may be slips of the hand.
 const FEWEST_MEANT: usize = 3;
 
@@ -48,7 +50,7 @@ struct Census {
     times: Share,
     others: Share,
     gaps: Share,
-    /// How many of the `others` are no slips.
+    /// How many of the `booleans` and `others` are no slips.
     meant_words: usize,
     /// The different words and currencies beside numbers.
     words: HashMap<String, Word>,
@@ -89,8 +91,8 @@ pub(super) fn of(column: &Column) -> (Kind, Option<Unit>) {
     let filled = it.stored + texts.cells;
     // Either the other cells are few, or they are a few words among many different values.
     let prevails = |share: Share, stored: usize| {
-        let (cells, many) =
-            (share.cells + stored, MOST_CHOICES.max(2 * (texts.distinct - share.distinct)));
+        let cells = share.cells + stored;
+        let many = MOST_CHOICES.max(2 * (texts.distinct - share.distinct));
         let strays = filled - cells;
         let is_varied =
             || share.distinct > many || (stored > 0 && distinct_numbers(column, many) > many);
@@ -126,21 +128,19 @@ pub(super) fn of(column: &Column) -> (Kind, Option<Unit>) {
 impl Census {
     fn of(column: &Column) -> Self {
         let mut it = Self { stored: column.numbers(), ..Self::default() };
-        for (spelling, share) in [(Spelling::DATE, &mut it.dates), (Spelling::TIME, &mut it.times)]
-        {
-            let cells = column.rows_of(spelling).count();
-            (*share, it.stored) = (Share { cells, distinct: cells }, it.stored - cells);
-        }
-        for spelling in column.spellings.used() {
-            if let Some(currency) = column.spellings.notation(spelling).and_then(|it| it.currency) {
-                it.word(currency.as_str(), || Role::Currency);
-            }
+        let typed = |spelling| column.rows_of(spelling).count();
+        let share = |cells| Share { cells, distinct: cells };
+        (it.dates, it.times) = (share(typed(Spelling::DATE)), share(typed(Spelling::TIME)));
+        it.stored -= it.dates.cells + it.times.cells;
+        for (_, currency) in column.currencies() {
+            it.word(currency.as_str(), || Role::Currency);
         }
         for (_, text, count) in column.used_texts() {
             if Gap::of(text).is_some() {
                 it.gaps.add(count);
             } else if words::boolean(text).is_some() {
                 it.booleans.add(count);
+                it.meant_words += usize::from(count >= FEWEST_MEANT);
                 it.initials[usize::from(text.contains(['t', 'T', 'f', 'F']))] |= text.len() == 1;
             } else if date::is_date(text) {
                 it.dates.add(count);
@@ -160,7 +160,7 @@ impl Census {
     fn add_amount(&mut self, amount: &Amount, count: usize) {
         let word = amount.word();
         if amount.is_number() { &mut self.numbers } else { &mut self.amounts }.add(count);
-        if word.is_empty() {
+        if word.is_empty() || self.words.len() > MOST_WORDS {
             return;
         }
         let word = self.word(&word, || match amount {
@@ -217,7 +217,8 @@ impl Census {
         // A word that every cell has and that is no unit makes them codes, as in `1042.jpg`.
         let kinds_of_word = self.words.len() + usize::from(self.stored + self.numbers.cells > 0);
         let do_words_differ = kinds_of_word > 1 || unit.is_some();
-        let do_words_repeat = self.words.len() <= MOST_CHOICES.max(self.amounts.distinct / 2);
+        let do_words_repeat =
+            self.words.len() <= (self.amounts.distinct / 2).clamp(MOST_CHOICES, MOST_WORDS);
         match loses_words {
             false if are_bare || role >= Role::Unit || (role == Role::Phrase && is_varied) => {
                 Kind::Number
@@ -242,17 +243,15 @@ fn distinct_numbers(column: &Column, most: usize) -> usize {
 /// identifiers of more digits than an `f64` has.
 fn are_codes(column: &Column) -> bool {
     let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-    let mut huge = Share::default();
-    let mut values = HashSet::new();
+    let (mut huge, mut values) = (Share::default(), HashSet::new());
     for (_, text, count) in column.used_texts().filter(|it| it.1.len() > 15 && is_digits(it.1)) {
-        if let Some(value) = text.parse::<f64>().ok().filter(|&value| value >= HUGE) {
+        if let Ok(value @ HUGE..) = text.parse::<f64>() {
             huge.add(count);
             values.insert(value.to_bits());
         }
     }
-    if values.len() < huge.distinct
-        || (huge.cells > 0 && huge.cells >= 2 * huge.distinct.max(column.numbers()))
-    {
+    let do_repeat = huge.cells >= 2 * huge.distinct.max(column.numbers()).max(1);
+    if values.len() < huge.distinct || do_repeat {
         return true;
     }
     // The spellings that are digits alone, and the leading zeros of each.

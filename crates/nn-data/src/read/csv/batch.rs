@@ -100,7 +100,14 @@ impl Parsed {
             for (column, &index) in self.columns.iter_mut().zip(chosen) {
                 cells.clear();
                 cells.extend(rows.clone().map(|row| row[index]));
-                column.extend(text, &cells, &mut room, record::text);
+                #[expect(clippy::redundant_closure, reason = "the function would not be inlined")]
+                column.extend(
+                    text,
+                    &cells,
+                    &mut room,
+                    #[inline(always)]
+                    |cell| record::text(cell),
+                );
             }
             ending?;
         }
