@@ -16,6 +16,8 @@ impl C<'_> {
             let x = self.field(index);
             let Domain { ranges, has_nan } = field.domain();
             let test = |[low, high]: [f64; 2]| match field.precision() {
+                // Where an enum is a byte, compilers warn that it is never below 0.
+                None if low == 0.0 => format!("(unsigned){x} <= {high}"),
                 None => format!("(int){x} >= {low} && (int){x} <= {high}"),
                 Some(precision) => {
                     let [low, high] = [low, high].map(|end| self.literal(end, precision));

@@ -5,7 +5,7 @@ use nn_model::description::Scale;
 /// The largest relative error of rounding to `f32`.
 pub const ROUNDING: f64 = f32::EPSILON as f64 / 2.0;
 /// How far that may move a standardised value: a tenth of what exports are held to.
-pub const ALLOWED: f64 = 1e-5;
+const ALLOWED: f64 = 1e-5;
 /// Sizes whose products and inverses stay far inside the range of `f32`.
 pub const ORDINARY: std::ops::Range<f64> = 1e-25..1e25;
 

@@ -29,6 +29,11 @@ pub fn noise(row: usize, column: usize) -> f64 {
     ((row * 7919 + column * 104_729) as f64).sin()
 }
 
+/// `x`, with a tail that has no gap to set it apart.
+fn long_tailed(row: usize, x: f64) -> f64 {
+    x + 12.0 * 0.8_f64.powi((row % 200) as i32)
+}
+
 pub fn csv(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
     (0..rows).fold(format!("{header}\n"), |text, index| text + &row(index) + "\n")
 }
@@ -110,7 +115,7 @@ fn messy(target: &str) -> Case {
         let day = 1 + i * 11 % 28;
         let when = format!("{}-{:02}-{day:02}T{:02}:30:00", 1968 + i % 4, 1 + i * 5 % 12, i % 24);
         let (large, small) = (1e4 + 30.0 * noise(i, 0), 1e-3 * (1.0 + noise(i, 1)));
-        let (wet, wild) = (["yes", "no"][i / 3 % 2], f64::from(i % 67 == 9) * 30.0 + noise(i, 4));
+        let (wet, wild) = (["yes", "no"][i / 3 % 2], long_tailed(i, noise(i, 4)));
         format!("n{i},{large},{small},{colour},{gappy},{when},{wet},{wild},{}", 2 * (i / 2 % 3))
     };
     let data = csv(&format!("{HEADER},{target}"), 200, |i| {
@@ -165,7 +170,7 @@ pub fn wide_table(repeats: usize, rows: usize, first_row: usize) -> String {
         match kind {
             0 => x.to_string(),
             1 => (1e7 + x).to_string(),
-            2 => (f64::from(i % 67 == 9) * 30.0 + x).to_string(),
+            2 => long_tailed(i, x).to_string(),
             3 if (i + repeat).is_multiple_of(7) => ["-999", "", "-9999"][repeat % 3].into(),
             3 => (repeat as f64 + x).to_string(),
             4 => format!("n{}", i % (5 + repeat % 4)),

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use nn_data::Options;
+use nn_data::{Options, Reader, Table};
 use nn_model::description::{Category, Decoding, Encoder, Number};
 use nn_model::{Model, Precision, Settings};
 
@@ -125,7 +125,7 @@ pub const GRADES: [(&str, usize); 6] =
 fn words() -> Case {
     let data = csv("seat,lead,mileage,y", 90, |i| {
         let seat = format!("{}{}", 1 + i % 29, nth("W|A|M", i));
-        let lead = if i % 4 == 0 { "<2".into() } else { format!("{:.1}", 5.0 + noise(i, 1)) };
+        let lead = if i % 4 == 0 { "<2".into() } else { format!("{:.2}", 5.0 + noise(i, 1)) };
         let mileage = format!("{:.1} {}", 20.0 + noise(i, 2), nth("km/l|km/kg", i));
         format!("{seat},{lead},{mileage},{}", noise(i, 0))
     });
@@ -201,6 +201,7 @@ fn released() -> Vec<Case> {
         let file = if about.contains("notations") { "notations.csv" } else { "rows.csv" };
         let rows = fs::read_to_string(folder.join(file)).unwrap();
         let rows = RESPELLED.iter().fold(rows, |rows, (from, to)| rows.replace(from, to));
+        let rows = with_all_inputs(&model, &rows);
         let deviation = |it: &nn_model::description::Target| match it.decoding {
             Decoding::Number(scale) => Some(scale.unit),
             _ => None,
@@ -209,4 +210,16 @@ fn released() -> Vec<Case> {
         Case { about, model, precision: None, rows, deviations }
     };
     paths.iter().map(|path| case(path)).collect()
+}
+
+/// `rows` as a program takes them: with each column of training, in that order.
+fn with_all_inputs(model: &Model, rows: &str) -> String {
+    let reader = Reader::new(rows.as_bytes(), "rows", model.input_options()).unwrap();
+    let table = Table::read(reader).unwrap();
+    let names = Vec::from_iter(model.description().schema.inputs.iter().map(|it| &*it.name));
+    csv(&names.join(","), table.rows(), |row| {
+        let text = |name| table.header().find(name).map(|column| table.text(row, column));
+        let cells = names.iter().map(|name| format!("\"{}\"", text(name).unwrap_or_default()));
+        Vec::from_iter(cells).join(",")
+    })
 }

@@ -13,7 +13,7 @@ mod rust;
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
 
-use nn_data::{Format, Options, Reader, Table};
+use nn_data::{Format, Reader, Table};
 use nn_export::{Export, Language};
 use nn_model::{AnswerOptions, Model, Precision};
 
@@ -45,8 +45,7 @@ impl Case {
     }
 
     fn reader(&self) -> Reader<'_> {
-        let options = Options { keep_empty_rows: true, ..self.model.input_options() };
-        Reader::new(self.rows.as_bytes(), "rows", options).unwrap()
+        Reader::new(self.rows.as_bytes(), "rows", self.model.input_options()).unwrap()
     }
 
     fn table(&self) -> Table {

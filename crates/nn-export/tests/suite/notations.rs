@@ -9,7 +9,8 @@ use nn_model::{Precision, Settings};
 use crate::cases::{CASES, case, csv, find, noise, plain};
 use crate::{Case, run};
 
-/// A column's name, its cells in training, and other cells that a program must read.
+/// A column's name, its cells in training, and other cells that a program must read. `§` stands
+/// for a number that differs from row to row.
 type Column = (&'static str, &'static str, &'static str);
 
 const AMERICAN: [Column; 10] = [
@@ -32,10 +33,10 @@ const GERMAN: [Column; 5] = [
     ("Jahr", "24-03-15|99-11-30|24-01-02|24-02-29", "24/03/15|2024-03|15 Sept 2024"),
 ];
 const WORDS: [Column; 4] = [
-    ("seat", "14W|3A|22A|7W|9M|30M", "5w|12 A|8|6Z|-2W|4+|10-20|１４Ｗ"),
-    ("lead", "<2|4.5|3.25|>10|6|<0.5|trace", "< 2|<=1e-1|≥7|1.5e1|TRACE|none found|NA|#N/A"),
-    ("mileage", "22.7 km/l|18 km/kg|1,200.5 km/l|9.5 km/kg", "20km/l|.5 mpg|2,5 KM/L|7°C"),
-    ("rent", "$59/mo|$700/yr|€40/mo|€520/yr", "-$5/mo|$ 7/yr|$3|12 €/mo|<$9/mo"),
+    ("seat", "§W|§A|§M", "5w|12 A|8|6Z|-2W|4+|10-20|１４Ｗ"),
+    ("lead", "<2|§.5|§.25|>10|§|<0.5|§|trace", "< 2|<=1e-1|≥7|1.5e1|TRACE|none found|NA|#N/A"),
+    ("mileage", "§.7 km/l|§ km/kg|§,200.5 km/l", "20km/l|.5 mpg|2,5 KM/L|7°C"),
+    ("rent", "$§/mo|$§0/yr|€§/mo|€§0/yr", "-$5/mo|$ 7/yr|$3|12 €/mo|<$9/mo"),
 ];
 const FILES: [(&str, char, &[Column]); 4] = [
     ("American", ',', &AMERICAN),
@@ -59,7 +60,7 @@ fn training_row(columns: &[Column], row: usize) -> impl Iterator<Item = &'static
 pub fn cases() -> [Case; 4] {
     FILES.map(|(about, separator, columns)| {
         let header = line(columns.iter().map(|it| it.0), separator);
-        let row = |i| line(training_row(columns, i), separator);
+        let row = |i| line(training_row(columns, i), separator).replace('§', &(i + 1).to_string());
         let y = |i| (1e5 * noise(i, 0)) as i32;
         let data =
             csv(&format!("{header}{separator}y"), 60, |i| format!("{}{separator}{}", row(i), y(i)));
@@ -89,6 +90,7 @@ pub fn assert_cells_agree_or_are_refused(program: impl Fn(usize) -> Command) {
     for (about, separator, columns) in &FILES[..3] {
         let (index, header) = (find(about), line(columns.iter().map(|it| it.0), *separator));
         for (place, (name, trained, others)) in columns.iter().enumerate() {
+            let trained = trained.replace('§', "14");
             let good = Vec::from_iter(trained.split('|').chain(others.split('|')));
             let bad = good.iter().cycle().take(60).map(|cell| mistyped(cell, &mut rng));
             for (number, cell) in good.iter().map(|&it| it.into()).chain(bad).enumerate() {

@@ -16,19 +16,31 @@ fn columns(case: &Case) -> Map<String, Value> {
     let (table, mut columns) = (case.table(), Map::new());
     for field in case.model.description().schema.fields() {
         let column = table.header().find(&field.input.name).unwrap();
-        let cells = if let Encoder::Number(number) = field.encoder {
-            // The graph knows the codes for missing by itself.
-            let mut reading = number.reading.clone();
-            reading.missing.retain(|_| reading.kind != Kind::Number);
-            json!(*table.values(column, &reading).unwrap().values)
-        } else {
-            let labels =
-                if field.is_word() { table.words(column) } else { table.labels_as_typed(column) };
-            let padded = |row: usize| {
-                let (before, after) = [("", ""), (" ", ""), ("", " ")][row % 3];
-                labels.get(row).map(|name| format!("{before}{name}{after}")).unwrap_or_default()
-            };
-            (0..table.rows()).map(padded).collect()
+        let cells = match field.encoder {
+            Encoder::Number(number) => {
+                // The graph knows the codes for missing by itself.
+                let mut reading = number.reading.clone();
+                reading.missing.retain(|_| reading.kind != Kind::Number);
+                json!(*table.values(column, &reading).unwrap().values)
+            }
+            Encoder::Category(category) => {
+                let labels = if field.is_word() {
+                    table.words(column)
+                } else {
+                    table.labels_as_typed(column)
+                };
+                // A graph does not find the level 117 by the value of `0117`.
+                let labels = labels.renamed(|name| {
+                    let is_level = category.levels.iter().any(|level| level.name == name);
+                    let bare = name.strip_prefix('0').filter(|it| it.parse::<u32>().is_ok());
+                    Some(bare.filter(|_| !is_level).unwrap_or(name).into())
+                });
+                let padded = |row: usize| {
+                    let (before, after) = [("", ""), (" ", ""), ("", " ")][row % 3];
+                    labels.get(row).map(|name| format!("{before}{name}{after}")).unwrap_or_default()
+                };
+                (0..table.rows()).map(padded).collect()
+            }
         };
         columns.insert(field.name.into(), cells);
     }

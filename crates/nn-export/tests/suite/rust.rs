@@ -101,7 +101,8 @@ fn only_columns_that_need_it_are_wide() {
     assert_eq!(wide("scales"), ["far", "tiny", "huge", "y", "z", "seven"]);
     assert!(wide("tanh in f32").is_empty() && wide("narrowed").is_empty());
     assert!(wide("messy").contains(&"large".into()) && !wide("messy").contains(&"small".into()));
-    assert!(wide("marks in f32").is_empty() && wide("stated missing").is_empty());
+    assert!(wide("marks in f32").is_empty());
+    assert_eq!(wide("stated missing"), ["day"]);
     assert_eq!(wide("levels, 1"), ["far0"]);
 }
 

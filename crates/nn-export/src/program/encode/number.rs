@@ -184,7 +184,7 @@ pub(super) fn fits_f32(number: &Number) -> bool {
         && number.marks.as_flattened().iter().all(|&end| end.abs() == f64::MAX || is_apart(end))
         && number.levels.iter().all(|level| level.abs() < HUGE)
         && number.edges.windows(2).all(bin_fits)
-        && number.cycles.iter().all(|&cycle| date::fits_f32(cycle, size))
+        && number.cycles.is_empty()
 }
 
 pub(super) fn domain(number: &Number, precision: Precision) -> Domain {
