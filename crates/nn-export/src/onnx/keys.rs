@@ -10,8 +10,8 @@ fn full_width(c: char) -> char {
     char::from_u32(u32::from(c) + 0xfee0).filter(|_| c.is_ascii_alphanumeric()).unwrap_or(c)
 }
 
-/// Each string with its level, counted from 1. A graph can only compare strings exactly, so the model
-/// is asked about the spellings that files commonly have.
+/// Each string with its level, counted from 1. A graph can only compare strings exactly, so the
+/// model is asked about the spellings that files commonly have.
 pub fn keys(category: &Category) -> BTreeMap<String, usize> {
     let (known, mut texts) = ([spellings(category), values(category)].concat(), Vec::new());
     for Spelling { text, .. } in &known {

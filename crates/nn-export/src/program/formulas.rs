@@ -57,7 +57,8 @@ pub fn unmarked(x: Expr, [low, high]: [Expr; 2], instead: Expr) -> Expr {
     )
 }
 
-/// Like [`holds`], it tests for NaN by itself, since fast mathematics lets a comparison with it pass.
+/// Like [`holds`], it tests for NaN by itself, since fast mathematics lets a comparison with it
+/// pass.
 pub fn between(x: Expr, low: Expr, high: Expr) -> Expr {
     let arguments = [("x", x), ("low", low), ("high", high)];
     Formula::call("between", "1 from low to high, or else 0.", arguments, |f, [x, low, high]| {

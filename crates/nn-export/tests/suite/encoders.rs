@@ -140,8 +140,8 @@ fn words() -> Case {
     case
 }
 
-/// Spellings of missing that the reader was given. In `gappy` one lies within the range, in `marked`
-/// within a mark; `full` had none, and as a date 0 is a day like any other.
+/// Spellings of missing that the reader was given. In `gappy` one lies within the range, in
+/// `marked` within a mark; `full` had none, and as a date 0 is a day like any other.
 fn stated_missing() -> Case {
     const HEADER: &str = "gappy,marked,full,day,wet,colour";
     let data = csv(&format!("{HEADER},y"), 120, |i| {

@@ -56,8 +56,8 @@ pub fn fields(schema: &Schema, is_lean: bool) -> Vec<Field<'_>> {
     all
 }
 
-/// Adds steps for at least the model's first `wanted` features. If `in_loops`, the fields are copied
-/// to arrays and each formula has one step; if not, each field has its own steps.
+/// Adds steps for at least the model's first `wanted` features. If `in_loops`, the fields are
+/// copied to arrays and each formula has one step; if not, each field has its own steps.
 pub fn features(
     builder: &mut Builder,
     fields: &[Field],

@@ -55,7 +55,8 @@ impl<'m> Runs<'m> {
         writer.remark(&self.marks, "Which are far from the rest, and may be codes.");
         for (precision, runs) in writer.batches(&self.marks, |it| codes(it).len()) {
             writer.append_in(precision, "mark", &runs, 2, |step| {
-                // A code for missing may lie within a mark, as may another mark. The fill never does.
+                // A code for missing may lie within a mark, as may another mark. The fill never
+                // does.
                 let (x, [low, high]) = (uncoded(step, None), mark_constants(step, |i| i));
                 formulas::between(x, low, high)
             });
@@ -150,7 +151,8 @@ fn code_constants(step: &mut Step) -> Vec<Expr> {
     (0..count).map(|k| step.constants("codes", |it, _| codes(it)[k])).collect()
 }
 
-/// The fields of a step, with the fill in place of their codes. The step may have its `fill` already.
+/// The fields of a step, with the fill in place of their codes. The step may have its `fill`
+/// already.
 fn uncoded(step: &mut Step, mut fill: Option<Expr>) -> Expr {
     code_constants(step).into_iter().fold(step.cells(), |x, code| {
         let fill = fill.get_or_insert_with(|| step.constants("fills", |it, _| it.fill));

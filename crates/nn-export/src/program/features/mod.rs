@@ -1,7 +1,7 @@
 //! The features that the members read.
 //!
-//! An export's features are sorted by formula, so that one loop can compute all those of a kind, and
-//! one may stand for several of the model's. [`Features::weights`] makes up for both.
+//! An export's features are sorted by formula, so that one loop can compute all those of a kind,
+//! and one may stand for several of the model's. [`Features::weights`] makes up for both.
 
 mod operands;
 mod writer;
