@@ -56,6 +56,7 @@ pub fn assert_bad_rows_fail(path: &Path) {
         (("clock", "8:15,1", "18:15 PM,1".into()), "column start: write a time"),
         (("clock", "8:15,1", "start,a".into()), "column start: write a time"),
         (("words", "1W,2,3 km/l", "1W,2 3,3 km/l".into()), "column lead: write a number and"),
+        (("words", "1W,2,3 km/l", "$1W,2,3 km/l".into()), "column seat"),
         (("text format", "1 2", "1 2 3".into()), "there are 3 cells"),
     ] {
         let output = run(&mut program(path, find(about)), &format!("{good}\n\n{bad}"));
