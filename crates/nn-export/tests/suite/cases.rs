@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use nn_core::ndarray::{Array1, Array2};
 use nn_core::{Activation, Network, file};
-use nn_data::{Format, Reader, Table};
+use nn_data::{Format, Options, Reader, Table};
 use nn_model::{LabelOptions, Model, Precision, Recipe, Settings, Task};
 
 use crate::Case;
@@ -15,6 +15,7 @@ pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
     all.extend([logits(), awkward_weights(), constant(), narrowed(), one_label(), dates()]);
     all.extend([times(), many_columns(Precision::F32), many_columns(Precision::F64)]);
     all.extend(crate::notations::cases());
+    all.extend(crate::encoders::cases());
     all
 });
 
@@ -26,6 +27,11 @@ pub fn find(about: &str) -> usize {
 /// From -1 to 1, with no pattern.
 pub fn noise(row: usize, column: usize) -> f64 {
     ((row * 7919 + column * 104_729) as f64).sin()
+}
+
+/// `x`, with a tail that has no gap to set it apart.
+fn long_tailed(row: usize, x: f64) -> f64 {
+    x + 12.0 * 0.8_f64.powi((row % 200) as i32)
 }
 
 pub fn csv(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
@@ -41,11 +47,21 @@ pub fn plain(targets: &[&str], hidden: &[usize]) -> Settings {
 pub fn case(about: &str, data: &str, settings: &Settings, rows: String) -> Case {
     let is_text = settings.targets.is_empty();
     let format = if is_text { Format::Text { inputs: 2, outputs: None } } else { Format::Csv };
-    let table = Table::read(Reader::new(data.as_bytes(), about, format).unwrap()).unwrap();
+    case_of(about, data, format.into(), settings, rows)
+}
+
+pub fn case_of(
+    about: &str,
+    data: &str,
+    options: Options,
+    settings: &Settings,
+    rows: String,
+) -> Case {
+    let table = Table::read(Reader::new(data.as_bytes(), about, options).unwrap()).unwrap();
     let model = Model::train(&table, settings).unwrap_or_else(|error| panic!("{about}: {error}"));
     let deviation = |target: &nn_model::description::Target| {
         let column = table.header().find(&target.name).unwrap();
-        let values = Array1::from(table.values(column, target.reading).unwrap().values.to_vec());
+        let values = Array1::from(table.values(column, &target.reading).unwrap().values.to_vec());
         // Relative to the largest, so that the squares stay within range.
         let size = values.fold(0.0, |size, value| value.abs().max(size));
         (&values / size).std(0.0) * size
@@ -99,7 +115,7 @@ fn messy(target: &str) -> Case {
         let day = 1 + i * 11 % 28;
         let when = format!("{}-{:02}-{day:02}T{:02}:30:00", 1968 + i % 4, 1 + i * 5 % 12, i % 24);
         let (large, small) = (1e4 + 30.0 * noise(i, 0), 1e-3 * (1.0 + noise(i, 1)));
-        let (wet, wild) = (["yes", "no"][i / 3 % 2], f64::from(i % 67 == 9) * 30.0 + noise(i, 4));
+        let (wet, wild) = (["yes", "no"][i / 3 % 2], long_tailed(i, noise(i, 4)));
         format!("n{i},{large},{small},{colour},{gappy},{when},{wet},{wild},{}", 2 * (i / 2 % 3))
     };
     let data = csv(&format!("{HEADER},{target}"), 200, |i| {
@@ -127,7 +143,7 @@ fn messy(target: &str) -> Case {
            x,10100,-0.001,NULL,.5,,N,0,4\n";
     let case = case(&format!("messy, for {target}"), &data, &settings, rows);
     let description = serde_json::to_string(case.model.description()).unwrap();
-    for part in ["\"squashed\":true", "\"missing_code\":-999", "[\"day\",\"week\",\"year\"]"] {
+    for part in ["\"squashed\":true", "\"marks\":", "[\"day\",\"week\",\"year\"]"] {
         assert!(description.contains(part), "the case must cover {part}");
     }
     assert!(case.model.members().widths().len() > 1);
@@ -154,7 +170,7 @@ pub fn wide_table(repeats: usize, rows: usize, first_row: usize) -> String {
         match kind {
             0 => x.to_string(),
             1 => (1e7 + x).to_string(),
-            2 => (f64::from(i % 67 == 9) * 30.0 + x).to_string(),
+            2 => long_tailed(i, x).to_string(),
             3 if (i + repeat).is_multiple_of(7) => ["-999", "", "-9999"][repeat % 3].into(),
             3 => (repeat as f64 + x).to_string(),
             4 => format!("n{}", i % (5 + repeat % 4)),
@@ -178,7 +194,7 @@ fn many_columns(precision: Precision) -> Case {
     let rows = rows.lines().map(|line| format!("{}\n", line.rsplit_once(',').unwrap().0));
     let case = case("many columns", &wide_table(3, 200, 0), &settings, rows.collect());
     let source = case.export(nn_export::Language::C, "m", false).bytes;
-    for part in ["m_sparse(x", "m_flag_codes[i]", "m_bin_places[i]", "m_peak_places[i]"] {
+    for part in ["m_sparse(x", "m_mark_lows[i]", "m_bin_places[i]", "m_peak_places[i]"] {
         assert!(String::from_utf8_lossy(&source).contains(part), "the case must cover {part}");
     }
     case

@@ -4,6 +4,7 @@
 
 mod c;
 mod cases;
+mod encoders;
 mod notations;
 mod onnx;
 mod programs;
@@ -12,7 +13,7 @@ mod rust;
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
 
-use nn_data::{Format, Options, Reader, Table};
+use nn_data::{Format, Reader, Table};
 use nn_export::{Export, Language};
 use nn_model::{AnswerOptions, Model, Precision};
 
@@ -36,7 +37,7 @@ impl Case {
     }
 
     fn is_csv(&self) -> bool {
-        self.model.input_format() == Format::Csv
+        self.model.input_options().format == Format::Csv
     }
 
     fn classifies(&self) -> bool {
@@ -44,8 +45,7 @@ impl Case {
     }
 
     fn reader(&self) -> Reader<'_> {
-        let options = Options { keep_empty_rows: true, ..self.model.input_format().into() };
-        Reader::new(self.rows.as_bytes(), "rows", options).unwrap()
+        Reader::new(self.rows.as_bytes(), "rows", self.model.input_options()).unwrap()
     }
 
     fn table(&self) -> Table {

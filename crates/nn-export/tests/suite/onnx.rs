@@ -3,8 +3,9 @@
 use std::fs;
 use std::process::Command;
 
+use nn_data::Kind;
 use nn_export::Language;
-use nn_model::description::Encoding;
+use nn_model::description::Encoder;
 use serde_json::{Map, Value, json};
 
 use crate::cases::CASES;
@@ -13,19 +14,35 @@ use crate::{Case, succeed};
 /// Numbers, with `null` for a missing one, and names, some with a stray space.
 fn columns(case: &Case) -> Map<String, Value> {
     let (table, mut columns) = (case.table(), Map::new());
-    for input in case.model.description().schema.inputs.iter().filter(|it| it.is_used()) {
-        let column = table.header().find(&input.name).unwrap();
-        let cells = if let Encoding::Number(number) = &input.encoding {
-            json!(*table.values(column, number.reading).unwrap().values)
-        } else {
-            let labels = table.labels_as(column, nn_data::Kind::Category);
-            let padded = |row: usize| {
-                let (before, after) = [("", ""), (" ", ""), ("", " ")][row % 3];
-                labels.get(row).map(|name| format!("{before}{name}{after}")).unwrap_or_default()
-            };
-            (0..table.rows()).map(padded).collect()
+    for field in case.model.description().schema.fields() {
+        let column = table.header().find(&field.input.name).unwrap();
+        let cells = match field.encoder {
+            Encoder::Number(number) => {
+                // The graph knows the codes for missing by itself.
+                let mut reading = number.reading.clone();
+                reading.missing.retain(|_| reading.kind != Kind::Number);
+                json!(*table.values(column, &reading).unwrap().values)
+            }
+            Encoder::Category(category) => {
+                let labels = if field.is_word() {
+                    table.words(column)
+                } else {
+                    table.labels_as_typed(column)
+                };
+                // A graph does not find the level 117 by the value of `0117`.
+                let labels = labels.renamed(|name| {
+                    let is_level = category.levels.iter().any(|level| level.name == name);
+                    let bare = name.strip_prefix('0').filter(|it| it.parse::<u32>().is_ok());
+                    Some(bare.filter(|_| !is_level).unwrap_or(name).into())
+                });
+                let padded = |row: usize| {
+                    let (before, after) = [("", ""), (" ", ""), ("", " ")][row % 3];
+                    labels.get(row).map(|name| format!("{before}{name}{after}")).unwrap_or_default()
+                };
+                (0..table.rows()).map(padded).collect()
+            }
         };
-        columns.insert(input.name.clone(), cells);
+        columns.insert(field.name.into(), cells);
     }
     columns
 }
