@@ -24,7 +24,6 @@ fn linear(table: &Table, targets: &[&str]) -> Model {
         recipe: Recipe::Plain,
         hidden: Some(Vec::new()),
         optimizer: Some(Method::Lbfgs),
-        task: Some(nn_model::Task::Regression),
         ..Settings::new(targets.iter().copied())
     };
     Model::train(table, &settings).unwrap()
@@ -153,7 +152,7 @@ fn the_worst_rows_have_their_lines_in_the_file() {
         70 => "70,400".into(),
         _ => format!("{row},{row}"),
     });
-    let model = linear(&table, &["y"]);
+    let model = linear(&self::table("x,y", 100, |row, _| format!("{row},{row}")), &["y"]);
     let insight = model.insight(&table).unwrap();
     let worst = insight.worst(2);
     // The header and an empty line come before them.

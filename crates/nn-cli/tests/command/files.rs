@@ -71,7 +71,7 @@ fn an_unwritable_path_is_reported_before_training() {
 
 #[test]
 fn a_failure_leaves_the_old_output_as_it_was() {
-    let folder = Folder::with(&plane(9));
+    let folder = Folder::with(&plane(20));
     folder.plain("--epochs 1");
     folder.write("out", "old");
     folder.write("bad.csv", &(plane(100_000) + "1,1e300,1\n"));

@@ -41,8 +41,8 @@ fn a_label_typed_in_two_ways_does_not_become_two_classes_unasked() {
 }
 
 #[test]
-fn labels_compare_by_value_and_keep_one_order() {
-    let folder = Folder::with("x,y\n1,10\n2,2.0\n3,02\n4,1e1\n5,7\n");
+fn whole_labels_compare_by_value_and_all_keep_one_order() {
+    let folder = Folder::with("x,y\n1,10\n2,2.0\n3,+2\n4,10\n5,7\n");
     folder.plain("--task classification --epochs 1");
     assert_has(&folder.ok("predict m.nn data.csv --probabilities").out, "y,p(2),p(7),p(10)\n");
 
@@ -196,4 +196,41 @@ fn no_row_column_or_label_is_lost_unnoticed() {
     let huge = Folder::with("x,y\n1,9007199254740992\n2,9007199254740993\n3,1\n");
     huge.plain("--task classification");
     assert_eq!(huge.ask("x\n1\n2\n"), "y\n9007199254740992\n9007199254740993\n");
+}
+
+#[test]
+fn a_fill_value_in_the_target_names_the_flag_that_drops_it() {
+    let row = |i: usize| {
+        format!("{},{}", i % 13, if i % 10 == 4 { -200.0 } else { (i % 13) as f64 + 0.5 })
+    };
+    let folder = Folder::with(&table("x,y", 100, row));
+    folder.refuses("train data.csv --target y", 1, "with --missing -200, or keep true values");
+    assert_has(&folder.plain("--missing -200 --epochs 1").err, "left out 10 rows");
+    assert_eq!(folder.json("evaluate m.nn data.csv")["rows"], 90);
+    assert_eq!(folder.json("evaluate m.nn data.csv --missing 0.5")["rows"], 83);
+}
+
+#[test]
+fn a_file_without_a_header_is_told_of_inputs() {
+    for rows in [
+        "1.5,2.5,3\n2.5,1,4\n",
+        "1.5,2.5,cat\n2.5,1,dog\n",
+        "no,red,cat\nyes,blue,dog\n",
+        "no,no,cat\nyes,no,dog\n",
+    ] {
+        let folder = Folder::with(rows);
+        folder.refuses("train data.csv --target species", 1, "--inputs");
+        folder.ok("train data.csv --inputs 2 --epochs 1");
+    }
+}
+
+#[test]
+fn answers_go_to_parquet_by_the_name_of_the_output() {
+    let folder = Folder::with(&plane(40));
+    folder.plain("--epochs 1");
+    folder.ok("predict m.nn data.csv --keep ? -o answers.parquet");
+    assert!(folder.read("answers.parquet").starts_with(b"PAR1"));
+    // The kept columns are a table like the first.
+    let answers = |file| folder.ok(&format!("predict m.nn {file}")).out;
+    assert_eq!(answers("answers.parquet"), answers("data.csv"));
 }

@@ -27,28 +27,19 @@ pub(crate) fn inputs<'a>(
     settings: &Settings,
     notes: &mut Vec<Note>,
 ) -> Result<(Vec<Input>, Vec<Cells<'a>>)> {
-    let (table, is_alone) = (examples.table, roles.inputs().nth(1).is_none());
-    let mut chooser = Chooser { examples, settings, is_alone, notes: Vec::new() };
-    let (mut inputs, mut cells) = (Vec::new(), Vec::new());
-    for (column, &role) in roles.of_column.iter().enumerate() {
-        let chosen = match (role, table.kind(column)) {
-            (Role::Target, _) => continue,
-            (Role::Ignored, _) => Err(Unused::Ignored),
-            (Role::Categorical, _) | (Role::Open, Kind::Category) => chooser.category(column, role),
-            _ => chooser.number(column, role)?,
-        };
-        let (encoding, read) =
-            chosen.unwrap_or_else(|reason| (Encoding::Unused { reason }, vec![]));
-        cells.extend(read);
-        inputs.push(Input { name: examples.name(column).into(), encoding });
+    let mut chooser = Chooser { examples, settings, is_alone: false, notes: Vec::new() };
+    let (mut inputs, mut cells) = chooser.all(roles)?;
+    let could_serve =
+        |it: &&Input| matches!(reason(it), Some(Unused::Identifier | Unused::FreeText));
+    if cells.is_empty() && inputs.iter().filter(could_serve).count() == 1 {
+        chooser = Chooser { is_alone: true, notes: Vec::new(), ..chooser };
+        (inputs, cells) = chooser.all(roles)?;
     }
     if cells.is_empty() {
-        let could_serve =
-            |it: &&Input| matches!(reason(it), Some(Unused::Identifier | Unused::FreeText));
         let example = inputs.iter().find(could_serve).map(|input| Excerpt::new(&input.name));
         let fault =
             example.map_or(Fault::NoInputVaries, |example| Fault::NoUsefulInput { example });
-        return Error::unsuitable(table.header().file(), fault);
+        return Error::unsuitable(examples.table.header().file(), fault);
     }
     add_bins(&mut inputs, &cells, examples, settings);
     summarise(&inputs, notes);
@@ -114,12 +105,31 @@ fn add_bins(
 struct Chooser<'e, 'a> {
     examples: &'e Examples<'a>,
     settings: &'e Settings,
-    /// Whether there is just one column to learn from.
+    /// Whether there is just one column that varies.
     is_alone: bool,
     notes: Vec<Note>,
 }
 
 impl<'a> Chooser<'_, 'a> {
+    fn all(&mut self, roles: &Roles) -> Result<(Vec<Input>, Vec<Cells<'a>>)> {
+        let (mut inputs, mut cells) = (Vec::new(), Vec::new());
+        for (column, &role) in roles.of_column.iter().enumerate() {
+            let chosen = match (role, self.examples.table.kind(column)) {
+                (Role::Target, _) => continue,
+                (Role::Ignored, _) => Err(Unused::Ignored),
+                (Role::Categorical, _) | (Role::Open, Kind::Category) => {
+                    self.category(column, role)
+                }
+                _ => self.number(column, role)?,
+            };
+            let (encoding, read) =
+                chosen.unwrap_or_else(|reason| (Encoding::Unused { reason }, vec![]));
+            cells.extend(read);
+            inputs.push(Input { name: self.examples.name(column).into(), encoding });
+        }
+        Ok((inputs, cells))
+    }
+
     fn category(&mut self, column: usize, role: Role) -> Chosen<'a> {
         let Examples { table, rows, .. } = self.examples;
         let (mut texts, mut cells, mut words) = (0, 0, 0);

@@ -20,14 +20,14 @@ fn no_class_is_invented_or_lost() {
     let cases: [(&[&str], &[&str], usize); 11] = [
         (&["NA", "EU", "AS"], &["AS", "EU", "NA"], 60),
         (&["NA", "EMEA", "APAC"], &["APAC", "EMEA", "NA"], 60),
-        (&["NA", "MALE", "FEMALE"], &["FEMALE", "MALE"], 40),
-        (&["cat", "?", "dog", "null", "-", "n/a"], &["cat", "dog"], 20),
+        (&["NA", "MALE", "FEMALE"], &["FEMALE", "MALE", "NA"], 60),
+        (&["cat", "", "dog", "NaN", "#N/A", "?"], &["?", "cat", "dog"], 30),
         (&["None", "mild", "severe"], &["None", "mild", "severe"], 60),
         (&["+", "-", "o"], &["+", "-", "o"], 60),
         (&["fault", "N/A"], &["N/A", "fault"], 60),
         (&["yes", "Yes", "yes", "NO", "no", "no"], &["no", "yes"], 60),
         (&["TRUE", "F", "TRUE", "NA"], &["F", "TRUE"], 45),
-        (&["1", "0", "1.0", "00"], &["0", "1"], 60),
+        (&["1", "0", "1.0", "0.0"], &["0", "1"], 60),
         (&["b", "a", "c"], &["a", "b", "c"], 60),
     ];
     for (written, expected, rows) in cases {
@@ -37,7 +37,7 @@ fn no_class_is_invented_or_lost() {
         assert_eq!([model.description().training.rows, evaluation.rows], [rows; 2], "{written:?}");
         assert!(evaluation.notes.iter().all(|note| !note.is_warning), "{written:?}");
     }
-    assert_has(&notes(&labelled(&["a", "b", "NA"]), &auto()), "missing in the target `y`: `NA`");
+    assert_has(&notes(&labelled(&["a", "b", "NA"]), &auto()), "taken as a class: `NA`");
 }
 
 #[test]

@@ -72,12 +72,15 @@ fn numbers(list: &Value) -> Vec<f64> {
 fn naive_features(description: &Value, row: &[(&str, f64)]) -> Vec<f64> {
     let (mut features, mut bins) = (Vec::new(), Vec::new());
     for (input, &(text, value)) in description["inputs"].as_array().unwrap().iter().zip(row) {
-        if let Some(levels) = input["levels"].as_array() {
+        if input["encoding"] == "category" {
+            let levels = input["levels"].as_array().unwrap();
             features.extend(levels.iter().map(|it| f64::from(it["name"] == text.to_lowercase())));
             continue;
         }
         let field = |name: &str| input[name].as_f64().unwrap();
-        let x = if value.is_nan() { field("fill") } else { value };
+        let marks = input["marks"].as_array().into_iter().flatten().map(numbers);
+        let marks = Vec::from_iter(marks.map(|mark| mark[0] <= value && value <= mark[1]));
+        let x = if value.is_nan() || marks.contains(&true) { field("fill") } else { value };
         let mut s = (x - field("offset")) / field("unit");
         if input["squashed"] == true {
             s = s.clamp(-1e6, 1e6);
@@ -87,6 +90,7 @@ fn naive_features(description: &Value, row: &[(&str, f64)]) -> Vec<f64> {
         if input["flagged"] == true {
             features.push(value.is_nan().into());
         }
+        features.extend(marks.into_iter().map(f64::from));
         for cycle in input["cycles"].as_array().unwrap() {
             let (days, parts) = match cycle.as_str().unwrap() {
                 "day" => (1.0, 24),
@@ -168,9 +172,13 @@ fn predictions_follow_the_documented_formulas() {
             }
         }
     }
-    for part in
-        [r#""squashed":true"#, r#""flagged":true"#, r#"["day","week","year"]"#, r#""edges":[-"#]
-    {
+    for part in [
+        r#""squashed":true"#,
+        r#""flagged":true"#,
+        r#"["day","week","year"]"#,
+        r#""edges":[-"#,
+        r#""marks":[["#,
+    ] {
         assert!(seen.contains(part), "no model had {part}");
     }
 }

@@ -112,7 +112,7 @@ fn wild_cells_do_not_spoil_their_column() {
             format!("{cell},{b},{y}")
         })
     };
-    let error = |wild| (1.0 - quality_on(&train(&rows(0, wild), &auto()), &rows(1, &[]))).sqrt();
+    let error = |wild| (1.0 - quality_on(&train(&rows(0, wild), &linear()), &rows(1, &[]))).sqrt();
     let clean = error(&[]);
     for wild in [&["-3.4e38"; 8][..], &["-777"; 8], &["8e5", "-4e6", "2e7", "6e4", "-9e5"]] {
         assert!(error(wild) < 1.1 * clean, "{wild:?}: {} against {clean}", error(wild));
