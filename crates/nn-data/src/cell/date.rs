@@ -8,9 +8,22 @@ use jiff::civil::{self, Date};
 use super::time::{self, two_digits, whole};
 use crate::{DateOrder, Exact};
 
-const MONTHS: &str =
-    "january february march april may june july august september october november december";
-const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+const WEEKDAYS: [&str; 7] =
+    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 /// A cell that is a date under at least one order.
 #[derive(Clone, Copy, Debug)]
@@ -129,11 +142,11 @@ fn fields(date: &str) -> Option<Fields<'_>> {
     }
     let mut fields = date.split(['-', '/', '.', ' ', ',']).filter(|field| !field.is_empty());
     let mut first = fields.next()?;
-    if position(WEEKDAYS, first).is_some() {
+    if position(&WEEKDAYS, first).is_some() {
         first = fields.next()?;
     }
     let (second, third, None) = (fields.next()?, fields.next(), fields.next()) else { return None };
-    let month = |name| position(MONTHS, name).map(|index| index as i8 + 1);
+    let month = |name| position(&MONTHS, name).map(|index| index as i8 + 1);
     let has_year_first = first.len() == 4 && whole::<i16>(first).is_some();
     let is_short_month = date.len() == 7 && date.contains(['-', '/']);
     Some(match (month(first), month(second), third) {
@@ -221,15 +234,15 @@ pub(crate) fn write(days: f64) -> String {
 }
 
 pub(crate) fn is_month(word: &str) -> bool {
-    position(MONTHS, word).is_some()
+    position(&MONTHS, word).is_some()
 }
 
 /// The index of the English name that `field` spells, or shortens to three letters or four.
-fn position(names: &str, field: &str) -> Option<usize> {
+fn position(names: &[&str], field: &str) -> Option<usize> {
     if !field.starts_with(|c: char| c.is_ascii_alphabetic()) {
         return None;
     }
-    names.split(' ').position(|name| {
+    names.iter().position(|name| {
         (name.len() == field.len() || (3..=4).contains(&field.len()))
             && name.get(..field.len()).is_some_and(|start| start.eq_ignore_ascii_case(field))
     })

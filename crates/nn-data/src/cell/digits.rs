@@ -1,16 +1,21 @@
 //! The quick way from the commonest cells to numbers: an optional minus, digits and perhaps a mark.
 //!
 //! A cell is taken as the one to three 8-byte words that end where it does. The work on them has no
-//! branch, so the compiler puts cells on vector lanes. The result is the correctly rounded value or
-//! [`OTHER`], and [`super::number`] reads all the rest.
+//! branch, so the compiler puts cells on vector lanes. Cells with more to them, such as an exponent,
+//! get a second turn as their [`Core`]. A value is correctly rounded or left to [`super::number`].
 
+use arrayvec::ArrayVec;
+
+use super::core::Core;
+use super::number::{self, HUGE};
+use super::powers::scaled;
 use crate::Mark;
 
 /// The most cells in a [`Batch`].
 pub(crate) const BATCH: usize = 64;
 
 /// From here on, a [spelling] means that the cell was not read, and its value is of no use.
-pub(crate) const OTHER: u64 = 64;
+const OTHER: u64 = 64;
 /// The numbers of decimals that a spelling can have.
 const DECIMALS: u64 = 21;
 
@@ -44,6 +49,11 @@ impl Span {
     pub fn of(self, text: &str) -> &str {
         &text[self.start as usize..self.end as usize]
     }
+
+    #[inline(always)]
+    pub fn bytes(self, text: &str) -> &[u8] {
+        &text.as_bytes()[self.start as usize..self.end as usize]
+    }
 }
 
 /// The first `N` of `bytes`, with zeros for those that it lacks.
@@ -68,109 +78,220 @@ fn padded_tail(bytes: &[u8]) -> [u8; 24] {
 
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
+/// Fewer cores than this are not worth the work on all lanes.
+const FEWEST_CORES: usize = 4;
+
 /// Cells of one column, and room to work on them.
 pub(crate) struct Batch {
     pub values: [f64; BATCH],
-    pub spellings: [u64; BATCH],
+    pub spellings: [u8; BATCH],
+    lanes: Lanes,
+}
+
+/// Cells as words, and what [`scan`] finds in them.
+struct Lanes {
     words: [[u64; BATCH]; 3],
-    /// Twice the length without the minus, plus one if there is a minus.
-    sizes: [u64; BATCH],
+    lengths: [u64; BATCH],
+    /// The sign bit of each value.
+    signs: [u64; BATCH],
     digits: [u64; BATCH],
     decimals: [u64; BATCH],
+    spellings: [u64; BATCH],
+}
+
+/// Rules out at a glance words, amounts and most dates.
+#[inline(always)]
+pub(crate) fn may_be_bare(text: &str, cell: Span) -> bool {
+    matches!(cell.bytes(text), [b'0'..=b'9'] | [b'+'..=b'9', .., b'0'..=b'9' | b'.'])
+        && number::may_be_number(cell.of(text))
+}
+
+/// The place of each bit that is set.
+#[inline(always)]
+pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        place
+    })
 }
 
 impl Batch {
     pub fn new() -> Self {
         let zeros = [0; BATCH];
-        let (values, words) = ([0.0; BATCH], [zeros; 3]);
-        Self { values, spellings: zeros, words, sizes: zeros, digits: zeros, decimals: zeros }
+        let lanes = Lanes {
+            words: [zeros; 3],
+            lengths: zeros,
+            signs: zeros,
+            digits: zeros,
+            decimals: zeros,
+            spellings: zeros,
+        };
+        Self { values: [0.0; BATCH], spellings: [0; BATCH], lanes }
     }
 
-    /// Fills the first `cells.len()` values and spellings.
+    /// Fills the values and spellings of `cells`. Returns a bit for each that it could not read, and
+    /// one for each plain [spelling] of the rest. `spell` gives that of a cell with a [`Core`], which
+    /// is the same for all of one [shape](Core::shape).
     #[inline(always)]
-    pub fn parse(&mut self, text: &[u8], cells: &[Span]) {
-        match cells.iter().fold(0, |longest, cell| longest.max(cell.end - cell.start)) {
-            ..=8 => self.parse_words::<1>(text, cells),
-            9..=16 => self.parse_words::<2>(text, cells),
-            _ => self.parse_words::<3>(text, cells),
+    pub fn parse(
+        &mut self,
+        text: &str,
+        cells: &[Span],
+        spell: impl FnMut(u64, Span) -> Option<u8>,
+    ) -> (u64, u64) {
+        let all = u64::MAX.unbounded_shr((BATCH - cells.len()) as u32);
+        let has_exponent = |cell: &Span| matches!(cell.bytes(text), [.., b'E' | b'e', _, _, _]);
+        let (mut others, mut hopeful, mut used) = (all, all, 0);
+        if !cells.iter().all(has_exponent) {
+            (others, hopeful, used) = self.parse_plain(text, cells);
         }
+        if (hopeful & others & all).count_ones() as usize >= FEWEST_CORES {
+            others ^= self.parse_cores(text, cells, hopeful & others & all, spell);
+        }
+        (others & all, used)
     }
 
-    /// A bit for each of the first `count` cells that was not read, and for each spelling of the rest.
+    /// Returns a bit for each lane that is not read, for each that ends as a number does, unlike
+    /// most gaps, and for each spelling.
     #[inline(always)]
-    pub fn outcome(&self, count: usize) -> (u64, u64) {
-        let (mut others, mut used) = (0, 0);
-        for (lane, &spelling) in (0..).zip(&self.spellings) {
-            others |= u64::from(lane < count && spelling >= OTHER) << lane;
-            used |= u64::from(lane < count && spelling < OTHER) << (spelling % OTHER);
-        }
-        (others, used)
-    }
-
-    #[inline(always)]
-    fn parse_words<const WORDS: usize>(&mut self, text: &[u8], cells: &[Span]) {
-        // A fixed number of lanes leaves no scalar tail. Those past `count` hold leftovers.
-        let count = cells.len().min(BATCH);
-        for (lane, cell) in cells[..count].iter().enumerate() {
-            let (start, end) = (cell.start as usize, cell.end as usize);
-            let short;
-            let tail = match text[..end].last_chunk::<24>() {
-                Some(tail) => tail,
-                None => {
-                    short = padded_tail(&text[..end]);
-                    &short
-                }
-            };
-            for word in 0..WORDS {
-                self.words[word][lane] = u64::from_le_bytes(tail.as_chunks().0[3 - WORDS + word]);
-            }
-            let has_minus = text.get(start) == Some(&b'-');
-            self.sizes[lane] = (2 * (end - start) as u64).wrapping_sub(u64::from(has_minus));
-        }
-        for lane in 0..BATCH {
-            let words: [u64; WORDS] = std::array::from_fn(|word| self.words[word][lane]);
-            (self.digits[lane], self.decimals[lane], self.spellings[lane]) =
-                scan(words, self.sizes[lane] >> 1);
-        }
-        if WORDS < 3 {
+    fn parse_plain(&mut self, text: &str, cells: &[Span]) -> (u64, u64, u64) {
+        let (Self { values, spellings, lanes }, count) = (self, cells.len().min(BATCH));
+        if lanes.scan(text.as_bytes(), cells) < 3 {
             for lane in 0..BATCH {
                 // Both operands are exact, so the quotient is correctly rounded.
-                let digits = self.digits[lane];
-                self.values[lane] = digits as i64 as f64 / power_of_ten(self.decimals[lane]);
-                self.spellings[lane] |= if digits < 1 << 53 { 0 } else { OTHER };
+                let digits = lanes.digits[lane];
+                values[lane] = digits as i64 as f64 / power_of_ten(lanes.decimals[lane]);
+                lanes.spellings[lane] |= if digits < 1 << 53 { 0 } else { OTHER };
             }
         } else {
             for lane in 0..count {
-                match divide(self.digits[lane], self.decimals[lane] as usize) {
-                    Some(value @ ..super::number::HUGE) => self.values[lane] = value,
-                    _ => self.spellings[lane] = OTHER,
+                match scaled(lanes.digits[lane], (lanes.decimals[lane] as i32).wrapping_neg()) {
+                    Some(value @ ..HUGE) => values[lane] = value,
+                    _ => lanes.spellings[lane] = OTHER,
                 }
             }
         }
+        let (mut others, mut hopeful, mut used) = (0, 0, 0);
         for lane in 0..BATCH {
-            self.values[lane] =
-                f64::from_bits(self.values[lane].to_bits() | self.sizes[lane] << 63);
+            let spelling = if lane < count { lanes.spellings[lane] } else { OTHER };
+            values[lane] = f64::from_bits(values[lane].to_bits() | lanes.signs[lane]);
+            spellings[lane] = spelling as u8;
+            others |= u64::from(spelling >= OTHER) << lane;
+            let last = lanes.words[2][lane] >> 56;
+            hopeful |= u64::from((lanes.lengths[lane] > 1) & (last <= b'9'.into())) << lane;
+            used |= u64::from(spelling < OTHER) << (spelling % OTHER);
         }
+        (others, hopeful, used)
+    }
+
+    /// Returns a bit for each of the `hopeful` cells that it reads.
+    #[inline(always)]
+    fn parse_cores(
+        &mut self,
+        text: &str,
+        cells: &[Span],
+        hopeful: u64,
+        mut spell: impl FnMut(u64, Span) -> Option<u8>,
+    ) -> u64 {
+        let (mut cores, mut spans) = (ArrayVec::<_, BATCH>::new(), ArrayVec::<_, BATCH>::new());
+        for lane in ones(hopeful) {
+            if let Some((core, span)) = Core::of(text, cells[lane]) {
+                cores.push((lane, core));
+                spans.push(span);
+            }
+        }
+        if cores.is_empty() {
+            return 0;
+        }
+        self.lanes.scan(text.as_bytes(), &spans);
+        let Lanes { digits, decimals, spellings, .. } = &self.lanes;
+        let mut read = 0;
+        for (at, (lane, core)) in cores.iter().enumerate() {
+            if spellings[at] < OTHER
+                && let Some(value) = core.value(digits[at], decimals[at])
+                && let Some(spelling) = spell(core.shape(digits[at], spellings[at]), cells[*lane])
+            {
+                (self.values[*lane], self.spellings[*lane]) = (value, spelling);
+                read |= 1 << lane;
+            }
+        }
+        read
     }
 }
 
+impl Lanes {
+    /// Scans `cells` in as few words as hold the longest, and returns that number.
+    #[inline(always)]
+    fn scan(&mut self, text: &[u8], cells: &[Span]) -> usize {
+        match cells.iter().fold(0, |longest, cell| longest.max(cell.end - cell.start)) {
+            ..=8 => self.scan_words::<1>(text, cells),
+            9..=16 => self.scan_words::<2>(text, cells),
+            _ => self.scan_words::<3>(text, cells),
+        }
+    }
+
+    #[inline(always)]
+    fn scan_words<const WORDS: usize>(&mut self, text: &[u8], cells: &[Span]) -> usize {
+        // A fixed number of lanes leaves no scalar tail. Those past the cells hold leftovers.
+        let cells = &cells[..cells.len().min(BATCH)];
+        for (length, cell) in self.lengths.iter_mut().zip(cells) {
+            *length = (cell.end - cell.start).into();
+        }
+        for (lane, cell) in cells.iter().enumerate() {
+            let before = &text[..cell.end as usize];
+            let short;
+            let tail = match before.last_chunk::<24>() {
+                Some(tail) => tail,
+                None => {
+                    short = padded_tail(before);
+                    &short
+                }
+            };
+            for word in 3 - WORDS..3 {
+                self.words[word][lane] = u64::from_le_bytes(tail.as_chunks().0[word]);
+            }
+        }
+        for lane in 0..BATCH {
+            let words: [u64; WORDS] =
+                std::array::from_fn(|word| self.words[3 - WORDS + word][lane]);
+            let minus = u64::from(first_byte(words, self.lengths[lane]) == b'-'.into());
+            self.signs[lane] = minus << 63;
+            (self.digits[lane], self.decimals[lane], self.spellings[lane]) =
+                scan(words, self.lengths[lane].wrapping_sub(minus));
+        }
+        WORDS
+    }
+}
+
+/// The first of the last `length` bytes of `words`, or 0 if there is none. In each word the first byte
+/// is the lowest.
+#[inline(always)]
+fn first_byte<const WORDS: usize>(words: [u64; WORDS], length: u64) -> u64 {
+    let place = (8 * WORDS as u64).wrapping_sub(length);
+    let mut word = 0;
+    for index in 0..WORDS {
+        word = if place / 8 == index as u64 { words[index] } else { word };
+    }
+    word >> (8 * (place % 8)) & 0xff
+}
+
 /// The digits as a whole number, how many of them are decimals, and the spelling of a cell that is the
-/// last `length` bytes of `words`. In each word the first byte is the lowest.
+/// last `length` bytes of `words`.
 #[inline(always)]
 fn scan<const WORDS: usize>(mut words: [u64; WORDS], length: u64) -> (u64, u64, u64) {
     let all_if = |is: bool| u64::from(is).wrapping_neg();
     // Whether there is a byte that is no digit, and another; and whether they differ from each mark.
     let (mut marked, mut several) = (0, 0);
     let (mut not_point, mut not_comma) = (0, 0);
-    // The bytes before the mark, and the first digit.
+    // The bytes before the mark.
     let (mut before, mut before_bytes) = ([0; WORDS], 0);
-    let mut first = 0;
+    let has_zero_first = first_byte(words, length) == b'0'.into();
     for index in (0..WORDS).rev() {
         // Each digit becomes its value, and all that is before the cell becomes zeros.
         let outside = (8 * (WORDS - index) as u64).saturating_sub(length);
         let inside = if outside < 8 { u64::MAX << (8 * outside) } else { 0 };
         let word = (words[index] ^ (EACH_BYTE * u64::from(b'0'))) & inside;
-        first = if outside < 8 { word >> (8 * outside) & 0xff } else { first };
         // A bit, and then a full byte, wherever there is no digit.
         let bits = ((word.wrapping_add(EACH_BYTE * 0x76) | word) >> 7) & EACH_BYTE;
         let bytes = (bits << 8).wrapping_sub(bits);
@@ -202,7 +323,7 @@ fn scan<const WORDS: usize>(mut words: [u64; WORDS], length: u64) -> (u64, u64, 
         | too_many
         | (decimals >= DECIMALS)
         // A leading zero, as in `007`, is no part of the value.
-        | ((first == 0) & (whole_digits > 1));
+        | (has_zero_first & (whole_digits > 1));
     let style = u64::from(not_point != 0) + 2 * u64::from(whole_digits == 0);
     (digits, decimals, (spelling(style, decimals) & marked) | (OTHER & all_if(is_other)))
 }
@@ -220,34 +341,4 @@ fn join(word: u64) -> u64 {
 fn power_of_ten(n: u64) -> f64 {
     let factor = |bit: u64, power: f64| if n & bit == 0 { 1.0 } else { power };
     (factor(1, 1e1) * factor(2, 1e2)) * (factor(4, 1e4) * factor(8, 1e8))
-}
-
-/// For n from 1, the number of bits in 10^n, and floor(2^(63 + bits) / 10^n), which has 64.
-static RECIPROCALS: [(u32, u64); 20] = {
-    let mut table = [(0, 0); 20];
-    let mut n = 1;
-    while n < table.len() {
-        let power = 10_u128.pow(n as u32);
-        let bits = power.ilog2() + 1;
-        table[n] = (bits, ((1 << (63 + bits)) / power) as u64);
-        n += 1;
-    }
-    table
-};
-
-/// `digits` / 10^`decimals`, correctly rounded, unless it is too near the middle of two floats to
-/// tell, or too large for whole numbers to stay apart.
-#[inline(always)]
-fn divide(digits: u64, decimals: usize) -> Option<f64> {
-    if decimals == 0 || digits == 0 {
-        return (digits < 1 << 53).then_some(digits as i64 as f64);
-    }
-    let (&(bits, reciprocal), shift) = (RECIPROCALS.get(decimals)?, digits.leading_zeros());
-    let product = u128::from(digits << shift) * u128::from(reciprocal);
-    // The reciprocal and the shift each drop under one unit, so the scaled quotient is in
-    // [low, low + 2]. Rounding is monotonic: if both ends round alike, so does all between them.
-    let low = (product >> 65) as i64;
-    let rounded = low as f64;
-    let scale = f64::from_bits(u64::from(1023 + 2 - bits - shift) << 52);
-    (rounded == low.checked_add(2)? as f64).then_some(rounded * scale)
 }

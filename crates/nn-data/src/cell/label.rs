@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use hashbrown::HashMap;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+use super::digits::padded;
 use super::number::{self, HUGE};
 use super::unit::Amount;
 use super::words::{self, Gap};
@@ -30,10 +31,15 @@ impl Labels {
         let mut moved = vec![Self::BLANK; names.len()];
         let value = |name: &str| Amount::parse(name).map_or(f64::INFINITY, |it| it.number.value);
         let named = names.into_iter().enumerate().filter_map(|(code, name)| Some((name?, code)));
-        let mut sorted = Vec::from_iter(named.map(|(name, code)| (value(&name), name, code)));
-        sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
+        // The first bytes settle most comparisons, and spare a visit to the name.
+        let head = |name: &str| u64::from_be_bytes(padded(name.as_bytes()));
+        let mut sorted =
+            Vec::from_iter(named.map(|(name, code)| (value(&name), head(&name), name, code)));
+        sorted.sort_unstable_by(|a, b| {
+            a.0.total_cmp(&b.0).then_with(|| (a.1, &a.2).cmp(&(b.1, &b.2)))
+        });
         let mut names = Vec::new();
-        for (_, name, code) in sorted {
+        for (.., name, code) in sorted {
             if names.last() != Some(&name) {
                 names.push(name);
             }

@@ -1,10 +1,12 @@
 //! From cells to what they stand for. [`values`] is where a cell becomes a number, and [`label`]
 //! where it becomes a label; the other modules each read one kind of text.
 
+mod core;
 pub(crate) mod date;
 pub(crate) mod digits;
 pub(crate) mod label;
 pub(crate) mod number;
+mod powers;
 pub(crate) mod time;
 pub(crate) mod unit;
 pub(crate) mod values;

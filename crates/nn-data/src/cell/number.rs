@@ -72,7 +72,7 @@ pub(crate) fn is_number(cell: &str) -> bool {
 #[inline]
 pub(crate) fn may_be_number(cell: &str) -> bool {
     match cell.as_bytes() {
-        [b'A'..=b'z', b'a'..=b'z', b'a'..=b'z', ..] => false,
+        [b'A'..=b'z', ..] if !CURRENCIES.iter().any(|name| cell.starts_with(name)) => false,
         // Of all notations, only `kr` and `Rs` end in a small letter.
         [.., b'a'..=b'q' | b't'..=b'z'] => false,
         [_, _, b':' | b'/', ..] | [_, _, _, _, b'-', _, _, b'-', ..] => false,
@@ -94,12 +94,16 @@ fn parse_plain(cell: &str) -> Option<Notation> {
 }
 
 fn parse_float(cell: &[u8]) -> Option<(f64, Option<Mark>)> {
-    if let Ok(value) = fast_float2::parse(cell) {
-        return Some((value, cell.iter().find_map(|&byte| Mark::of(byte))));
+    let mark = || cell.iter().find_map(|&byte| Mark::of(byte));
+    if let Ok((value, length)) = fast_float2::parse_partial(cell) {
+        match cell.get(length) {
+            None => return Some((value, mark())),
+            Some(b',' | b'D' | b'd') => {}
+            Some(_) => return None,
+        }
     }
-    let mut buffer = [0; ROOM];
+    let (mut buffer, mark) = ([0; ROOM], mark());
     let usual = buffer.get_mut(..cell.len())?;
-    let mark = cell.iter().find_map(|&byte| Mark::of(byte));
     for (at, (usual, &byte)) in usual.iter_mut().zip(cell).enumerate() {
         *usual = match byte {
             b',' => b'.',

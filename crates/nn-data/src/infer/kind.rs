@@ -85,7 +85,7 @@ enum Role {
 
 /// The kind of `column`, and the unit of its numbers.
 pub(super) fn of(column: &Column) -> (Kind, Option<Unit>) {
-    let it = Census::of(column);
+    let Some(it) = Census::of(column) else { return (Kind::Category, None) };
     let numeric = it.numbers.with(it.amounts);
     let texts = [it.booleans, it.dates, it.times, it.others].into_iter().fold(numeric, Share::with);
     let filled = it.stored + texts.cells;
@@ -126,8 +126,10 @@ pub(super) fn of(column: &Column) -> (Kind, Option<Unit>) {
 }
 
 impl Census {
-    fn of(column: &Column) -> Self {
+    /// `None` as soon as the column is sure to be identifiers or free text.
+    fn of(column: &Column) -> Option<Self> {
         let mut it = Self { stored: column.numbers(), ..Self::default() };
+        let most_distinct = it.stored + column.texts().len();
         let typed = |spelling| column.rows_of(spelling).count();
         let share = |cells| Share { cells, distinct: cells };
         (it.dates, it.times) = (share(typed(Spelling::DATE)), share(typed(Spelling::TIME)));
@@ -153,8 +155,19 @@ impl Census {
                 it.others.add(count);
                 it.meant_words += usize::from(count >= FEWEST_MEANT);
             }
+            if it.is_free_text(column.cells.len(), most_distinct) {
+                return None;
+            }
         }
-        it
+        Some(it)
+    }
+
+    /// Whether the texts so far that are no values leave no other kind a way to prevail: they are
+    /// over a twentieth of the cells, and a third of all that could be different.
+    fn is_free_text(&self, rows: usize, most_distinct: usize) -> bool {
+        let are_words_many = self.words.len() > MOST_WORDS;
+        let free = if are_words_many { self.others.with(self.amounts) } else { self.others };
+        free.distinct > MOST_WORDS && 20 * free.cells > rows && 3 * free.distinct >= most_distinct
     }
 
     fn add_amount(&mut self, amount: &Amount, count: usize) {
@@ -196,12 +209,6 @@ impl Census {
 
     /// For a column in which most cells start with a number. `are_bare` if most are just that.
     fn kind_of_numbers(&self, column: &Column, unit: Option<(Unit, Role)>, are_bare: bool) -> Kind {
-        let texts = self.amounts.with(self.numbers);
-        let distinct = texts.distinct + distinct_numbers(column, MOST_CHOICES);
-        let seldom_repeat = texts.cells + self.stored < 2 * distinct;
-        let is_varied = distinct > MOST_CHOICES || (seldom_repeat && distinct > 4);
-        let role = unit.map_or(Role::Other, |(_, role)| role);
-
         // What numbers in one unit would lose: other words, and which of several stood in a gap.
         let is_other = |text: &str| unit.is_none_or(|(unit, _)| !unit.is(text));
         let others = Vec::from_iter(self.words.iter().filter(|it| is_other(it.0)).map(|it| it.1));
@@ -213,6 +220,15 @@ impl Census {
             || others.iter().any(is_no_slip)
             || kinds_of_gap > 1;
 
+        if are_bare {
+            return if loses_words { Kind::NumberAndWord } else { Kind::Number };
+        }
+
+        let texts = self.amounts.with(self.numbers);
+        let distinct = texts.distinct + distinct_numbers(column, MOST_CHOICES);
+        let seldom_repeat = texts.cells + self.stored < 2 * distinct;
+        let is_varied = distinct > MOST_CHOICES || (seldom_repeat && distinct > 4);
+        let role = unit.map_or(Role::Other, |(_, role)| role);
         let is_quantity = is_varied || (seldom_repeat && role >= Role::Symbol);
         // A word that every cell has and that is no unit makes them codes, as in `1042.jpg`.
         let kinds_of_word = self.words.len() + usize::from(self.stored + self.numbers.cells > 0);
@@ -220,12 +236,8 @@ impl Census {
         let do_words_repeat =
             self.words.len() <= (self.amounts.distinct / 2).clamp(MOST_CHOICES, MOST_WORDS);
         match loses_words {
-            false if are_bare || role >= Role::Unit || (role == Role::Phrase && is_varied) => {
-                Kind::Number
-            }
-            true if are_bare || (is_quantity && do_words_differ && do_words_repeat) => {
-                Kind::NumberAndWord
-            }
+            false if role >= Role::Unit || (role == Role::Phrase && is_varied) => Kind::Number,
+            true if is_quantity && do_words_differ && do_words_repeat => Kind::NumberAndWord,
             // Choices such as `512 GB` and `1 TB`, `2D` and `3D`, or `1 low` and `2 high`.
             _ => Kind::Category,
         }

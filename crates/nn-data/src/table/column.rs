@@ -13,7 +13,7 @@ use super::spelling::{Spelling, SpellingSet, Spellings};
 use super::store::Store;
 use super::texts::{Absent, Dictionary, Texts};
 use crate::Unit;
-use crate::cell::digits::{BATCH, Batch, Span};
+use crate::cell::digits::{self, BATCH, Batch, Span};
 use crate::cell::words;
 
 #[derive(Clone, Debug, Default)]
@@ -81,20 +81,24 @@ impl Column {
         batch: &mut Batch,
         finish: impl Fn(&str) -> Cow<'_, str>,
     ) {
-        let may_be_number = |cell: &Span| {
-            let bytes = &text.as_bytes()[cell.start as usize..cell.end as usize];
-            matches!(bytes, [b'0'..=b'9'] | [b','..=b'9', .., b'0'..=b'9' | b'.'])
-        };
         // A bit for each cell that is left to be read as text, and the spellings of the rest.
         let mut others = u64::MAX.unbounded_shr((BATCH - cells.len()) as u32);
         let mut used = SpellingSet::NONE;
-        if !self.is_verbatim && cells.iter().any(may_be_number) {
-            batch.parse(text.as_bytes(), cells);
-            (others, used.0[0]) = batch.outcome(cells.len());
+        if !self.is_verbatim && cells.iter().any(|&cell| digits::may_be_bare(text, cell)) {
+            let plain;
+            (others, plain) = batch.parse(
+                text,
+                cells,
+                #[inline(always)]
+                |shape, cell| {
+                    let spelling = self.spellings.of_shape(shape, || cell.of(text))?;
+                    used = used.with(spelling);
+                    Some(spelling.0)
+                },
+            );
+            used.0[0] = plain;
         }
-        while others != 0 {
-            let lane = others.trailing_zeros() as usize;
-            others &= others - 1;
+        for lane in digits::ones(others) {
             let raw = cells[lane].of(text);
             let cell = finish(raw);
             let onward = match cell.len() == raw.len() {
@@ -104,12 +108,12 @@ impl Column {
             let spelling;
             (batch.values[lane], spelling) = self.store(&cell, onward);
             if let Some(spelling) = spelling {
-                batch.spellings[lane] = spelling.0.into();
+                batch.spellings[lane] = spelling.0;
                 used = used.with(spelling);
             }
         }
         if let Some(each) = self.spellings.admit(self.cells.len(), used) {
-            each.extend(batch.spellings[..cells.len()].iter().map(|&code| code as u8));
+            each.extend_from_slice(&batch.spellings[..cells.len()]);
         }
         self.cells.extend_from_slice(&batch.values[..cells.len()]);
     }
@@ -168,7 +172,7 @@ impl Column {
             Some(texts) => texts,
             none => none.insert(Box::default()),
         };
-        match texts.dictionary.find(cell, onward) {
+        match texts.dictionary.find(cell.as_bytes(), onward) {
             Ok(code) => (coded(code), None),
             Err(absent) => self.store_new(cell, absent),
         }
@@ -189,8 +193,7 @@ impl Column {
 
     /// The cell that holds `text`, whatever that looks like.
     fn intern(&mut self, text: &str) -> f64 {
-        let dictionary = &mut self.texts.get_or_insert_default().dictionary;
-        coded(dictionary.find(text, text.as_bytes()).unwrap_or_else(|it| dictionary.add(text, it)))
+        coded(self.texts.get_or_insert_default().dictionary.intern(text))
     }
 
     /// Adds the rows of `below`, whose texts have been appended to no other column.

@@ -4,6 +4,7 @@
 mod cell;
 pub(crate) mod column;
 pub(crate) mod header;
+mod mask;
 pub(crate) mod spelling;
 mod store;
 pub(crate) mod texts;

@@ -2,11 +2,10 @@
 //!
 //! A value and its spelling give back the cell's text, so `250.00` and `0117` can still be labels.
 
-use std::ops::Range;
+use hashbrown::HashMap;
 
-use arrayvec::{ArrayString, ArrayVec};
-
-use super::texts::Dictionary;
+use super::mask::{self, Mask};
+use super::texts::{Absent, Dictionary};
 use crate::cell::number::{self, Notation};
 use crate::cell::{date, digits, time};
 use crate::{Exact, Mark};
@@ -47,19 +46,22 @@ impl SpellingSet {
     }
 }
 
-/// A number's text with a 1 for each significant digit, such as `$1,111.11` or `0.011e-07`.
-#[derive(Clone, Debug)]
-struct Mask {
-    /// Of the mask itself, whose value has the sign of every number that it fits.
-    notation: Notation,
-    /// The power of ten of the last significant digit, such as `e-2`, unless the text parses as it is.
-    exponent: Option<ArrayString<8>>,
-}
-
 #[derive(Clone, Debug, Default)]
 struct Masks {
     texts: Dictionary,
     all: Vec<Mask>,
+    /// The spelling of each shape that a [`digits::Batch`] has found.
+    of_shapes: HashMap<u64, Spelling>,
+}
+
+impl Masks {
+    /// The index of a new mask, if it is that of a number and a code is left for it.
+    fn add(&mut self, text: &[u8], absent: Absent) -> Option<u32> {
+        let has_room = self.all.len() < 256 - Spelling::FIRST_MASK;
+        let text = str::from_utf8(text).ok().filter(|_| has_room)?;
+        self.all.push(Mask::new(text)?);
+        Some(self.texts.add(text, absent))
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -145,7 +147,9 @@ impl Spellings {
         let (mut moved, mut more) = ([0; 256], SpellingSet::NONE);
         let mut refused = Vec::new();
         for old in below.used() {
-            let new = below.mask(old).map_or(Some(old), |(text, _)| self.find_mask(text));
+            let new = below.mask(old).map_or(Some(old), |mask| {
+                self.find_mask(mask.text.as_bytes(), mask.text.as_bytes())
+            });
             let Some(new) = new else {
                 refused.push(old);
                 continue;
@@ -171,62 +175,55 @@ impl Spellings {
         }
     }
 
-    fn mask(&self, Spelling(code): Spelling) -> Option<(&str, &Mask)> {
-        let (index, masks) = (usize::from(code).checked_sub(Spelling::FIRST_MASK)?, &self.masks);
-        masks.as_ref().map(|masks| (masks.texts.texts.get(index), &masks.all[index]))
+    #[inline]
+    fn mask(&self, Spelling(code): Spelling) -> Option<&Mask> {
+        self.masks.as_ref()?.all.get(usize::from(code).checked_sub(Spelling::FIRST_MASK)?)
     }
 
     /// What a spelling other than plain digits shows of its numbers.
     #[inline]
-    pub fn notation(&self, Spelling(code): Spelling) -> Option<&Notation> {
-        let index = usize::from(code).checked_sub(Spelling::FIRST_MASK)?;
-        Some(&self.masks.as_ref()?.all[index].notation)
+    pub fn notation(&self, spelling: Spelling) -> Option<&Notation> {
+        self.mask(spelling).map(|mask| &mask.notation)
+    }
+
+    /// The spelling of a `cell` that has this `shape`.
+    #[inline(always)]
+    pub fn of_shape<'c>(&mut self, shape: u64, cell: impl Fn() -> &'c str) -> Option<Spelling> {
+        if let Some(&known) = self.masks.as_ref().and_then(|masks| masks.of_shapes.get(&shape)) {
+            return Some(known);
+        }
+        let (_, spelling) = self.read(cell())?;
+        self.masks.as_mut()?.of_shapes.insert(shape, spelling);
+        Some(spelling)
     }
 
     /// The value and the spelling of a trimmed cell, if it is a number whose text they give back.
     #[inline]
     pub fn read(&mut self, cell: &str) -> Option<(f64, Spelling)> {
-        if !number::may_be_number(cell) {
+        if cell.len() > number::LONGEST || !number::may_be_number(cell) {
             return None;
         }
-        let (mut text, part) = ([0; number::LONGEST], significant_part(cell.as_bytes()));
-        let text = text.get_mut(..cell.len())?;
-        text.copy_from_slice(cell.as_bytes());
-        for byte in &mut text[part.clone()] {
-            *byte = if byte.is_ascii_digit() { b'1' } else { *byte };
+        let mut masked = [0; number::LONGEST];
+        mask::fill(&mut masked, cell);
+        let spelling = self.find_mask(&masked[..cell.len()], &masked)?;
+        match self.mask(spelling)?.value(cell)? {
+            // A zero does not tell its exponent, as in `0E-8`, so it is its own mask.
+            zero @ 0.0 => Some((zero, self.find_mask(cell.as_bytes(), cell.as_bytes())?)),
+            value => Some((value, spelling)),
         }
-        let spelling = self.find_mask(str::from_utf8(text).ok()?)?;
-        let Mask { notation, exponent } = self.mask(spelling)?.1;
-        let Some(exponent) = exponent else {
-            return Some((fast_float2::parse(cell).ok()?, spelling));
-        };
-        let mut digits = ArrayVec::<u8, { number::LONGEST + 9 }>::from_iter([b'0']);
-        digits.extend(cell.as_bytes()[part].iter().copied().filter(u8::is_ascii_digit));
-        digits.try_extend_from_slice(exponent.as_bytes()).ok()?;
-        let size: f64 = fast_float2::parse(&digits).ok()?;
-        Some((size.copysign(notation.value), spelling))
     }
 
-    #[inline]
-    fn find_mask(&mut self, text: &str) -> Option<Spelling> {
+    #[inline(always)]
+    fn find_mask(&mut self, text: &[u8], onward: &[u8]) -> Option<Spelling> {
         let masks = self.masks.get_or_insert_default();
-        let index = masks.texts.find(text, text.as_bytes()).map(Some).unwrap_or_else(|absent| {
-            let has_room = masks.all.len() < 256 - Spelling::FIRST_MASK;
-            masks.all.push(Mask::new(text).filter(|_| has_room)?);
-            Some(masks.texts.add(text, absent))
-        });
-        Some(Spelling((Spelling::FIRST_MASK as u32 + index?) as u8))
+        let index = masks.texts.find(text, onward).map_or_else(|it| masks.add(text, it), Some)?;
+        Some(Spelling((Spelling::FIRST_MASK as u32 + index) as u8))
     }
 
     /// The text of a number.
     pub fn write(&self, value: f64, spelling: Spelling) -> String {
-        if let Some((mask, _)) = self.mask(spelling) {
-            let mut text = Vec::from(mask);
-            let places = Vec::from_iter(significant(&mut text));
-            let digits = format!("{:.*e}", places.len().saturating_sub(1), value.abs());
-            let digits = digits.bytes().filter(u8::is_ascii_digit);
-            places.into_iter().zip(digits).for_each(|(place, digit)| *place = digit);
-            return String::from_utf8_lossy(&text).into();
+        if let Some(mask) = self.mask(spelling) {
+            return mask.write(value);
         }
         let Some((mark, decimals, has_whole_part)) = spelling.decimals() else {
             return match spelling {
@@ -240,35 +237,4 @@ impl Spellings {
         let text = if has_whole_part { text } else { text.replacen('0', "", 1) };
         if mark == Mark::Comma { text.replace('.', ",") } else { text }
     }
-}
-
-impl Mask {
-    /// `None` unless `text` is a number whose whole digits an `f64` keeps apart.
-    fn new(text: &str) -> Option<Self> {
-        let notation = number::parse(text)?;
-        let count = |part: &str| significant(&mut Vec::from(part)).count() as i32;
-        let whole_part = text.split(['.', ',']).next().filter(|_| !notation.grouped);
-        let power = match (count(text), notation.value.abs()) {
-            (0, _) => 0,
-            _ if count(whole_part.unwrap_or(text)) > 15 => return None,
-            (digits, size @ 1e-300..1e300) => size.log10().round() as i32 + 1 - digits,
-            _ => return None,
-        };
-        let exponent = text.parse::<f64>().err().and(ArrayString::from(&format!("e{power}")).ok());
-        Some(Self { notation, exponent })
-    }
-}
-
-/// Where the digits of a number are, from the first that is not 0 up to any exponent.
-#[inline]
-fn significant_part(text: &[u8]) -> Range<usize> {
-    let first = text.iter().position(u8::is_ascii_digit).unwrap_or_default();
-    let length = text[first..].iter().position(u8::is_ascii_alphabetic);
-    let end = length.map_or(text.len(), |length| first + length);
-    text[..end].iter().position(|byte| matches!(byte, b'1'..=b'9')).unwrap_or(end)..end
-}
-
-fn significant(text: &mut [u8]) -> impl Iterator<Item = &mut u8> {
-    let part = significant_part(text);
-    text[part].iter_mut().filter(|byte| byte.is_ascii_digit())
 }

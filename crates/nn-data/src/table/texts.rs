@@ -29,6 +29,11 @@ impl Texts {
     }
 
     #[inline(always)]
+    fn bytes(&self, index: usize) -> &[u8] {
+        &self.joined.as_bytes()[self.range(index)]
+    }
+
+    #[inline(always)]
     fn range(&self, index: usize) -> Range<usize> {
         index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]
     }
@@ -64,7 +69,7 @@ pub(crate) struct Absent {
 impl Dictionary {
     /// The code of `word`. `onward` starts with the word, and is quicker to read if it goes on.
     #[inline(always)]
-    pub fn find(&self, word: &str, onward: &[u8]) -> Result<u32, Absent> {
+    pub fn find(&self, word: &[u8], onward: &[u8]) -> Result<u32, Absent> {
         let (head, is_short) = (head(onward, word.len()), word.len() < HEAD_BYTES);
         let hash =
             if is_short { self.hasher.hash_one(head) } else { self.hasher.hash_one(word) } as u32;
@@ -74,7 +79,7 @@ impl Dictionary {
             |&(code, known)| {
                 known == hash
                     && self.heads[code as usize] == head
-                    && (is_short || self.texts.get(code as usize) == word)
+                    && (is_short || self.texts.bytes(code as usize) == word)
             },
         );
         found.map(|known| known.0).ok_or(Absent { head, hash })
@@ -89,12 +94,18 @@ impl Dictionary {
         code
     }
 
+    /// The code of `word`, which is added if it is new.
+    #[inline]
+    pub fn intern(&mut self, word: &str) -> u32 {
+        self.find(word.as_bytes(), word.as_bytes()).unwrap_or_else(|absent| self.add(word, absent))
+    }
+
     /// The code here of a word in `other`, which is added if it is new.
     #[inline]
     pub fn adopt(&mut self, other: &Self, code: usize) -> u32 {
         let word = other.texts.get(code);
         let onward = &other.texts.joined.as_bytes()[other.texts.range(code).start..];
-        self.find(word, onward).unwrap_or_else(|absent| self.add(word, absent))
+        self.find(word.as_bytes(), onward).unwrap_or_else(|absent| self.add(word, absent))
     }
 
     /// About how much memory the words take.

@@ -120,3 +120,55 @@ fn a_number_has_one_value_whether_or_not_its_spelling_has_a_code() {
         assert_eq!(format!("{coded:?}"), format!("{verbatim:?}"), "{line}");
     }
 }
+
+/// A column of numbers as one program would write them, and whether an `f64` keeps all their digits.
+fn printed(rng: &mut StdRng) -> (Vec<String>, bool) {
+    let (decimals, width) = (rng.random_range(0..26), rng.random_range(1..4));
+    let (letter, mark) = (["e", "E"].choose(rng).unwrap(), [".", ".", ","].choose(rng).unwrap());
+    let (plus, exponent_plus) =
+        (["", "", "+"].choose(rng).unwrap(), ["", "+"].choose(rng).unwrap());
+    let (form, reach) = (rng.random_range(0..4), *[3, 30, 305].choose(rng).unwrap());
+    let cell = |_| {
+        let power = rng.random_range(-reach..=if form < 2 { reach } else { 0 });
+        let digits = *[0.0, 1.0, 5.0].get(rng.random_range(0..30)).unwrap_or(&rng.random());
+        let size = digits * 10_f64.powi(if form == 0 { power } else { power % 5 });
+        let scientific = format!("{size:.decimals$e}");
+        let (digits, exponent) = scientific.split_once('e').unwrap();
+        let exponent = if form == 0 { exponent.parse().unwrap() } else { power };
+        let sign = if exponent < 0 { "-" } else { exponent_plus };
+        let exponent = format!("{letter}{sign}{:0width$}", exponent.abs());
+        let text = match form {
+            0 => format!("{digits}{exponent}"),
+            1 => format!("{size:.decimals$}{exponent}"),
+            2 => format!("{size:.decimals$}"),
+            _ => format!("{:0length$.decimals$}", 1e3 * size, length = decimals + 5),
+        };
+        format!("{}{}", if rng.random() { "-" } else { plus }, text.replace('.', mark))
+    };
+    ((0..300).map(cell).collect(), decimals <= 10)
+}
+
+#[test]
+fn printed_numbers_keep_their_values_and_their_text() {
+    let rng = &mut StdRng::seed_from_u64(2);
+    for _ in 0..1000 {
+        let (cells, are_short) = printed(rng);
+        let mark = cells[0].contains(',').then_some(nn_data::Mark::Comma);
+        let options =
+            Options { decimal: mark.or(Some(nn_data::Mark::Point)), ..Options::default() };
+        let file = crate::cells::column(&Vec::from_iter(cells.iter().map(String::as_str)));
+        let table = read(&file, options).unwrap();
+        let values = table.values(0, &Kind::Number.into()).unwrap().values;
+        let bits = |text: &str| text.replace(',', ".").parse::<f64>().unwrap().to_bits();
+        for (row, cell) in cells.iter().enumerate() {
+            let text = table.text(row, 0);
+            assert_eq!([values[row].to_bits(), bits(&text)], [bits(cell); 2], "{cell} {text}");
+            assert!(text == *cell || !are_short, "{cell} {text}");
+        }
+    }
+    for cell in
+        ["0.99999999999999999999999", "0.00000010000000000000000000000", "9.999999999999999547e-08"]
+    {
+        assert_eq!(table(&[cell]).text(0, 0), cell);
+    }
+}

@@ -8,7 +8,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use super::layout::Layout;
 use super::lines::{Boundary, Chunk, as_text};
 use super::record;
-use crate::cell::digits::{BATCH, Batch, OTHER, Span};
+use crate::cell::digits::{self, BATCH, Batch, Span};
 use crate::cell::number::is_number;
 use crate::read::footer::is_remark;
 use crate::read::top;
@@ -202,7 +202,7 @@ impl Parsed {
 #[inline(always)]
 fn has_data(text: &str, cells: &[Span], names: &[String]) -> bool {
     // Most rows show it in their first byte.
-    let first = text.as_bytes()[cells[0].start as usize..cells[0].end as usize].first();
+    let first = cells[0].bytes(text).first();
     if first.is_some_and(u8::is_ascii_alphanumeric) && first != names[0].as_bytes().first() {
         return true;
     }
@@ -230,11 +230,9 @@ fn check_values(
 ) -> Result<(), (usize, Error)> {
     let width = layout.header.names().len();
     for (start, cells) in (0..).step_by(BATCH).zip(spans.chunks(BATCH)) {
-        room.parse(text.as_bytes(), cells);
-        let is_stray = |(cell, spelling): (&Span, u64)| {
-            spelling >= OTHER && !is_number(cell.of(text)) && !is_missing(cell.of(text))
-        };
-        if let Some(lane) = cells.iter().zip(room.spellings).position(is_stray) {
+        let is_value = |cell| is_number(cell) || is_missing(cell);
+        let mut others = digits::ones(room.parse(text, cells, |_, _| Some(0)).0);
+        if let Some(lane) = others.find(|&lane| !is_value(cells[lane].of(text))) {
             let (row, column) = ((start + lane) / width, (start + lane) % width);
             let (record, line) = &records[row];
             let breaks = text[record.start..cells[lane].start as usize].matches('\n').count();
