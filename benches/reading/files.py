@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,6 +35,13 @@ def words() -> pd.DataFrame:
         f"word{index}": rng.choice(names[: 4 << index], DISTINCT_ROWS) for index in range(10)
     }
     return pd.DataFrame(columns).assign(y=rng.random(DISTINCT_ROWS).round(4))
+
+
+def ids() -> pd.DataFrame:
+    """A column of identifiers that all differ, and four of numbers."""
+    rng = np.random.default_rng(1)
+    names = [str(uuid.UUID(bytes=rng.bytes(16))) for _ in range(ROWS)]
+    return friedman(ROWS).iloc[:, :4].assign(id=names)
 
 
 def spelled(spell: Callable[[Any], Any], rows: int = DISTINCT_ROWS) -> Callable[[], pd.DataFrame]:
@@ -126,6 +134,7 @@ FILES: dict[str, Text | Workbook | Images] = {
     "6-decimals.csv": Text(friedman, SIX),
     "10-digits.csv": Text(friedman, {"float_format": "%.10g"}),
     "17-digits.csv": Text(friedman),
+    "exponents.csv": Text(friedman, {"float_format": "%.18e"}),
     "decimal-commas.csv": Text(friedman, SIX | COMMAS, COMMAS),
     "numbers-quoted.csv": Text(friedman, SIX | QUOTED),
     "small.csv": Text(lambda: friedman(200), SIX, rows=200),
@@ -138,6 +147,7 @@ FILES: dict[str, Text | Workbook | Images] = {
     "gaps.csv": Text(lambda: friedman().where(lambda x: x > 0.1), SIX),
     "words.csv": Text(words),
     "words-quoted.csv": Text(words, QUOTED),
+    "ids.csv": Text(ids, SIX),
     "booleans.csv": Text(spelled(lambda x: x > 0.5)),
     "dates.csv": Text(moments("%d/%m/%Y"), convert=dates("%d/%m/%Y")),
     "compact-dates.csv": Text(moments("%Y%m%d"), convert=dates("%Y%m%d")),

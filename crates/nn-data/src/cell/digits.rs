@@ -33,7 +33,7 @@ pub(crate) fn unpack_spelling(code: u8) -> (Mark, usize, bool) {
 }
 
 /// Where a raw cell is in a text, which has under 4 GiB.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Span {
     pub start: u32,
     pub end: u32,
@@ -53,6 +53,14 @@ impl Span {
     #[inline(always)]
     pub fn bytes(self, text: &str) -> &[u8] {
         &text.as_bytes()[self.start as usize..self.end as usize]
+    }
+
+    /// Without the white space of ASCII at either end.
+    #[inline(always)]
+    pub fn trimmed(self, text: &str) -> Self {
+        let rest = self.bytes(text).trim_ascii_start();
+        let start = self.end as usize - rest.len();
+        Self::new(start, start + rest.trim_ascii_end().len())
     }
 }
 
@@ -91,15 +99,18 @@ pub(crate) struct Batch {
 /// Cells as words, and what [`scan`] finds in them.
 struct Lanes {
     words: [[u64; BATCH]; 3],
+    /// Without any minus, once that has been found.
     lengths: [u64; BATCH],
     /// The sign bit of each value.
     signs: [u64; BATCH],
+    /// The value of each digit, with the mark taken out.
+    bare: [[u64; BATCH]; 3],
     digits: [u64; BATCH],
     decimals: [u64; BATCH],
     spellings: [u64; BATCH],
 }
 
-/// Rules out at a glance words, amounts and most dates.
+/// Whether a [`Batch`] is worth trying. Rules out at a glance words, amounts and most dates.
 #[inline(always)]
 pub(crate) fn may_be_bare(text: &str, cell: Span) -> bool {
     matches!(cell.bytes(text), [b'0'..=b'9'] | [b'+'..=b'9', .., b'0'..=b'9' | b'.'])
@@ -121,6 +132,7 @@ impl Batch {
         let zeros = [0; BATCH];
         let lanes = Lanes {
             words: [zeros; 3],
+            bare: [zeros; 3],
             lengths: zeros,
             signs: zeros,
             digits: zeros,
@@ -142,18 +154,19 @@ impl Batch {
     ) -> (u64, u64) {
         let all = u64::MAX.unbounded_shr((BATCH - cells.len()) as u32);
         let has_exponent = |cell: &Span| matches!(cell.bytes(text), [.., b'E' | b'e', _, _, _]);
-        let (mut others, mut hopeful, mut used) = (all, all, 0);
-        if !cells.iter().all(has_exponent) {
-            (others, hopeful, used) = self.parse_plain(text, cells);
+        let (others, hopeful, used) = match cells.iter().all(has_exponent) {
+            true => (all, all, 0),
+            false => self.parse_plain(text, cells),
+        };
+        let (mut others, hopeful) = (others & all, hopeful & others & all);
+        if hopeful.count_ones() as usize >= FEWEST_CORES {
+            others ^= self.parse_cores(text, cells, hopeful, spell);
         }
-        if (hopeful & others & all).count_ones() as usize >= FEWEST_CORES {
-            others ^= self.parse_cores(text, cells, hopeful & others & all, spell);
-        }
-        (others & all, used)
+        (others, used)
     }
 
-    /// Returns a bit for each lane that is not read, for each that ends as a number does, unlike
-    /// most gaps, and for each spelling.
+    /// Returns a bit for each lane that is not read, for each that may have a core as it ends in
+    /// no letter, and for each spelling.
     #[inline(always)]
     fn parse_plain(&mut self, text: &str, cells: &[Span]) -> (u64, u64, u64) {
         let (Self { values, spellings, lanes }, count) = (self, cells.len().min(BATCH));
@@ -224,6 +237,9 @@ impl Lanes {
     /// Scans `cells` in as few words as hold the longest, and returns that number.
     #[inline(always)]
     fn scan(&mut self, text: &[u8], cells: &[Span]) -> usize {
+        for (length, cell) in self.lengths.iter_mut().zip(cells) {
+            *length = (cell.end - cell.start).into();
+        }
         match cells.iter().fold(0, |longest, cell| longest.max(cell.end - cell.start)) {
             ..=8 => self.scan_words::<1>(text, cells),
             9..=16 => self.scan_words::<2>(text, cells),
@@ -235,9 +251,6 @@ impl Lanes {
     fn scan_words<const WORDS: usize>(&mut self, text: &[u8], cells: &[Span]) -> usize {
         // A fixed number of lanes leaves no scalar tail. Those past the cells hold leftovers.
         let cells = &cells[..cells.len().min(BATCH)];
-        for (length, cell) in self.lengths.iter_mut().zip(cells) {
-            *length = (cell.end - cell.start).into();
-        }
         for (lane, cell) in cells.iter().enumerate() {
             let before = &text[..cell.end as usize];
             let short;
@@ -252,13 +265,32 @@ impl Lanes {
                 self.words[word][lane] = u64::from_le_bytes(tail.as_chunks().0[word]);
             }
         }
+        // Each step has its own loop, so that the processor can work on several vectors at once.
+        let words = &self.words[3 - WORDS..];
+        let of_lane = |words: &[[u64; BATCH]], lane: usize| -> [u64; WORDS] {
+            std::array::from_fn(|word| words[word][lane])
+        };
         for lane in 0..BATCH {
-            let words: [u64; WORDS] =
-                std::array::from_fn(|word| self.words[3 - WORDS + word][lane]);
-            let minus = u64::from(first_byte(words, self.lengths[lane]) == b'-'.into());
+            let minus =
+                u64::from(first_byte(of_lane(words, lane), self.lengths[lane]) == b'-'.into());
             self.signs[lane] = minus << 63;
-            (self.digits[lane], self.decimals[lane], self.spellings[lane]) =
-                scan(words, self.lengths[lane].wrapping_sub(minus));
+            self.lengths[lane] = self.lengths[lane].wrapping_sub(minus);
+        }
+        for lane in 0..BATCH {
+            let digits: [u64; WORDS];
+            (digits, self.decimals[lane], self.spellings[lane]) =
+                scan(of_lane(words, lane), self.lengths[lane]);
+            for word in 0..WORDS {
+                self.bare[word][lane] = digits[word];
+            }
+        }
+        for lane in 0..BATCH {
+            let joined = of_lane(&self.bare, lane).map(join);
+            self.digits[lane] = joined
+                .iter()
+                .fold(0, |all: u64, &eight| all.wrapping_mul(100_000_000).wrapping_add(eight));
+            // Nineteen digits always fit in a `u64`.
+            self.spellings[lane] |= if WORDS == 3 && joined[0] >= 1000 { OTHER } else { 0 };
         }
         WORDS
     }
@@ -276,10 +308,10 @@ fn first_byte<const WORDS: usize>(words: [u64; WORDS], length: u64) -> u64 {
     word >> (8 * (place % 8)) & 0xff
 }
 
-/// The digits as a whole number, how many of them are decimals, and the spelling of a cell that is the
-/// last `length` bytes of `words`.
+/// The digits, how many of them are decimals, and the spelling of a cell that is the last `length`
+/// bytes of `words`.
 #[inline(always)]
-fn scan<const WORDS: usize>(mut words: [u64; WORDS], length: u64) -> (u64, u64, u64) {
+fn scan<const WORDS: usize>(mut words: [u64; WORDS], length: u64) -> ([u64; WORDS], u64, u64) {
     let all_if = |is: bool| u64::from(is).wrapping_neg();
     // Whether there is a byte that is no digit, and another; and whether they differ from each mark.
     let (mut marked, mut several) = (0, 0);
@@ -304,13 +336,10 @@ fn scan<const WORDS: usize>(mut words: [u64; WORDS], length: u64) -> (u64, u64, 
         words[index] = word & !bytes;
     }
     // The digits before the mark move up into its place.
-    let (mut digits, mut carry, mut too_many) = (0_u64, 0, false);
+    let mut carry = 0;
     for index in 0..WORDS {
         let moved = words[index] & before[index];
-        let joined = join((words[index] ^ moved) | moved << 8 | carry);
-        // Nineteen digits always fit in a `u64`.
-        too_many |= WORDS == 3 && index == 0 && joined >= 1000;
-        (digits, carry) = (digits.wrapping_mul(100_000_000).wrapping_add(joined), moved >> 56);
+        (words[index], carry) = ((words[index] ^ moved) | moved << 8 | carry, moved >> 56);
     }
     let place = before_bytes.wrapping_mul(EACH_BYTE) >> 56;
     let decimals = (8 * WORDS as u64 - 1).wrapping_sub(place) & marked;
@@ -320,12 +349,11 @@ fn scan<const WORDS: usize>(mut words: [u64; WORDS], length: u64) -> (u64, u64, 
         | ((not_point != 0) & ((not_comma != 0) | (whole_digits == 0)))
         | (length <= marked & 1)
         | (length > 8 * WORDS as u64)
-        | too_many
         | (decimals >= DECIMALS)
         // A leading zero, as in `007`, is no part of the value.
         | (has_zero_first & (whole_digits > 1));
     let style = u64::from(not_point != 0) + 2 * u64::from(whole_digits == 0);
-    (digits, decimals, (spelling(style, decimals) & marked) | (OTHER & all_if(is_other)))
+    (words, decimals, (spelling(style, decimals) & marked) | (OTHER & all_if(is_other)))
 }
 
 /// Joins a word of digits into numbers of two, four and eight.

@@ -32,7 +32,7 @@ impl Labels {
         let value = |name: &str| Amount::parse(name).map_or(f64::INFINITY, |it| it.number.value);
         let named = names.into_iter().enumerate().filter_map(|(code, name)| Some((name?, code)));
         // The first bytes settle most comparisons, and spare a visit to the name.
-        let head = |name: &str| u64::from_be_bytes(padded(name.as_bytes()));
+        let head = |name: &str| u128::from_be_bytes(padded(name.as_bytes()));
         let mut sorted =
             Vec::from_iter(named.map(|(name, code)| (value(&name), head(&name), name, code)));
         sorted.sort_unstable_by(|a, b| {

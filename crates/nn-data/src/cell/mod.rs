@@ -6,7 +6,7 @@ pub(crate) mod date;
 pub(crate) mod digits;
 pub(crate) mod label;
 pub(crate) mod number;
-mod powers;
+pub(crate) mod powers;
 pub(crate) mod time;
 pub(crate) mod unit;
 pub(crate) mod values;

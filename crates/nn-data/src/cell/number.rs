@@ -68,11 +68,21 @@ pub(crate) fn is_number(cell: &str) -> bool {
     parse(&words::plain(cell)).is_some()
 }
 
+/// Whether `cell` starts with a letter of ASCII that is no part of a currency.
+#[inline]
+pub(crate) fn starts_as_word(cell: &str) -> bool {
+    match cell.as_bytes() {
+        [b'A'..=b'z', b'a'..=b'z', b'a'..=b'z', ..] => true,
+        [b'A'..=b'z', ..] => !CURRENCIES.iter().any(|name| cell.starts_with(name)),
+        _ => false,
+    }
+}
+
 /// Rules out most words at once, and times and most dates.
 #[inline]
 pub(crate) fn may_be_number(cell: &str) -> bool {
     match cell.as_bytes() {
-        [b'A'..=b'z', ..] if !CURRENCIES.iter().any(|name| cell.starts_with(name)) => false,
+        _ if starts_as_word(cell) => false,
         // Of all notations, only `kr` and `Rs` end in a small letter.
         [.., b'a'..=b'q' | b't'..=b'z'] => false,
         [_, _, b':' | b'/', ..] | [_, _, _, _, b'-', _, _, b'-', ..] => false,

@@ -24,7 +24,7 @@ static POWERS: [(u64, i32); 2 * GREATEST + 1] = {
 
 /// `digits` * 10^`power`, correctly rounded, unless it is too near the middle of two floats to tell.
 #[inline(always)]
-pub(super) fn scaled(digits: u64, power: i32) -> Option<f64> {
+pub(crate) fn scaled(digits: u64, power: i32) -> Option<f64> {
     let &(factor, twos) = POWERS.get(power.wrapping_add(GREATEST as i32) as usize)?;
     let shift = (digits | 1).leading_zeros();
     let product = u128::from(digits << shift) * u128::from(factor);

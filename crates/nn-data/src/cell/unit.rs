@@ -125,6 +125,7 @@ impl<'a> Amount<'a> {
         let rest = cell.trim_start_matches(COMPARISONS);
         let (before, rest) = (&cell[..cell.len() - rest.len()], rest.trim_start());
         // A currency and a sign may come first.
+        let rest = Some(rest).filter(|rest| !number::starts_as_word(rest))?;
         let first_digit = rest.bytes().take(8).position(|byte| byte.is_ascii_digit())?;
         let end = |is_end: fn(&str, char) -> bool| {
             let mut chars = rest[first_digit..].char_indices().map(|(at, c)| (first_digit + at, c));

@@ -14,7 +14,7 @@ use crate::{Kind, Unit};
 
 /// With more different values than this, numbers or dates are not a list of choices.
 const MOST_CHOICES: usize = 20;
-/// More different words than this beside numbers make free text, and are not worth listing.
+/// More different words than this, alone or beside numbers, make free text, and are not worth listing.
 const MOST_WORDS: usize = 10_000;
 /// Fewer cells than this may be slips of the hand.
 const FEWEST_MEANT: usize = 3;

@@ -193,7 +193,7 @@ impl Column {
 
     /// The cell that holds `text`, whatever that looks like.
     fn intern(&mut self, text: &str) -> f64 {
-        coded(self.texts.get_or_insert_default().dictionary.intern(text))
+        coded(self.texts.get_or_insert_default().dictionary.intern(text, text.as_bytes()))
     }
 
     /// Adds the rows of `below`, whose texts have been appended to no other column.
@@ -201,9 +201,9 @@ impl Column {
         let (rows, count) = (self.cells.len(), below.cells.len());
         if let Some(theirs) = below.texts.as_mut().filter(|it| it.dictionary.texts.len() > 0) {
             let own = &mut self.texts.get_or_insert_default().dictionary;
-            let Coded { dictionary, appended, .. } = &mut **theirs;
-            let new = appended.len()..dictionary.texts.len();
-            appended.extend(new.map(|code| coded(own.adopt(dictionary, code))));
+            let Coded { dictionary: Dictionary { texts, .. }, appended, .. } = &mut **theirs;
+            let new = appended.len()..texts.len();
+            appended.extend(new.map(|code| coded(own.intern(texts.get(code), texts.onward(code)))));
             for cell in below.cells.iter_mut() {
                 // Looking up for numbers too spares a branch that gaps would make unforeseeable.
                 let text = appended[(cell.to_bits() as u32 as usize).min(appended.len() - 1)];

@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
-use arrayvec::ArrayVec;
-
 use crate::cell::number::{self, LONGEST, Notation};
+use crate::cell::powers::scaled;
 
 /// The sizes at which an `f64` surely keeps 15 digits.
 const SIZES: Range<f64> = 1e-300..1e300;
+/// Those of a currency and of an exponent.
+const MOST_LETTERS: usize = 4;
 
 #[derive(Clone, Debug)]
 pub(super) struct Mask {
@@ -22,19 +23,22 @@ pub(super) struct Mask {
     exponent: Range<usize>,
     /// The power of ten of the last significant digit, before the exponent counts.
     last_power: i32,
-    /// Whether the text parses as it is.
-    is_bare: bool,
 }
 
-/// Writes the mask of `cell` at the start of `mask`.
+/// The mask of `cell`, and then zeros. `None` if it is too long or has too many letters for a number.
 #[inline]
-pub(super) fn fill(mask: &mut [u8], cell: &str) {
-    let mut is_significant = false;
-    for (masked, byte) in mask.iter_mut().zip(cell.bytes()) {
-        is_significant =
-            (is_significant | matches!(byte, b'1'..=b'9')) & !byte.is_ascii_alphabetic();
+pub(super) fn of(cell: &str) -> Option<[u8; LONGEST]> {
+    let (mut mask, mut is_significant, mut letters) = ([0; LONGEST], false, 0);
+    for (masked, byte) in mask.get_mut(..cell.len())?.iter_mut().zip(cell.bytes()) {
+        let is_letter = byte.is_ascii_alphabetic();
+        is_significant = (is_significant | matches!(byte, b'1'..=b'9')) & !is_letter;
         *masked = if is_significant & byte.is_ascii_digit() { b'1' } else { byte };
+        letters += usize::from(is_letter);
+        if letters > MOST_LETTERS {
+            return None;
+        }
     }
+    Some(mask)
 }
 
 impl Mask {
@@ -61,29 +65,23 @@ impl Mask {
             }
             _ => return None,
         };
-        let is_bare = text.parse::<f64>().is_ok();
-        Some(Self { text: text.into(), notation, significand, exponent, last_power, is_bare })
+        Some(Self { text: text.into(), notation, significand, exponent, last_power })
     }
 
     /// The value of a `cell` that has this mask, unless it is too large or too small.
     #[inline]
     pub fn value(&self, cell: &str) -> Option<f64> {
-        if self.significand.is_empty() {
-            return Some(self.notation.value);
-        }
-        let value = if self.is_bare { fast_float2::parse(cell).ok() } else { self.undress(cell) };
-        value.filter(|value| SIZES.contains(&value.abs()))
-    }
-
-    fn undress(&self, cell: &str) -> Option<f64> {
         let power =
             self.last_power.checked_add(cell[self.exponent.clone()].parse().unwrap_or(0))?;
-        let digits = cell[self.significand.clone()].bytes().filter(u8::is_ascii_digit);
-        let mut bare = ArrayVec::<u8, { LONGEST + 5 }>::from_iter(digits);
-        let digit = |unit: i32| b'0' + (power.abs().min(999) / unit % 10) as u8;
-        let sign = if power < 0 { b'-' } else { b'+' };
-        bare.try_extend_from_slice(&[b'e', sign, digit(100), digit(10), digit(1)]).ok()?;
-        fast_float2::parse(&bare).ok().map(|size: f64| size.copysign(self.notation.value))
+        let digits = || cell[self.significand.clone()].bytes().filter(u8::is_ascii_digit);
+        let append = |all: u64, digit: u8| all.checked_mul(10)?.checked_add((digit - b'0').into());
+        let size = match digits().try_fold(0, append) {
+            Some(0) => return Some(self.notation.value),
+            whole => whole.and_then(|whole| scaled(whole, power)).or_else(|| {
+                format!("{}e{power}", String::from_iter(digits().map(char::from))).parse().ok()
+            })?,
+        };
+        SIZES.contains(&size).then_some(size.copysign(self.notation.value))
     }
 
     /// The text of a number that has this mask.

@@ -103,10 +103,8 @@ impl Spellings {
     /// Those of so many `rows` that have this spelling, and any rows of text.
     pub fn rows_of(&self, spelling: Spelling, rows: usize) -> impl Iterator<Item = usize> {
         let all = if self.each.is_empty() && self.has(spelling) { 0..rows } else { 0..0 };
-        all.chain(memchr::memchr_iter(
-            spelling.0,
-            if self.has(spelling) { &self.each } else { &[] },
-        ))
+        let each: &[u8] = if self.has(spelling) { &self.each } else { &[] };
+        all.chain(memchr::memchr_iter(spelling.0, each))
     }
 
     /// Makes room, if it can, for as many rows as are `expected`.
@@ -200,11 +198,10 @@ impl Spellings {
     /// The value and the spelling of a trimmed cell, if it is a number whose text they give back.
     #[inline]
     pub fn read(&mut self, cell: &str) -> Option<(f64, Spelling)> {
-        if cell.len() > number::LONGEST || !number::may_be_number(cell) {
+        if !number::may_be_number(cell) {
             return None;
         }
-        let mut masked = [0; number::LONGEST];
-        mask::fill(&mut masked, cell);
+        let masked = mask::of(cell)?;
         let spelling = self.find_mask(&masked[..cell.len()], &masked)?;
         match self.mask(spelling)?.value(cell)? {
             // A zero does not tell its exponent, as in `0E-8`, so it is its own mask.

@@ -28,9 +28,10 @@ impl Texts {
         &self.joined[self.range(index)]
     }
 
-    #[inline(always)]
-    fn bytes(&self, index: usize) -> &[u8] {
-        &self.joined.as_bytes()[self.range(index)]
+    /// The bytes from the start of a text to the end of the last.
+    #[inline]
+    pub fn onward(&self, index: usize) -> &[u8] {
+        &self.joined.as_bytes()[self.range(index).start..]
     }
 
     #[inline(always)]
@@ -79,7 +80,7 @@ impl Dictionary {
             |&(code, known)| {
                 known == hash
                     && self.heads[code as usize] == head
-                    && (is_short || self.texts.bytes(code as usize) == word)
+                    && (is_short || self.texts.get(code as usize).as_bytes() == word)
             },
         );
         found.map(|known| known.0).ok_or(Absent { head, hash })
@@ -94,17 +95,9 @@ impl Dictionary {
         code
     }
 
-    /// The code of `word`, which is added if it is new.
+    /// As [`Self::find`], but adds a word that is new.
     #[inline]
-    pub fn intern(&mut self, word: &str) -> u32 {
-        self.find(word.as_bytes(), word.as_bytes()).unwrap_or_else(|absent| self.add(word, absent))
-    }
-
-    /// The code here of a word in `other`, which is added if it is new.
-    #[inline]
-    pub fn adopt(&mut self, other: &Self, code: usize) -> u32 {
-        let word = other.texts.get(code);
-        let onward = &other.texts.joined.as_bytes()[other.texts.range(code).start..];
+    pub fn intern(&mut self, word: &str, onward: &[u8]) -> u32 {
         self.find(word.as_bytes(), onward).unwrap_or_else(|absent| self.add(word, absent))
     }
 
@@ -135,8 +128,12 @@ const HEAD_BYTES: usize = size_of::<u128>();
 fn head(onward: &[u8], length: usize) -> u128 {
     /// The ones end where a word does, wherever that is, which takes no branch.
     static MASKS: [[u8; HEAD_BYTES]; 2] = [[0xff; HEAD_BYTES], [0; HEAD_BYTES]];
+    let Some(&start) = onward.first_chunk() else {
+        // Reading back a padded copy would wait for all earlier writes, which may miss the cache.
+        return onward[..length].iter().rfold(0, |head, &byte| head << 8 | u128::from(byte));
+    };
     let mask = &MASKS.as_flattened()[HEAD_BYTES.saturating_sub(length)..];
-    u128::from_ne_bytes(padded(onward)) & u128::from_ne_bytes(padded(mask))
+    u128::from_le_bytes(start) & u128::from_le_bytes(padded(mask))
 }
 
 /// The table takes bits from both ends of a hash.

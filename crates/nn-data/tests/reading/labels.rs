@@ -3,7 +3,7 @@
 use nn_data::{Format, Kind, Labels, Options, Reader, Table, label, label_value};
 use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
-use crate::cells::table;
+use crate::cells::{column, table};
 use crate::{read, shown};
 
 #[test]
@@ -156,7 +156,7 @@ fn printed_numbers_keep_their_values_and_their_text() {
         let mark = cells[0].contains(',').then_some(nn_data::Mark::Comma);
         let options =
             Options { decimal: mark.or(Some(nn_data::Mark::Point)), ..Options::default() };
-        let file = crate::cells::column(&Vec::from_iter(cells.iter().map(String::as_str)));
+        let file = column(&Vec::from_iter(cells.iter().map(String::as_str)));
         let table = read(&file, options).unwrap();
         let values = table.values(0, &Kind::Number.into()).unwrap().values;
         let bits = |text: &str| text.replace(',', ".").parse::<f64>().unwrap().to_bits();
@@ -171,4 +171,24 @@ fn printed_numbers_keep_their_values_and_their_text() {
     {
         assert_eq!(table(&[cell]).text(0, 0), cell);
     }
+}
+
+#[test]
+fn aligned_cells_lose_only_their_spaces() {
+    let cells = ["1.50", "-2.5e-03", "NA", "a b", "", "007", "+3.0E+10", "1.0e+00", "2.0e+00"];
+    let file = cells.iter().fold("a,b\n".to_string(), |file, cell| format!("{file}0,{cell:^12}\n"));
+    let table = read(&file, Options::default()).unwrap();
+    assert_eq!(Vec::from_iter((0..cells.len()).map(|row| table.text(row, 1))), cells);
+}
+
+#[test]
+fn many_different_texts_are_labels_unless_values_outnumber_them() {
+    let kind = |ids: usize, values: usize, value: fn(usize) -> String| {
+        let cells = (0..ids).map(|id| format!("user_{id}")).chain((0..values).map(value));
+        Table::from_rows("rows", ["a"], cells.map(|cell| [cell])).unwrap().kind(0)
+    };
+    assert_eq!(kind(12_000, 20_000, |it| format!("{it} kg")), Kind::Category);
+    assert_eq!(kind(12_000, 30_000, |it| format!("{it} kg")), Kind::Number);
+    assert_eq!(kind(12_000, 30_000, |it| it.to_string()), Kind::Number);
+    assert_eq!(kind(12_000, 240_000, |_| "1".into()), Kind::Number);
 }

@@ -100,6 +100,11 @@ impl Parsed {
             for (column, &index) in self.columns.iter_mut().zip(chosen) {
                 cells.clear();
                 cells.extend(rows.clone().map(|row| row[index]));
+                // Aligned numbers take the quick way once trimmed. A look at each cell would slow
+                // all other files, and any that is missed here is trimmed later.
+                if cells.first().is_some_and(|&cell| cell.trimmed(text) != cell) {
+                    cells.iter_mut().for_each(|cell| *cell = cell.trimmed(text));
+                }
                 #[expect(clippy::redundant_closure, reason = "the function would not be inlined")]
                 column.extend(
                     text,

@@ -43,10 +43,15 @@ pub(crate) fn split<S: Simd>(
     // Separators are found 64 bytes at a time, so that the length of a cell costs no branch.
     let mut from = record.start;
     while from < record.end && spans.len() <= most {
+        let short;
         let block = match bytes[from..].first_chunk::<64>() {
-            Some(block) => u8x64::from_slice(simd, block),
-            None => u8x64::from_slice(simd, &padded::<64>(&bytes[from..])),
+            Some(block) => block,
+            None => {
+                short = padded(&bytes[from..]);
+                &short
+            }
         };
+        let block = u8x64::from_slice(simd, block);
         let within = u64::MAX >> 64_usize.saturating_sub(record.end - from);
         quotes += (block.simd_eq(b'"').to_bitmask() & within).count_ones() as usize;
         let mut ends = match separator {
