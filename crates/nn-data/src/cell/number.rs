@@ -68,11 +68,21 @@ pub(crate) fn is_number(cell: &str) -> bool {
     parse(&words::plain(cell)).is_some()
 }
 
+/// Whether `cell` starts with a letter of ASCII that is no part of a currency.
+#[inline]
+pub(crate) fn starts_as_word(cell: &str) -> bool {
+    match cell.as_bytes() {
+        [b'A'..=b'z', b'a'..=b'z', b'a'..=b'z', ..] => true,
+        [b'A'..=b'z', ..] => !CURRENCIES.iter().any(|name| cell.starts_with(name)),
+        _ => false,
+    }
+}
+
 /// Rules out most words at once, and times and most dates.
 #[inline]
 pub(crate) fn may_be_number(cell: &str) -> bool {
     match cell.as_bytes() {
-        [b'A'..=b'z', b'a'..=b'z', b'a'..=b'z', ..] => false,
+        _ if starts_as_word(cell) => false,
         // Of all notations, only `kr` and `Rs` end in a small letter.
         [.., b'a'..=b'q' | b't'..=b'z'] => false,
         [_, _, b':' | b'/', ..] | [_, _, _, _, b'-', _, _, b'-', ..] => false,
@@ -94,12 +104,16 @@ fn parse_plain(cell: &str) -> Option<Notation> {
 }
 
 fn parse_float(cell: &[u8]) -> Option<(f64, Option<Mark>)> {
-    if let Ok(value) = fast_float2::parse(cell) {
-        return Some((value, cell.iter().find_map(|&byte| Mark::of(byte))));
+    let mark = || cell.iter().find_map(|&byte| Mark::of(byte));
+    if let Ok((value, length)) = fast_float2::parse_partial(cell) {
+        match cell.get(length) {
+            None => return Some((value, mark())),
+            Some(b',' | b'D' | b'd') => {}
+            Some(_) => return None,
+        }
     }
-    let mut buffer = [0; ROOM];
+    let (mut buffer, mark) = ([0; ROOM], mark());
     let usual = buffer.get_mut(..cell.len())?;
-    let mark = cell.iter().find_map(|&byte| Mark::of(byte));
     for (at, (usual, &byte)) in usual.iter_mut().zip(cell).enumerate() {
         *usual = match byte {
             b',' => b'.',
