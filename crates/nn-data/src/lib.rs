@@ -41,7 +41,7 @@ mod write;
 
 pub use cell::label::{Labels, fold_label, label, label_value};
 pub use cell::number::Exact;
-pub use cell::unit::Unit;
+pub use cell::unit::{COMPARISONS, Unit};
 pub use cell::values::{Parser, Tally, Values};
 pub use cell::words::{Gap, boolean_words, is_missing, missing_words};
 pub use error::{Error, ErrorKind, Excerpt, Result};

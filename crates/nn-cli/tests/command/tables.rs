@@ -207,7 +207,7 @@ fn a_fill_value_in_the_target_names_the_flag_that_drops_it() {
     folder.refuses("train data.csv --target y", 1, "with --missing -200, or keep true values");
     assert_has(&folder.plain("--missing -200 --epochs 1").err, "left out 10 rows");
     assert_eq!(folder.json("evaluate m.nn data.csv")["rows"], 90);
-    assert_eq!(folder.json("evaluate m.nn data.csv --missing 0.5")["rows"], 83);
+    assert_eq!(folder.json("evaluate m.nn data.csv --missing 0.5")["rows"], 82);
 }
 
 #[test]

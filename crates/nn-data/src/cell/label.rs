@@ -73,7 +73,7 @@ impl Table {
     /// A column as labels, each spelled as [`label`] does.
     pub fn labels_as_typed(&self, column: usize) -> Labels {
         // Texts keep their codes at first, and numbers take those that follow.
-        let column = &self.columns[column];
+        let column = self.blanked(column);
         let mut names = vec![None; column.texts().len()];
         for (code, text, _) in column.used_texts() {
             names[code] = label(text).map(String::from);
@@ -118,7 +118,7 @@ impl Table {
     /// The word beside each number of a column, such as `kg` or `<`, or the whole of a cell that has
     /// no number. A bare number has none.
     pub fn words(&self, column: usize) -> Labels {
-        let column = &self.columns[column];
+        let column = self.blanked(column);
         let word = |text: &str| {
             let text = words::plain(text);
             let word = Amount::parse(&text).map(|amount| amount.word());

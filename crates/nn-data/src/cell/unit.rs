@@ -27,7 +27,7 @@ const NOT_UNITS: &str =
 /// Letters that stand for such words.
 const MULTIPLES: &str = "k K M B";
 /// What a laboratory writes before a limit of detection, or anyone before an estimate.
-const COMPARISONS: [char; 7] = ['<', '>', '=', '≤', '≥', '~', '≈'];
+pub const COMPARISONS: [char; 7] = ['<', '>', '=', '≤', '≥', '~', '≈'];
 
 /// The unit or currency that a column's numbers are in, as the file spelled it.
 ///

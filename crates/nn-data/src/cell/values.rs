@@ -107,20 +107,32 @@ impl Parser {
         column: usize,
         reading: &Reading,
     ) -> Result<Values<'t>> {
+        table.check_formulas(column)?;
         let cells = &table.columns[column];
-        let is_ready = reading.kind == Kind::Number && reading.missing.is_empty();
+        let is_ready = reading.kind == Kind::Number
+            && reading.missing.is_empty()
+            && table.dialect.missing.is_empty();
         if is_ready && cells.spellings.are_stored() && cells.texts().len() == 0 {
             percent::check_bare(cells, &cells.cells, reading)
                 .map_err(|(row, kind)| table.error(row, column, kind))?;
             self.has_values |= table.rows > 0;
             return Ok(Values { values: Cow::Borrowed(&cells.cells), ..Values::default() });
         }
-        let values = match reading.without_missing(cells) {
+        let stated = table.missing(reading);
+        let read = match stated.without_missing(cells) {
             None => self.read(table, cells, reading),
             Some(cells) => (self.read(table, &cells, reading))
                 .map(|it| Values { values: it.values.into_owned().into(), ..it }),
         };
-        values.map_err(|(row, kind)| table.error(row, column, kind))
+        let mut read = read.map_err(|(row, kind)| table.error(row, column, kind))?;
+        // Only now are the values known of cells such as `9,999`, `>99` and dates.
+        for missing in stated.missing_numbers() {
+            if read.values.contains(&missing) {
+                let hits = read.values.to_mut().iter_mut().filter(|value| **value == missing);
+                read.missing += hits.map(|value| *value = f64::NAN).count();
+            }
+        }
+        Ok(read)
     }
 
     /// Whether any cell so far has had a value.
@@ -221,7 +233,7 @@ pub(crate) fn amounts(
         let text = words::plain(text);
         let Some(amount) = Amount::parse(&text) else { continue };
         let (word, row) = (amount.word(), || column.first_row(code));
-        let is_own = || reading.unit.is_some_and(|unit| unit.is(&word));
+        let is_own = || reading.unit.iter().chain(&reading.unit_alias).any(|unit| unit.is(&word));
         // Another unit is an error, where a slip such as `12a` is only a stray.
         let is_unit = || amount.has_unit() || amount.may_have_unit();
         if takes_any || word.is_empty() || is_own() {

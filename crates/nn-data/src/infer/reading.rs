@@ -1,9 +1,11 @@
 //! How a column is read.
 
-use crate::cell::number;
+use std::borrow::Cow;
+
 use crate::cell::unit::Amount;
+use crate::cell::{date, number};
 use crate::table::column::{self, Column};
-use crate::{Sizes, Unit, label};
+use crate::{Sizes, Table, Unit, label};
 
 /// What a column holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -100,6 +102,9 @@ pub struct Reading {
     /// Without one, a cell such as `12 kg` is no number.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub unit: Option<Unit>,
+    /// Another spelling of that unit, as `foot` is of `feet`.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub unit_alias: Option<Unit>,
     /// Whether the numbers were percentages, and how large. Without this, either form is taken.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub sizes: Option<Sizes>,
@@ -109,10 +114,23 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// The values of those spellings of [`missing`](Self::missing) that are numbers.
+    /// The values of those spellings of [`missing`](Self::missing) that are numbers, or for a column of
+    /// dates, that are dates.
     pub fn missing_numbers(&self) -> impl Iterator<Item = f64> {
-        let numbers = self.missing.iter().filter_map(|text| number::parse(text.trim()));
-        numbers.map(|number| number.value).filter(|value| value.is_finite())
+        let value = |text: &String| match self.kind {
+            Kind::Date => {
+                date::parse(text.trim(), self.century()).and_then(|it| it.agreed(it.open))
+            }
+            Kind::Boolean | Kind::Time => None,
+            _ => number::parse(text.trim()).map(|number| number.value),
+        };
+        self.missing.iter().filter_map(value).filter(|value| value.is_finite())
+    }
+
+    /// The first of the hundred years that two digits stand for: [`first_year`](Self::first_year), or
+    /// else that of POSIX.
+    pub fn century(&self) -> i16 {
+        self.first_year.unwrap_or(date::USUAL_FIRST_YEAR)
     }
 
     /// A copy of `column` with blanks for the cells that are stated to be missing, if it has any.
@@ -129,7 +147,8 @@ impl Reading {
         // A file of `f32` holds -999.9 with other digits.
         let is_single = column.spellings.has(crate::table::spelling::Spelling::SINGLE);
         let rounded = |value: f64| if is_single { f64::from(value as f32) } else { value };
-        let numbers = Vec::from_iter(self.missing_numbers().map(rounded));
+        let numbers = self.missing.iter().filter_map(|text| number::parse(text.trim()));
+        let numbers = Vec::from_iter(numbers.map(|number| rounded(number.value)));
         let is_stated = |text: &str| {
             let amount = Amount::parse(text).filter(|it| it.is_number() || it.has_unit());
             amount.is_some_and(|it| numbers.contains(&it.number.value))
@@ -142,6 +161,24 @@ impl Reading {
             column::code(cell).map_or_else(|| numbers.contains(&cell), |code| texts[code])
         };
         column.cells.iter().any(|&cell| is_hit(cell)).then_some(is_hit)
+    }
+}
+
+impl Table {
+    /// `reading`, with the spellings of missing that the options gave too.
+    pub(crate) fn missing(&self, reading: &Reading) -> Reading {
+        Reading {
+            missing: [&reading.missing[..], &self.dialect.missing].concat(),
+            ..reading.clone()
+        }
+    }
+
+    /// A column with blanks for those spellings. Reading has made them already, unless it is verbatim.
+    pub(crate) fn blanked(&self, column: usize) -> Cow<'_, Column> {
+        let column = &self.columns[column];
+        let blanked =
+            column.is_verbatim.then(|| self.missing(&Reading::default()).without_missing(column));
+        blanked.flatten().map_or(Cow::Borrowed(column), Cow::Owned)
     }
 }
 

@@ -55,7 +55,8 @@ impl<'c> Filler<'c> {
         if let Some(dictionary) = array.as_any_dictionary_opt() {
             return self.add_coded(dictionary);
         }
-        match Values::of(array) {
+        let exact = self.column.is_verbatim.then(|| Values::exact(array)).flatten();
+        match exact.unwrap_or_else(|| Values::of(array)) {
             Values::Numbers(numbers, spelling) => self.add_numbers(array, numbers, spelling),
             values => {
                 for row in 0..array.len() {
@@ -163,6 +164,33 @@ impl<'a> Values<'a> {
             // Of the flat types, that leaves the one whose values are all null.
             _ => cells(array, |_, _| Cell::BLANK),
         }
+    }
+
+    /// As text, for the types that have more digits than an `f64`.
+    fn exact(array: &'a dyn Array) -> Option<Self> {
+        fn moments<T: ArrowTimestampType, const PER_SECOND: i64>(array: &dyn Array) -> Values<'_> {
+            cells(array.as_primitive::<T>(), |it, row| match it.value_as_datetime(row) {
+                Some(moment) if it.value(row) % (PER_SECOND / 1000) != 0 => {
+                    format!("{moment:?}").into()
+                }
+                _ => Cell::Date(ticks::date(it.value(row), PER_SECOND)),
+            })
+        }
+        fn digits<T: DecimalType>(array: &dyn Array) -> Values<'_> {
+            cells(array.as_primitive::<T>(), |it, row| it.value_as_string(row).into())
+        }
+        Some(match array.data_type() {
+            DataType::Timestamp(TimeUnit::Microsecond, _) => {
+                moments::<TimestampMicrosecondType, 1_000_000>(array)
+            }
+            DataType::Timestamp(TimeUnit::Nanosecond, _) => {
+                moments::<TimestampNanosecondType, 1_000_000_000>(array)
+            }
+            DataType::Decimal64(..) => digits::<Decimal64Type>(array),
+            DataType::Decimal128(..) => digits::<Decimal128Type>(array),
+            DataType::Decimal256(..) => digits::<Decimal256Type>(array),
+            _ => return None,
+        })
     }
 
     /// What `column` would store for a row of the `array` that has these values.

@@ -180,7 +180,7 @@ impl Table {
 
     /// Makes blanks of the cells that the options call missing.
     fn blank_out_missing(&mut self) {
-        let stated = Reading { missing: self.dialect.missing.clone(), ..Reading::default() };
+        let stated = self.missing(&Reading::default());
         for column in self.columns.iter_mut().filter(|column| !column.is_verbatim) {
             stated.finder(column).into_iter().for_each(|is_hit| column.blank_out(is_hit));
         }

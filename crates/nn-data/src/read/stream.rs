@@ -99,6 +99,7 @@ impl Stream<'_> {
                 Err(error) => return Err(error),
             }
         }
+        (0..block.columns.len()).try_for_each(|column| block.check_formulas(column))?;
         block.blank_out_missing();
         Ok(Some(block))
     }

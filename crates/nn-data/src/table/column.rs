@@ -25,6 +25,8 @@ pub(crate) struct Column {
     pub is_verbatim: bool,
     /// Whether the file declares its cells to be labels, though they may look like numbers.
     pub is_declared_labels: bool,
+    /// The line and the name of a cell whose formula has not been calculated.
+    pub uncalculated: Option<Box<(u64, String)>>,
     /// The rows of a verbatim column as they came from Parquet or Arrow, to be written back.
     pub arrays: Vec<arrow_array::ArrayRef>,
 }

@@ -162,6 +162,14 @@ impl Table {
         self.dialect.file.take();
     }
 
+    /// Refuses a column with a formula that has not been calculated.
+    #[inline]
+    pub(crate) fn check_formulas(&self, column: usize) -> Result<()> {
+        self.columns[column].uncalculated.as_deref().cloned().map_or(Ok(()), |(line, cell)| {
+            Err(self.header.cell_error(line, column, ErrorKind::Uncalculated { cell }))
+        })
+    }
+
     pub(crate) fn error(&self, row: usize, column: usize, kind: ErrorKind) -> Error {
         self.header.cell_error(self.line(row), column, kind)
     }

@@ -135,14 +135,18 @@ fn uncalculated_formulas_are_refused_where_they_are_read() {
         })
     };
     let (zeros, message) = (book(["0", "0"]), "column `b`: the formula in cell B2 has not been");
-    assert_refused(&zeros, Format::Csv, message);
+    let table = read(&zeros, Format::Csv).unwrap();
+    assert!(
+        table.numbers(0).is_ok() && table.numbers(1).unwrap_err().to_string().contains(message)
+    );
     let mut other = Reader::new(&zeros[..], "data", Format::Csv).unwrap().stream(&[0], &[]);
     assert_eq!(other.next_block(9).unwrap().unwrap().rows(), 2);
-    assert!(read(book(["0", "1"]), Format::Csv).is_ok());
+    assert!(read(book(["0", "1"]), Format::Csv).unwrap().numbers(1).is_ok());
 
     let saved = replaced(&zeros, "xl/workbook.xml", "fullCalcOnLoad=\"1\"", "");
     assert_eq!(shown(&read(&saved, Format::Csv).unwrap(), 1).unwrap(), "[0.0, 0.0]");
-    assert_refused(replaced(&saved, SHEET, "</f><v>0</v>", "</f><v/>"), Format::Csv, message);
+    let blank = read(replaced(&saved, SHEET, "</f><v>0</v>", "</f><v/>"), Format::Csv).unwrap();
+    assert!(blank.numbers(1).unwrap_err().to_string().contains(message));
     let empty_text = replaced(&saved, SHEET, "><f>A2-1</f><v>0</v>", " t=\"str\"><f>A2</f><v></v>");
     assert_eq!(read(empty_text, Format::Csv).unwrap().text(0, 1), "");
 }

@@ -68,6 +68,21 @@ fn kept_columns_keep_their_types_and_values() {
 }
 
 #[test]
+fn a_kept_cell_has_all_its_digits_as_text() {
+    let amount =
+        Decimal128Array::from(vec![1_234_567_890_123_456_789_012]).with_precision_and_scale(30, 2);
+    let rows = batch! { "at": TimestampNanosecondArray::from(vec![123_456_789]), "amount": amount.unwrap() };
+    for bytes in forms(&rows, 1) {
+        let mut stream = Reader::new(&bytes[..], "data", Format::Csv).unwrap().stream(&[], &[0, 1]);
+        let block = stream.next_block(1).unwrap().unwrap();
+        assert_eq!(
+            [block.text(0, 0), block.text(0, 1)],
+            ["1970-01-01T00:00:00.123456789", "12345678901234567890.12"]
+        );
+    }
+}
+
+#[test]
 fn a_file_may_have_no_rows() {
     let mut file = Vec::new();
     ParquetWriter::new(&mut file, &["y".into()]).finish().unwrap();

@@ -1,9 +1,11 @@
 //! The program that [`Options::main`](crate::Options::main) adds.
 
+use nn_data::COMPARISONS;
+
 use super::levels::initializer;
 use super::{C, string};
 use crate::program::Precision;
-use crate::source::cells::{COMPARISONS, Cells, Column};
+use crate::source::cells::{Cells, Column};
 use crate::source::{section, wrap};
 
 const CELLS: &str = include_str!("cells.c.in");

@@ -1,8 +1,10 @@
 //! The program that [`Options::main`](crate::Options::main) adds.
 
+use nn_data::COMPARISONS;
+
 use super::{Rust, camel_case, indented};
 use crate::program::Precision;
-use crate::source::cells::{COMPARISONS, Cells, Column};
+use crate::source::cells::{Cells, Column};
 use crate::source::{section, wrap};
 
 const CELLS: &str = include_str!("cells.rs.in");

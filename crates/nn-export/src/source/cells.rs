@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use nn_data::{DateOrder, Exact, Kind, Mark, Reading, Sizes, Table};
+use nn_data::{COMPARISONS, DateOrder, Exact, Kind, Mark, Reading, Sizes, Table};
 use nn_model::description::{Category, Encoder, Input, Layout, Schema};
 use nn_model::text::{cell, printable};
 
@@ -13,10 +13,6 @@ use crate::program::encode::category::{self, Spelling};
 const PREFIX: usize = 0;
 const SUFFIX: usize = 1;
 const PERCENT: usize = 2;
-/// What may stand before a number that has a word.
-pub const COMPARISONS: [char; 7] = ['<', '>', '=', '≤', '≥', '~', '≈'];
-/// That of POSIX.
-const USUAL_FIRST_YEAR: i16 = 1969;
 
 pub struct Cells {
     /// First the words for a missing cell, then the words of the columns.
@@ -130,7 +126,7 @@ impl Column {
             decimal: reading.decimal.map_or(' ', |it| if it == Mark::Comma { ',' } else { '.' }),
             grouped: reading.grouped,
             semicolons: reading.semicolons,
-            first_year: reading.first_year.unwrap_or(USUAL_FIRST_YEAR),
+            first_year: reading.century(),
             ..column
         }
     }

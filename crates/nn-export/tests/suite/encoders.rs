@@ -188,8 +188,15 @@ fn centuries() -> Case {
 /// Each model that nn-model keeps with its answers, on the rows that it keeps for them.
 fn released() -> Vec<Case> {
     /// Cells that a program refuses, and others of the same meaning.
-    const RESPELLED: [(&str, &str); 5] =
-        [("30 KG", "30 kg"), ("12a", ""), ("<2", ""), ("(3)", "-3"), ("v45", "v")];
+    const RESPELLED: [(&str, &str); 7] = [
+        ("30 KG", "30 kg"),
+        ("12a", ""),
+        ("<2", ""),
+        ("(3)", "-3"),
+        ("v45", "v"),
+        ("foot", "feet"),
+        ("person", "people"),
+    ];
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../nn-model/tests/suite/format1");
     let mut paths = Vec::from_iter(fs::read_dir(&folder).unwrap().map(|it| it.unwrap().path()));
     paths.retain(|it| it.extension().unwrap() == "nn" && it.with_extension("csv").exists());
@@ -198,7 +205,10 @@ fn released() -> Vec<Case> {
     let case = |path: &Path| {
         let (model, name) = (Model::load(path).unwrap(), path.file_stem().unwrap().display());
         let about = format!("released {name}");
-        let file = if about.contains("notations") { "notations.csv" } else { "rows.csv" };
+        let file = name
+            .to_string()
+            .split_once('_')
+            .map_or("rows.csv".into(), |it| format!("{}.csv", it.0));
         let rows = fs::read_to_string(folder.join(file)).unwrap();
         let rows = RESPELLED.iter().fold(rows, |rows, (from, to)| rows.replace(from, to));
         let rows = with_all_inputs(&model, &rows);

@@ -49,9 +49,9 @@ impl Outliers {
         let is_far = |(value, rows): Run, gap: f64, [least, _]: [f64; 2]| {
             let is_negative = is_varied && value < 0.0 && least >= 0.0;
             gap > match rows >= REPEATED {
-                true if is_negative => 0.1,
+                true if is_negative => 0.1 * least_gap,
                 true if is_varied => least_gap,
-                false if is_negative => 1.0,
+                false if is_negative => least_gap,
                 false if has_tail => 1000.0,
                 _ => 10.0,
             }

@@ -84,6 +84,11 @@ impl Number {
     pub fn is_marked(&self, value: f64) -> bool {
         is_within(&self.marks, value)
     }
+
+    /// Whether `value` is within a mark for one repeated value, rather than for all beyond some point.
+    pub(crate) fn is_code(&self, value: f64) -> bool {
+        self.marks.iter().any(|&mark| !is_open(mark) && is_within(&[mark], value))
+    }
 }
 
 #[inline]
@@ -113,7 +118,7 @@ impl Number {
         let may_hold_codes = is_open && !settings.no_scaling && reading.kind != Kind::Time;
         let outliers = may_hold_codes.then(|| Outliers::among(&present, 1.0)).flatten();
         let marks = outliers
-            .map_or_else(Vec::new, |it| it.marks(|far| is_on_line(examples, values, it.rest, far)));
+            .map_or_else(Vec::new, |it| it.marks(|far| are_true(examples, values, it.rest, far)));
         let mut usual = std::borrow::Cow::Borrowed(values);
         if !marks.is_empty() {
             present.to_mut().retain(|&value| !is_within(&marks, value));
@@ -219,9 +224,15 @@ fn is_within(marks: &[[f64; 2]], value: f64) -> bool {
     marks.iter().any(|&[low, high]| (low..=high).contains(&value))
 }
 
-/// Whether a target goes on, at values within `far`, along the line that it follows over the `rest`.
-/// Such values are true ones.
-fn is_on_line(examples: &Examples, values: &[f64], rest: [f64; 2], far: [f64; 2]) -> bool {
+fn is_open([low, high]: [f64; 2]) -> bool {
+    low == f64::MIN || high == f64::MAX
+}
+
+/// Whether the values within `far` are true ones: there, a target goes on along the line that it follows
+/// over the `rest`. Values that would share a mark, and so lose their size, need only say something: the
+/// target's mean there is three deviations from its usual one, or one deviation and four standard errors.
+fn are_true(examples: &Examples, values: &[f64], rest: [f64; 2], far: [f64; 2]) -> bool {
+    let would_share = is_open(far);
     let Targets::Numbers(targets) = &examples.truth else { return false };
     let [rest, far] = [rest, far].map(|range| {
         RowSet::Picked(
@@ -234,7 +245,10 @@ fn is_on_line(examples: &Examples, values: &[f64], rest: [f64; 2], far: [f64; 2]
                 .map(|it| Spread::of(&it).scale);
         let slope = correlation(&rest.of(values), &rest.of(y)) * y_rest.unit / x_rest.unit;
         let rise = slope * (x_far.offset - x_rest.offset);
-        (y_far.offset - y_rest.offset - rise).abs() < 0.25 * rise.abs()
+        let (change, least) =
+            (y_far.offset - y_rest.offset, (4.0 / (far.len() as f64).sqrt()).clamp(1.0, 3.0));
+        (change - rise).abs() < 0.25 * rise.abs()
+            || (would_share && change.abs() > least * y_rest.unit)
     })
 }
 

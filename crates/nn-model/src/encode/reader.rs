@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use nn_data::{Excerpt, Format, Header, Labels, Parser, Table, Tally};
 
-use super::{Category, Cells, Encoder, Field, Number};
+use super::{Category, Cells, Encoder, Encoding, Field, Number};
 use crate::{Anomaly, Error, Fault, Layout, Note, Result, Schema};
 
 /// How far past its training range, as a share of that range, a value earns a warning.
@@ -26,6 +26,23 @@ impl Schema {
                 return Error::unsuitable(header.file(), Fault::NoColumn(Excerpt::new(name)));
             }
             Ok(column)
+        }
+    }
+
+    /// Has every column take these further `spellings` for missing.
+    pub(crate) fn add_missing(&mut self, spellings: &[String]) {
+        let inputs = self.inputs.iter_mut().flat_map(|input| match &mut input.encoding {
+            Encoding::Number(number) => vec![&mut number.reading.missing],
+            Encoding::Category(category) => vec![&mut category.missing],
+            Encoding::NumberAndWord(both) => {
+                vec![&mut both.number.reading.missing, &mut both.word.missing]
+            }
+            Encoding::Unused { .. } => vec![],
+        });
+        for known in inputs.chain(self.targets.iter_mut().map(|target| &mut target.reading.missing))
+        {
+            known
+                .extend(Vec::from_iter(spellings.iter().filter(|it| !known.contains(it)).cloned()));
         }
     }
 
@@ -198,7 +215,7 @@ impl<'t> Counter<'_, 't> {
         // This scan is vectorised, and the next runs only if there is something to find.
         if values.iter().fold(false, |any, &value| any | is_far(value)) {
             self.add_where(Anomaly::FarOutside, |row| {
-                is_far(values[row]) && !number.is_marked(values[row])
+                is_far(values[row]) && !number.is_code(values[row])
             });
         }
         Ok(Cells::Numbers(read.values))

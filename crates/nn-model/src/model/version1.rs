@@ -2,6 +2,10 @@
 
 use serde_json::{Value, json};
 
+/// Version 1 took each of these pairs for one unit.
+const PLURALS: [[&str; 2]; 4] =
+    [["people", "person"], ["feet", "foot"], ["children", "child"], ["stories", "story"]];
+
 /// Version 1 had a list of codes for missing, a fixed century, and no exponents with a `D`.
 pub(super) fn migrate(description: &mut Value) {
     for list in ["inputs", "targets"] {
@@ -13,6 +17,12 @@ pub(super) fn migrate(description: &mut Value) {
             reading["first_year"] = json!(1969);
             // Its decimal mark held under any separator.
             reading["semicolons"] = json!(true);
+            let unit = reading["unit"].as_str().unwrap_or_default().to_lowercase();
+            let is_unit =
+                |word: &&str| unit.strip_suffix('s').unwrap_or(&unit) == word.trim_end_matches('s');
+            let pair = PLURALS.iter().find(|pair| pair.iter().any(is_unit));
+            reading["unit_alias"] =
+                json!(pair.and_then(|pair| pair.iter().find(|word| !is_unit(word))));
             // It took `3.8D+02` for 3.8 in the unit `D+02`.
             let exponent = reading["unit"].as_str().and_then(|unit| unit.strip_prefix(['D', 'd']));
             let exponent =

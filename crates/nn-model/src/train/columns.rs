@@ -59,6 +59,7 @@ pub(crate) fn of_continued_model<'a>(
     notes: &mut Vec<Note>,
 ) -> Result<(Schema, Head, Dataset<'a>)> {
     let mut schema = model.description.schema.clone();
+    schema.add_missing(&table.reading(0).missing);
     let columns = |name: &String| table.header().find_all(name).unwrap_or_default();
     let asked = settings.targets.iter().flat_map(columns);
     let names = schema.targets.iter().flat_map(|target| columns(&target.name));

@@ -1,7 +1,7 @@
 //! Files of format version 1, and what they answer. Every later release must pass these tests, so
 //! nothing in the folder `format1` is ever changed or made anew.
 //!
-//! The models were trained on synthetic rows like those in `rows.csv` or `notations.csv`, and each
+//! The models were trained on synthetic rows like those in `rows.csv`, or for `SET_NAME.nn` `SET.csv`. Each
 //! `NAME.csv` holds the answers that `NAME.nn` gave to those. Instruction sets round differently,
 //! hence the tolerances.
 
@@ -20,7 +20,10 @@ fn path(name: &str) -> PathBuf {
 fn assert_answers(name: &str, how: AnswerOptions, tolerance: f64) {
     let model = Model::load(path(&format!("{name}.nn"))).unwrap();
     let options = Options { keep_empty_rows: true, ..Options::default() };
-    let rows = if name.starts_with("notations") { "notations.csv" } else { "rows.csv" };
+    let rows = match name.split_once('_') {
+        Some((set, _)) => &format!("{set}.csv"),
+        None => "rows.csv",
+    };
     let (rows, mut found) = (Reader::open(path(rows), options), Vec::new());
     model.answer(rows.unwrap(), &mut found, &how).unwrap();
     let found = String::from_utf8(found).unwrap();
@@ -70,6 +73,11 @@ fn models_of_dates_units_codes_and_merged_labels_read_cells_as_they_did() {
         let how = AnswerOptions { interval: Some(0.8), ..AnswerOptions::default() };
         assert_answers(&format!("notations_{recipe}"), how, tolerance);
     }
+}
+
+#[test]
+fn a_unit_with_an_irregular_plural_is_read_as_it_was() {
+    assert_answers("plurals_plain", AnswerOptions::default(), 1e-4);
 }
 
 #[track_caller]

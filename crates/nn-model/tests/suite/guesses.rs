@@ -134,6 +134,54 @@ fn a_marked_value_can_still_be_told_from_a_blank_and_from_the_rest() {
 }
 
 #[test]
+fn far_values_that_move_the_target_keep_their_size_and_others_earn_a_warning() {
+    let rows = table("c,x,y", 300, 0, |i, dice| {
+        let c = if i % 25 == 0 {
+            6000.0 + 3000.0 * dice.uniform()
+        } else {
+            55.0 + 45.0 * dice.uniform()
+        };
+        format!("{c},{},{}", dice.normal(), c.sqrt())
+    });
+    assert_lacks(&notes(&rows, &Settings { task: Some(Task::Regression), ..auto() }), "get a mark");
+
+    let slip = table("c,x,y", 300, 0, |i, dice| {
+        let c = 5.0 + 5.0 * dice.uniform();
+        format!("{},{},{c}", if i == 7 { 400.0 } else { c }, dice.normal())
+    });
+    assert_has(&notes(&slip, &auto()), "gets a mark");
+    let notes = train(&slip, &brief(plain())).evaluate(&read("c,x,y\n5000,0,1\n")).unwrap().notes;
+    assert_has(&notes[0].to_string(), "far outside the training range");
+}
+
+#[test]
+fn a_stated_spelling_holds_in_every_notation_and_wherever_it_is_stated() {
+    let model = train(&mixed(120, 0), &Settings { ignore: names(&["kind"]), ..brief(plain()) });
+    let answers = |model: &Model, row: &str, missing: &[&str]| {
+        let text = format!("a,gappy,wild,when,flag,colour\n{row}\n");
+        let options = Options { missing: names(missing), ..model.input_options() };
+        let (mut written, how) =
+            (Vec::new(), AnswerOptions { keep: names(&["*"]), ..AnswerOptions::default() });
+        model
+            .answer(Reader::new(text.as_bytes(), "rows", options).unwrap(), &mut written, &how)
+            .unwrap();
+        String::from_utf8(written).unwrap().rsplit(',').next().unwrap().to_owned()
+    };
+    let (row, missing) = ("0.5,9999.0,1,1 Jan 1900,no,RED", ["9999", "1900-01-01", "red"]);
+    assert_eq!(answers(&model, row, &missing), answers(&model, "0.5,,1,,no,", &[]));
+
+    let more = with_missing(
+        "a,gappy,wild,when,flag,colour,y\n0,1,1,2021-01-01,no,blue,1\n1,0,1,2021-01-02,no,blue,2\n",
+        &missing,
+    );
+    let continued = train(&more, &Settings { start: Some(model.into()), ..brief(plain()) });
+    assert_eq!(answers(&continued, row, &[]), answers(&continued, "0.5,,1,,no,", &[]));
+
+    let grouped = with_missing("n\n\"9,999\"\n\"1,234,567\"\n", &["9999"]);
+    assert_eq!(grouped.values(0, grouped.reading(0)).unwrap().missing, 1);
+}
+
+#[test]
 fn far_targets_are_refused_until_they_are_called_missing_or_true() {
     let text = |odd: &dyn Fn(usize) -> Option<&'static str>| {
         let y = |i: usize| odd(i).map_or(format!("{}.5", i % 13), String::from);

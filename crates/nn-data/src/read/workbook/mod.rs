@@ -119,13 +119,9 @@ impl Preview for SheetPreview<'_> {
 
 impl SheetSource {
     /// Libraries write formulas without working them out, and leave either no result or a zero.
-    fn check_formulas(&self, columns: &[usize]) -> Result<()> {
-        let is_read = |entry: &&Entry| {
-            entry.is_formula
-                && line(entry.row) >= self.header.line()
-                && columns.binary_search(&entry.column.into()).is_ok()
-        };
-        let mut formulas = self.sheet.entries.iter().filter(is_read);
+    fn note_formulas(&self, table: &mut Table, columns: &[usize]) {
+        let is_read = |entry: &&Entry| entry.is_formula && line(entry.row) >= self.header.line();
+        let formulas = self.sheet.entries.iter().filter(is_read);
         let mut has_results = vec![!self.sheet.awaits_calculation; self.sheet.width];
         for entry in formulas.clone() {
             has_results[usize::from(entry.column)] |= match entry.value {
@@ -137,10 +133,12 @@ impl SheetSource {
         let is_uncalculated = |entry: &&Entry| {
             matches!(entry.value, Value::Uncalculated) || !has_results[usize::from(entry.column)]
         };
-        formulas.find(is_uncalculated).map_or(Ok(()), |entry| {
-            let kind = ErrorKind::Uncalculated { cell: address(entry) };
-            Err(self.header.cell_error(line(entry.row), entry.column.into(), kind))
-        })
+        for entry in formulas.filter(is_uncalculated) {
+            let Ok(place) = columns.binary_search(&entry.column.into()) else { continue };
+            table.columns[place]
+                .uncalculated
+                .get_or_insert_with(|| (line(entry.row), address(entry)).into());
+        }
     }
 
     /// Adds the next row, unless it is a blank one to skip.
@@ -208,7 +206,7 @@ impl Source for SheetSource {
         _: usize,
     ) -> Result<bool> {
         if !std::mem::replace(&mut self.has_started, true) {
-            self.check_formulas(columns)?;
+            self.note_formulas(table, columns);
         }
         let mut taken = 0;
         while taken < most && self.entry < self.sheet.entries.len() {

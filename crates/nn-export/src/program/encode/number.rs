@@ -135,11 +135,9 @@ impl<'m> Runs<'m> {
     }
 }
 
-/// The values besides NaN that stand for a missing number, rising. A date, a time or a boolean has
-/// none, since its value is not the number that its cell spells.
+/// The values besides NaN that stand for a missing number, rising.
 fn codes(number: &Number) -> Vec<f64> {
-    let is_as_spelled = matches!(number.reading.kind, Kind::Number | Kind::NumberAndWord);
-    let mut all = Vec::from_iter(number.reading.missing_numbers().filter(|_| is_as_spelled));
+    let mut all = Vec::from_iter(number.reading.missing_numbers());
     all.sort_by(f64::total_cmp);
     all.dedup();
     all
