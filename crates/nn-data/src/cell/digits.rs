@@ -171,16 +171,16 @@ impl Batch {
     fn parse_plain(&mut self, text: &str, cells: &[Span]) -> (u64, u64, u64) {
         let (Self { values, spellings, lanes }, count) = (self, cells.len().min(BATCH));
         if lanes.scan(text.as_bytes(), cells) < 3 {
-            for lane in 0..BATCH {
+            for (lane, value) in values.iter_mut().enumerate() {
                 // Both operands are exact, so the quotient is correctly rounded.
                 let digits = lanes.digits[lane];
-                values[lane] = digits as i64 as f64 / power_of_ten(lanes.decimals[lane]);
+                *value = digits as i64 as f64 / power_of_ten(lanes.decimals[lane]);
                 lanes.spellings[lane] |= if digits < 1 << 53 { 0 } else { OTHER };
             }
         } else {
-            for lane in 0..count {
+            for (lane, value) in values[..count].iter_mut().enumerate() {
                 match scaled(lanes.digits[lane], (lanes.decimals[lane] as i32).wrapping_neg()) {
-                    Some(value @ ..HUGE) => values[lane] = value,
+                    Some(size @ ..HUGE) => *value = size,
                     _ => lanes.spellings[lane] = OTHER,
                 }
             }
@@ -280,9 +280,7 @@ impl Lanes {
             let digits: [u64; WORDS];
             (digits, self.decimals[lane], self.spellings[lane]) =
                 scan(of_lane(words, lane), self.lengths[lane]);
-            for word in 0..WORDS {
-                self.bare[word][lane] = digits[word];
-            }
+            self.bare.iter_mut().zip(digits).for_each(|(bare, word)| bare[lane] = word);
         }
         for lane in 0..BATCH {
             let joined = of_lane(&self.bare, lane).map(join);
@@ -301,10 +299,8 @@ impl Lanes {
 #[inline(always)]
 fn first_byte<const WORDS: usize>(words: [u64; WORDS], length: u64) -> u64 {
     let place = (8 * WORDS as u64).wrapping_sub(length);
-    let mut word = 0;
-    for index in 0..WORDS {
-        word = if place / 8 == index as u64 { words[index] } else { word };
-    }
+    let pick = |found, (index, word)| if place / 8 == index { word } else { found };
+    let word = (0..).zip(words).fold(0, pick);
     word >> (8 * (place % 8)) & 0xff
 }
 

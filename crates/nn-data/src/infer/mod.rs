@@ -19,7 +19,7 @@ use crate::{DateOrder, Kind, Mark, Reading, Sizes, Table, parallel};
 const FEWEST_SHARED_ROWS: usize = 20_000;
 
 /// All that bears on the notation of a table's columns from outside them.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Dialect {
     /// What the reader was told.
     pub decimal: Option<Mark>,
@@ -38,15 +38,7 @@ impl Dialect {
     /// For rows in memory, whose text is read as it would be between commas.
     #[inline]
     pub fn typed() -> Self {
-        Self {
-            decimal: None,
-            date_order: None,
-            missing: Vec::new(),
-            threads: 1,
-            separator: Some(b','),
-            earlier: Evidence::default(),
-            file: OnceLock::new(),
-        }
+        Self { threads: 1, separator: Some(b','), ..Self::default() }
     }
 }
 

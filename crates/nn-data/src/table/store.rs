@@ -38,13 +38,10 @@ impl Store {
         {
             // Huge pages may add an eighth to what will be filled. The advice may be refused.
             #[cfg(target_os = "linux")]
-            pages
-                .advise_range(
-                    memmap2::Advice::HugePage,
-                    0,
-                    (bytes + bytes / 8) / HUGE_PAGE * HUGE_PAGE,
-                )
-                .ok();
+            {
+                let length = (bytes + bytes / 8) / HUGE_PAGE * HUGE_PAGE;
+                pages.advise_range(memmap2::Advice::HugePage, 0, length).ok();
+            }
             let old = std::mem::replace(self, Self::Mapped(pages, 0));
             self.extend_from_slice(&old);
             return true;
