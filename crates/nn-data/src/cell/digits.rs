@@ -237,9 +237,6 @@ impl Lanes {
     /// Scans `cells` in as few words as hold the longest, and returns that number.
     #[inline(always)]
     fn scan(&mut self, text: &[u8], cells: &[Span]) -> usize {
-        for (length, cell) in self.lengths.iter_mut().zip(cells) {
-            *length = (cell.end - cell.start).into();
-        }
         match cells.iter().fold(0, |longest, cell| longest.max(cell.end - cell.start)) {
             ..=8 => self.scan_words::<1>(text, cells),
             9..=16 => self.scan_words::<2>(text, cells),
@@ -251,6 +248,9 @@ impl Lanes {
     fn scan_words<const WORDS: usize>(&mut self, text: &[u8], cells: &[Span]) -> usize {
         // A fixed number of lanes leaves no scalar tail. Those past the cells hold leftovers.
         let cells = &cells[..cells.len().min(BATCH)];
+        for (length, cell) in self.lengths.iter_mut().zip(cells) {
+            *length = (cell.end - cell.start).into();
+        }
         for (lane, cell) in cells.iter().enumerate() {
             let before = &text[..cell.end as usize];
             let short;
