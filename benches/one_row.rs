@@ -6,20 +6,24 @@ use std::time::Instant;
 
 use anyhow::Result;
 use ndarray::Array2;
-use nn_core::{Float, Network, Scratch};
+use nn_core::{Float, Network, Optimizer, Scratch};
 use nn_data::Table;
-use nn_model::{Members, Model, Recipe, Settings};
+use nn_model::{Members, Method, Model, Recipe, Settings};
 use rand::prelude::*;
 
 fn main() -> Result<()> {
     println!("| Model | Inputs | Networks | A row, us | Its networks, us | The rest, us |");
     println!("|---|---|---|---|---|---|");
-    for (name, recipe, noise) in
-        [("plain", Recipe::Plain, 0.3), ("smooth", Recipe::Auto, 0.0), ("blend", Recipe::Auto, 0.3)]
+    let auto = Settings::new(["y"]);
+    let plain = Settings { recipe: Recipe::Plain, ..auto.clone() };
+    // Naming the usual optimizer rules out the smooth fit.
+    let blend = Settings { optimizer: Some(Method::Descent(Optimizer::ADAM)), ..auto.clone() };
+    for (name, settings, noise) in
+        [("plain", plain, 0.3), ("smooth", auto, 0.0), ("blend", blend, 0.3)]
     {
         for inputs in [3, 8, 20] {
             let names = Vec::from_iter((1..=inputs).map(|column| format!("x{column}")));
-            let model = train(&names, recipe, noise)?;
+            let model = train(&names, &settings, noise)?;
             let row = vec![0.25; inputs];
             let whole = || {
                 let table =
@@ -40,7 +44,7 @@ fn main() -> Result<()> {
 }
 
 /// A model of a smooth function, with a step and this much `noise` unless that is 0.
-fn train(inputs: &[String], recipe: Recipe, noise: f64) -> Result<Model> {
+fn train(inputs: &[String], settings: &Settings, noise: f64) -> Result<Model> {
     let mut rng = StdRng::seed_from_u64(0);
     let mut rows =
         Array2::from_shape_simple_fn((2000, inputs.len() + 1), || rng.random_range(-1.0..1.0_f64));
@@ -50,7 +54,7 @@ fn train(inputs: &[String], recipe: Recipe, noise: f64) -> Result<Model> {
     }
     let names = inputs.iter().map(String::as_str).chain(["y"]);
     let table = Table::from_rows("rows", names, rows.rows())?;
-    Ok(Model::train(&table, &Settings { recipe, ..Settings::new(["y"]) })?)
+    Ok(Model::train(&table, settings)?)
 }
 
 /// One row through each network, in the quickest way that nn-core has.

@@ -113,7 +113,11 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
                 let order = if index == 0 { Order::ColumnMajor } else { bulk };
                 let rows = if order.is_row_major() && terms < 32 { 16 } else { 2 };
                 let x = copies.reshape(rows, terms, order);
-                x.rows_mut().into_iter().for_each(|mut copy| copy.assign(&row));
+                let values = x.as_slice_memory_order_mut().expect("a tile has no gaps");
+                let (down, across) = if order.is_row_major() { (terms, 1) } else { (1, rows) };
+                for copy in 0..rows {
+                    (0..terms).for_each(|term| values[copy * down + term * across] = row[term]);
+                }
                 layer.forward(
                     x,
                     sums.reshape(rows, units, bulk),

@@ -1,11 +1,15 @@
-//! Files as people save and type them.
+//! Files as people save and type them, and answers written as Parquet.
 
+mod arff;
 mod cells;
+mod columnar;
 mod files;
 mod headers;
 mod labels;
 mod streams;
 mod units;
+mod workbooks;
+mod writing;
 
 use std::io::Write;
 
@@ -67,4 +71,34 @@ fn streamed(file: &str, options: impl Into<Options>, reading: &Reading) -> Resul
         values.extend_from_slice(&parser.values(block, 0, reading)?.values);
     }
     Ok(format!("{values:?}"))
+}
+
+/// Asserts that blocks of any size hold the lines and cells of the whole table, in all its columns
+/// and in the last alone.
+#[track_caller]
+fn assert_streams_alike(bytes: &[u8]) {
+    let whole = read(bytes, Format::Csv).unwrap();
+    let all = Vec::from_iter(0..whole.header().names().len());
+    let rows = |table: &Table, columns: &[usize]| {
+        let cells = |row| Vec::from_iter(columns.iter().map(|&at| table.text(row, at).to_string()));
+        Vec::from_iter((0..table.rows()).map(|row| (table.line(row), cells(row))))
+    };
+    for (size, columns) in [(1, &all[..]), (2, &all[all.len() - 1..]), (7777, &all[..])] {
+        let mut stream = Reader::new(bytes, "data", Format::Csv).unwrap().stream(columns, &[]);
+        let mut streamed = Vec::new();
+        while let Some(block) = stream.next_block(size).unwrap() {
+            assert!(block.rows() <= size);
+            streamed.extend(rows(block, &all[..columns.len()]));
+        }
+        assert_eq!(streamed, rows(&whole, columns));
+    }
+}
+
+/// The end of a pipe on which nothing more has been sent.
+struct Silent;
+
+impl std::io::Read for Silent {
+    fn read(&mut self, _: &mut [u8]) -> std::io::Result<usize> {
+        panic!("waited for more input")
+    }
 }

@@ -5,15 +5,7 @@ use std::io::{self, Read};
 use nn_data::{Finding, Format, Kind, Options, Parser, Reader, Stream, Table};
 use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
-use crate::{contents, csv, read, shown, streamed, text};
-
-struct Silent;
-
-impl Read for Silent {
-    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-        panic!("a pipe would block here")
-    }
-}
+use crate::{Silent, contents, csv, read, shown, streamed, text};
 
 #[test]
 fn a_row_is_returned_without_waiting_for_more_input() {

@@ -1,5 +1,6 @@
 //! From cells to answers, a tile of rows at a time.
 
+use std::cell::RefCell;
 use std::sync::OnceLock;
 
 use ndarray::{Array2, ArrayRef2, ArrayViewMut2, Axis, s};
@@ -23,6 +24,11 @@ const ROW_MULTIPLE: usize = 16;
 const FEW_ROWS: usize = 3;
 /// The least multiply-adds that pay for starting a thread.
 const WORK_PER_THREAD: usize = 1 << 23;
+
+thread_local! {
+    /// For a single row, getting this memory anew would take as long as a small network does.
+    static SCRATCH: RefCell<(Scratch<f32>, Scratch<f64>)> = RefCell::default();
+}
 
 impl Model {
     /// For each row of `table`, the value of each target, or the probability of each of
@@ -61,10 +67,45 @@ impl Model {
     ) -> Result<Result<Array2<f64>, usize>> {
         let signals = Signal::all(&self.description.schema, cells);
         let sums = match &self.members {
+            members if rows.len() <= FEW_ROWS && self.runner.on_gpu.is_none() => SCRATCH
+                .with_borrow_mut(|(single, double)| match members {
+                    Members::F32(networks) => self.sums_by_row(networks, &signals, rows, single),
+                    Members::F64(networks) => self.sums_by_row(networks, &signals, rows, double),
+                }),
             Members::F32(networks) => self.sums(networks, &signals, rows),
             Members::F64(networks) => self.sums(networks, &signals, rows),
         }?;
         Ok(self.description.answers(&sums).map_err(|place| rows.get(place)))
+    }
+
+    /// The same bits as [`Self::sums`] gives.
+    fn sums_by_row<F: Float>(
+        &self,
+        networks: &[Network<F>],
+        signals: &[Signal],
+        rows: &RowSet,
+        scratch: &mut Scratch<F>,
+    ) -> Result<Array2<f64>> {
+        let Description { schema, weights, bias, .. } = &self.description;
+        let (mut all, mut compact) =
+            (bias.repeat(rows.len()), Vec::<F>::with_capacity(signals.len()));
+        for (place, sums) in all.chunks_exact_mut(bias.len()).enumerate() {
+            compact.clear();
+            signals.iter().for_each(|signal| signal.extend(&mut compact, rows, place..place + 1));
+            if first_non_finite(&compact).is_some() {
+                sums[0] = f64::NAN;
+            }
+            let features = schema.features().all.iter();
+            let inputs = Vec::from_iter(features.map(|it| it.formula.of(compact[it.signal])));
+            for (network, weight) in networks.iter().zip(weights) {
+                let outputs =
+                    network.predict_row_as_in_bulk(&inputs[..network.inputs()], scratch)?;
+                sums.iter_mut()
+                    .zip(outputs)
+                    .for_each(|(sum, output)| *sum += weight * output.as_f64());
+            }
+        }
+        Ok(Array2::from_shape_vec((rows.len(), bias.len()), all).expect("each row has its sums"))
     }
 
     /// The bias plus the weighted outputs of the members; NaN for a row whose signals overflow.
@@ -78,29 +119,6 @@ impl Model {
         let Runner { on_gpu, threads } = &self.runner;
         let features = &schema.features().all;
         let mut sums = Array2::from_shape_fn((rows.len(), bias.len()), |(_, output)| bias[output]);
-        if rows.len() <= FEW_ROWS && on_gpu.is_none() {
-            let (mut compact, scratch) =
-                (Vec::<F>::with_capacity(signals.len()), &mut Scratch::new());
-            for (place, mut sums) in sums.outer_iter_mut().enumerate() {
-                compact.clear();
-                signals
-                    .iter()
-                    .for_each(|signal| signal.extend(&mut compact, rows, place..place + 1));
-                if first_non_finite(&compact).is_some() {
-                    sums[0] = f64::NAN;
-                }
-                let inputs =
-                    Vec::from_iter(features.iter().map(|it| it.formula.of(compact[it.signal])));
-                for (network, weight) in networks.iter().zip(weights) {
-                    let outputs =
-                        network.predict_row_as_in_bulk(&inputs[..network.inputs()], scratch)?;
-                    sums.iter_mut()
-                        .zip(outputs)
-                        .for_each(|(sum, output)| *sum += weight * output.as_f64());
-                }
-            }
-            return Ok(sums);
-        }
         let tile_rows = (TILE_VALUES / features.len()).clamp(64, 4096) / 64 * 64;
         let tile_rows = if on_gpu.is_some() { 16 * tile_rows } else { tile_rows };
         let tiles = sums.axis_chunks_iter_mut(Axis(0), tile_rows).enumerate();
