@@ -178,10 +178,13 @@ fn affixes(reading: &Reading, words: Option<&Category>) -> Vec<Spelling> {
         let starts =
             BTreeSet::from_iter(starts.filter(|it| !it.is_empty() && !it.contains(['+', '-'])));
         all.extend(starts.into_iter().rev().flat_map(before));
-    } else if let Some(unit) = reading.unit {
-        let singular = unit.as_str().strip_suffix('s').unwrap_or(unit.as_str());
-        for unit in [&format!("{singular}s"), singular].into_iter().filter(|it| !it.is_empty()) {
-            all.extend(after(unit).into_iter().zip(before(unit)).flat_map(<[_; 2]>::from));
+    } else {
+        for unit in reading.unit.iter().chain(&reading.unit_alias) {
+            let singular = unit.as_str().strip_suffix('s').unwrap_or(unit.as_str());
+            for unit in [&format!("{singular}s"), singular].into_iter().filter(|it| !it.is_empty())
+            {
+                all.extend(after(unit).into_iter().zip(before(unit)).flat_map(<[_; 2]>::from));
+            }
         }
     }
     all.retain(|it| is_read(it, reading));

@@ -188,15 +188,8 @@ fn centuries() -> Case {
 /// Each model that nn-model keeps with its answers, on the rows that it keeps for them.
 fn released() -> Vec<Case> {
     /// Cells that a program refuses, and others of the same meaning.
-    const RESPELLED: [(&str, &str); 7] = [
-        ("30 KG", "30 kg"),
-        ("12a", ""),
-        ("<2", ""),
-        ("(3)", "-3"),
-        ("v45", "v"),
-        ("foot", "feet"),
-        ("person", "people"),
-    ];
+    const RESPELLED: [(&str, &str); 5] =
+        [("30 KG", "30 kg"), ("12a", ""), ("<2", ""), ("(3)", "-3"), ("v45", "v")];
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../nn-model/tests/suite/format1");
     let mut paths = Vec::from_iter(fs::read_dir(&folder).unwrap().map(|it| it.unwrap().path()));
     paths.retain(|it| it.extension().unwrap() == "nn" && it.with_extension("csv").exists());

@@ -107,7 +107,10 @@ impl Category {
     /// of the same value. Any other spelling of missing is a blank.
     pub fn code(&self, label: &str) -> u32 {
         let book = self.codebook.0.get_or_init(|| {
-            let levels = self.levels.iter().zip(1..);
+            // Training further may have called one of them missing.
+            let is_missing =
+                |name: &str| self.missing.iter().any(|it| it.trim().eq_ignore_ascii_case(name));
+            let levels = self.levels.iter().zip(1..).filter(|(level, _)| !is_missing(&level.name));
             let blanks = self.missing.iter().map(|it| (it.trim(), self.has_missing.into()));
             let mut book =
                 Codebook::new(levels.clone().map(|(it, code)| (&*it.name, code)).chain(blanks));

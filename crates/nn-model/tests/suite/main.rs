@@ -60,7 +60,7 @@ fn mixed(rows: usize, seed: u64) -> Table {
     table("a,gappy,wild,when,flag,colour,same,y,kind", rows, seed, |i, dice| {
         let (a, colour) = (dice.uniform(), dice.below(4));
         let gappy = if i % 7 == 0 { String::new() } else { dice.uniform().to_string() };
-        let wild = if i == 5 { 1e4 } else { dice.normal() + if i == 6 { 9.0 } else { 0.0 } };
+        let wild = if i == 5 { 1e5 } else { dice.normal() + if i == 6 { 9.0 } else { 0.0 } };
         let (month, day, hour) = (1 + dice.below(12), 1 + dice.below(28), dice.below(24));
         let when = format!("{}-{month:02}-{day:02} {hour:02}:30", 2020 + i % 3);
         let name = if i == 9 { "mauve" } else { ["red", "green", "blue", ""][colour] };
