@@ -188,6 +188,7 @@ FILES: dict[str, Text | Workbook | Parquet | Images] = {
     ),
     "numbers.parquet": Parquet(lambda: friedman(ROWS)),
     "words.parquet": Parquet(words),
+    "ids.parquet": Parquet(ids),
     "images.idx": Images(),
     "small.xlsx": Workbook(200),
     "large.xlsx": Workbook(200_000),

@@ -173,7 +173,7 @@ pub fn fold_label(label: &str) -> String {
 /// ```
 pub fn label_value(label: &str) -> Option<String> {
     let number = number::parse(label).filter(|number| number.value.is_finite())?;
-    Some(match number.doubt {
+    Some(match number.ambiguous {
         Some(Mark::Comma) => label.into(),
         _ if number.value.abs() < HUGE => Exact(number.value + 0.0).to_string(),
         _ => plain_whole(label.trim_start_matches('0')).unwrap_or(Exact(number.value).to_string()),

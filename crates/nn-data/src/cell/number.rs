@@ -45,7 +45,7 @@ pub(crate) struct Notation {
     /// The value, with a doubtful mark taken for a decimal one. It may not be finite.
     pub value: f64,
     /// The mark of a number that reads both ways, as `1,234` does and `0,234` or `1,23` do not.
-    pub doubt: Option<Mark>,
+    pub ambiguous: Option<Mark>,
     /// The decimal mark that the cell proves.
     pub shows: Option<Mark>,
     /// Whether it surely has thousands separators.
@@ -99,8 +99,13 @@ pub(crate) fn parse(cell: &str) -> Option<Notation> {
 fn parse_plain(cell: &str) -> Option<Notation> {
     let bytes = cell.as_bytes();
     let (value, mark) = parse_float(bytes)?;
-    let doubt = mark.filter(|_| reads_both_ways(bytes));
-    Some(Notation { value, doubt, shows: mark.filter(|_| doubt.is_none()), ..Notation::default() })
+    let ambiguous = mark.filter(|_| reads_both_ways(bytes));
+    Some(Notation {
+        value,
+        ambiguous,
+        shows: mark.filter(|_| ambiguous.is_none()),
+        ..Notation::default()
+    })
 }
 
 fn parse_float(cell: &[u8]) -> Option<(f64, Option<Mark>)> {

@@ -183,7 +183,7 @@ impl Parser {
     ) -> Result<(Cow<'c, [f64]>, Vec<f64>), Fault> {
         let amounts = amounts(column, reading, &mut self.currency)?;
         let thousands = self.marks.settle(table, column, &amounts, Some(reading))?;
-        let settled = |number: &Notation, value| match number.doubt {
+        let settled = |number: &Notation, value| match number.ambiguous {
             Some(mark) if thousands[mark as usize] => number.as_thousands(value),
             _ => value,
         };

@@ -16,9 +16,9 @@ pub(crate) struct Evidence {
     /// For each [`Mark`], whether a cell proves it to be the decimal one.
     shown: [bool; 2],
     /// For each mark, whether a cell has it where it could be either.
-    doubted: [bool; 2],
+    has_ambiguous: [bool; 2],
     pub grouped: bool,
-    /// Whether a cell in doubt starts with a currency, as `$1,234` does.
+    /// Whether an ambiguous cell starts with a currency, as `$1,234` does.
     has_currency: bool,
 }
 
@@ -33,7 +33,7 @@ impl Evidence {
             // With three decimals it depends on the size.
             for row in column.rows_of(spelling) {
                 self.add(&notation(column, column.cells[row], spelling));
-                if self.shown[mark as usize] && self.doubted[mark as usize] {
+                if self.shown[mark as usize] && self.has_ambiguous[mark as usize] {
                     break;
                 }
             }
@@ -57,9 +57,9 @@ impl Evidence {
     #[inline]
     fn add(&mut self, number: &Notation) {
         number.shows.inspect(|&mark| self.shown[mark as usize] = true);
-        number.doubt.inspect(|&mark| self.doubted[mark as usize] = true);
+        number.ambiguous.inspect(|&mark| self.has_ambiguous[mark as usize] = true);
         self.grouped |= number.grouped;
-        self.has_currency |= number.doubt.is_some() && number.currency_leads;
+        self.has_currency |= number.ambiguous.is_some() && number.currency_leads;
     }
 
     /// The decimal mark, if just one was shown.
@@ -75,7 +75,7 @@ impl Evidence {
 pub(crate) fn notation(column: &Column, value: f64, spelling: Spelling) -> Notation {
     match spelling.decimals() {
         Some((mark, 3, true)) if (1.0..1e3).contains(&value.abs()) => {
-            Notation { doubt: Some(mark), ..Notation::default() }
+            Notation { ambiguous: Some(mark), ..Notation::default() }
         }
         Some((mark, ..)) => Notation { shows: Some(mark), ..Notation::default() },
         None => column.spellings.notation(spelling).copied().unwrap_or_default(),
@@ -96,12 +96,12 @@ pub(super) fn notation_in(column: &Column, amounts: &[Option<Notation>], row: us
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct MarkEvidence {
     pub column: Evidence,
-    /// For each mark, the decimal mark under which cells in doubt over it were read.
+    /// For each mark, the decimal mark under which cells that are ambiguous in it were read.
     taken: [Option<Mark>; 2],
 }
 
 impl MarkEvidence {
-    /// For each mark, whether the cells in doubt over it are thousands. `amounts` are the numbers in
+    /// For each mark, whether the cells that are ambiguous in it are thousands. `amounts` are the numbers in
     /// the column's texts, and `known` is its reading in another file.
     pub fn settle(
         &mut self,
@@ -113,7 +113,7 @@ impl MarkEvidence {
         self.column = self.column.with_numbers(column);
         amounts.iter().flatten().for_each(|number| self.column.add(number));
         let mut thousands = [false; 2];
-        for mark in Mark::ALL.into_iter().filter(|&mark| self.column.doubted[mark as usize]) {
+        for mark in Mark::ALL.into_iter().filter(|&mark| self.column.has_ambiguous[mark as usize]) {
             let kept = known.and_then(|known| kept_mark(mark, known, table.dialect.separator));
             let decimal = table.dialect.decimal.or_else(|| {
                 let has_small_whole = || has_small_whole(column, amounts);
@@ -123,13 +123,14 @@ impl MarkEvidence {
                 })
             });
             let is_contradicted = |earlier: Option<Mark>, now| earlier.is_some() && earlier != now;
-            let in_doubt = |&row: &usize| notation_in(column, amounts, row).doubt == Some(mark);
+            let is_ambiguous =
+                |&row: &usize| notation_in(column, amounts, row).ambiguous == Some(mark);
             if is_contradicted(self.taken[mark as usize], decimal) {
                 return Err((0, ErrorKind::Contradiction(Setting::named("decimal"))));
             }
             // No answer may depend on which other rows came with it.
             if (decimal.is_none() || is_contradicted(table.dialect.decimal.or(kept), decimal))
-                && let Some(row) = (0..column.cells.len()).find(in_doubt)
+                && let Some(row) = (0..column.cells.len()).find(is_ambiguous)
             {
                 return Err((row, ErrorKind::AmbiguousNumber(Excerpt::new(&column.text(row)))));
             }
@@ -165,7 +166,8 @@ impl MarkEvidence {
         has_small_whole: impl Fn() -> bool,
     ) -> Option<Mark> {
         let (separator, file) = (table.dialect.separator, table.file_evidence());
-        let has_commas = file.shown[Mark::Comma as usize] || file.doubted[Mark::Comma as usize];
+        let has_commas =
+            file.shown[Mark::Comma as usize] || file.has_ambiguous[Mark::Comma as usize];
         let is_point = match (mark, separator) {
             (_, Some(b';')) => false,
             (Mark::Comma, _) => self.column.has_currency,
@@ -189,7 +191,7 @@ impl Table {
     }
 }
 
-/// The decimal mark that a `known` reading gives to cells in doubt over `mark`, in a file that is
+/// The decimal mark that a `known` reading gives to cells that are ambiguous in `mark`, in a file that is
 /// written like its own. Semicolons go with decimal commas.
 fn kept_mark(mark: Mark, known: &Reading, separator: Option<u8>) -> Option<Mark> {
     let is_foreign = separator == Some(b';') && !known.semicolons;
@@ -206,5 +208,5 @@ fn has_small_whole(column: &Column, amounts: &[Option<Notation>]) -> bool {
     let typed =
         (0..column.cells.len()).filter(|&row| column.spelling(row) != Some(Spelling::DOUBLE));
     let mut numbers = typed.map(|row| notation_in(column, amounts, row));
-    numbers.any(|it| it.shows.or(it.doubt).is_none() && (1.0..1e3).contains(&it.value.abs()))
+    numbers.any(|it| it.shows.or(it.ambiguous).is_none() && (1.0..1e3).contains(&it.value.abs()))
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use parquet::file::reader::{ChunkReader, Length};
@@ -20,14 +20,14 @@ pub(crate) struct Stored {
 
 #[derive(Clone)]
 enum Medium {
-    Disk(Arc<Mutex<File>>, Progress),
+    Disk(Arc<File>, Progress),
     Memory(Bytes),
 }
 
 impl Stored {
     pub fn on_disk(file: File, progress: &Progress) -> io::Result<Self> {
         let length = file.metadata()?.len();
-        let medium = Medium::Disk(Arc::new(Mutex::new(file)), progress.clone());
+        let medium = Medium::Disk(Arc::new(file), progress.clone());
         Ok(Self { medium, length, place: 0 })
     }
 
@@ -40,9 +40,13 @@ impl Read for Stored {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = match &self.medium {
             Medium::Disk(file, progress) => {
-                let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-                file.seek(SeekFrom::Start(self.place))?;
-                file.read(buffer).inspect(|&count| progress.add(count))?
+                // Neither needs a lock, so threads read side by side.
+                #[cfg(unix)]
+                let count = std::os::unix::fs::FileExt::read_at(&**file, buffer, self.place)?;
+                #[cfg(windows)]
+                let count = std::os::windows::fs::FileExt::seek_read(&**file, buffer, self.place)?;
+                progress.add(count);
+                count
             }
             Medium::Memory(bytes) => {
                 (&bytes[self.place.min(self.length) as usize..]).read(buffer)?
