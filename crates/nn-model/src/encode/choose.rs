@@ -238,7 +238,7 @@ impl<'a> Chooser<'_, 'a> {
         let (has_words, values) =
             (number.reading.kind == Kind::NumberAndWord, Cells::Numbers(read.values));
         Ok(Ok(match has_words.then(|| NumberAndWord::fit(number.clone(), table, column, rows)) {
-            Some(Ok((both, words))) => (Encoding::NumberAndWord(both), vec![values, words]),
+            Some(Ok((both, words))) => (Encoding::NumberAndWord(both.into()), vec![values, words]),
             _ => (Encoding::Number(number), vec![values]),
         }))
     }

@@ -52,7 +52,7 @@ pub enum Encoding {
     /// Names.
     Category(Category),
     /// Numbers beside words that differ.
-    NumberAndWord(NumberAndWord),
+    NumberAndWord(Box<NumberAndWord>),
     /// The column is never read.
     Unused {
         /// Why not.
@@ -113,9 +113,9 @@ impl Input {
         let (first, second) = match &self.encoding {
             Encoding::Number(number) => (field(&self.name, Encoder::Number(number)), None),
             Encoding::Category(category) => (field(&self.name, Encoder::Category(category)), None),
-            Encoding::NumberAndWord(NumberAndWord { number, word, word_name }) => (
-                field(&self.name, Encoder::Number(number)),
-                field(word_name, Encoder::Category(word)),
+            Encoding::NumberAndWord(both) => (
+                field(&self.name, Encoder::Number(&both.number)),
+                field(&both.word_name, Encoder::Category(&both.word)),
             ),
             Encoding::Unused { .. } => (None, None),
         };
@@ -124,9 +124,8 @@ impl Input {
 
     pub(crate) fn number_mut(&mut self) -> Option<&mut Number> {
         match &mut self.encoding {
-            Encoding::Number(number) | Encoding::NumberAndWord(NumberAndWord { number, .. }) => {
-                Some(number)
-            }
+            Encoding::Number(number) => Some(number),
+            Encoding::NumberAndWord(both) => Some(&mut both.number),
             _ => None,
         }
     }
