@@ -66,6 +66,15 @@ fn each_line_of_standard_input_is_answered_at_once() {
 }
 
 #[test]
+fn the_rows_above_a_faulty_cell_on_a_pipe_are_answered() {
+    let folder = Folder::with("x,y\n1 kg,cat\n2 kg,dog\n");
+    folder.plain("");
+    let printed = folder.run("predict m.nn", "x\n1 kg\n2 kg\n3 lb\n1 kg\n", 1);
+    assert_eq!(printed.out, "y\ncat\ndog\n");
+    assert_has(&printed.err, "line 4, column `x`");
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let folder = trained_on_plane();
     for arguments in ["predict m.nn data.csv", "generate xor", "inspect m.nn --json"] {
