@@ -97,14 +97,18 @@ fn code_bytes(program: &Program) -> usize {
             }
         });
     }
-    let mut widest = 0;
+    let (mut widest, mut layers) = (0, 0);
     for step in &program.steps {
         if let Step::Dense { shape: [inputs, _], .. } = step {
-            (bytes, widest) = (bytes + 28, widest.max(*inputs));
+            (bytes, widest, layers) = (bytes + 28, widest.max(*inputs), layers + 1);
         }
     }
-    // Narrower layers never reach the loop that takes four rows.
-    bytes += if widest >= 4 { 150 + 20 * own } else { 0 };
+    // Narrower layers never reach the loop that takes four rows, and a lone one is inlined.
+    bytes += match (widest, layers) {
+        (4.., _) => 150 + 20 * own,
+        (_, 2..) => 74,
+        _ => 0,
+    };
     bytes += if program.kernels().any(|name| name == "sparse") { 200 + 20 * own } else { 0 };
     let loops = program.loads().count();
     bytes += 80 * loops;
