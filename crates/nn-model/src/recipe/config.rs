@@ -35,6 +35,9 @@ pub(super) struct Config {
     pub sparsity: f64,
     /// Whether it ends with the weights that were best on its held-out rows.
     pub keeps_best: bool,
+    /// Whether it trains without the rows that have a marked value, and answers them as if they had the
+    /// fill.
+    pub skips_marks: bool,
 }
 
 impl Config {
@@ -56,6 +59,7 @@ impl Config {
         weight_decay: None,
         sparsity: 0.0,
         keeps_best: false,
+        skips_marks: false,
     };
 
     /// This config, with every choice that the settings make.

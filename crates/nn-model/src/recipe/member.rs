@@ -12,6 +12,7 @@ use super::config::Config;
 use super::data::Data;
 use super::{Context, checkpoints};
 use crate::encode::features::Feature;
+use crate::encode::signals::Signal;
 use crate::train::monitor::Progress;
 use crate::validation::folds::Fold;
 use crate::{Epoch, Result, Run};
@@ -100,6 +101,14 @@ impl<'a, F: Float> Stage<'a, F> {
         if let Some((_, places)) = &telling {
             network = fold_in(&network, features, places, inputs)?;
         }
+        if config.skips_marks {
+            let mut weights = network.parameters_mut().layer_mut(0).weights;
+            for (mut row, feature) in weights.outer_iter_mut().zip(&problem.features.all) {
+                if let Signal::Within(..) = problem.training.signals[feature.signal] {
+                    row.fill(F::zero());
+                }
+            }
+        }
         average_unseen(&mut network, &problem.level_shares);
         let outputs = self.data.outputs(&network, &fold.held);
         Ok(Member { network, outputs, run: config.record(context, &history, fold.train.len()) })
@@ -116,9 +125,10 @@ impl<'a, F: Float> Stage<'a, F> {
     ) -> Result<History> {
         let Context { problem, settings, monitor, .. } = self.context;
         let fold = &self.folds[job.fold];
+        let unmarked = job.config.skips_marks.then(|| problem.unmarked(&fold.train));
         let view = |places| self.data.view(places, features);
         let few = fold.held.sample(CURVE_ROWS);
-        let (rows, held) = (view(&fold.train), view(&fold.held));
+        let (rows, held) = (view(unmarked.as_ref().unwrap_or(&fold.train)), view(&fold.held));
         let keeps_best = job.config.keeps_best && fold.held.len() > 0;
         let curve_rows = (job.member == 0 && !keeps_best && few.len() > 0)
             .then(|| view(&few).arrays(0..few.len()));

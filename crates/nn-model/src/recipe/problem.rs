@@ -44,6 +44,19 @@ impl Problem<'_> {
         matches!(self.training.truth, Targets::Classes(_))
     }
 
+    /// Those of these `places` among the training rows that have no marked value.
+    pub fn unmarked(&self, places: &RowSet) -> RowSet {
+        let marks =
+            Vec::from_iter(self.training.signals.iter().filter_map(|signal| match *signal {
+                Signal::Within(values, [low, high]) => Some((values, low..=high)),
+                _ => None,
+            }));
+        let is_marked = |row: usize| marks.iter().any(|(values, mark)| mark.contains(&values[row]));
+        RowSet::Picked(
+            places.iter().filter(|&place| !is_marked(self.training.rows.get(place))).collect(),
+        )
+    }
+
     /// Where held-out rows come from.
     pub fn held_out(&self) -> &EncodedRows<'_> {
         self.validation.as_ref().unwrap_or(&self.training)

@@ -12,7 +12,7 @@ use super::data::Data;
 use super::scheduler::Request;
 use super::{Context, Ensemble, Stored};
 use crate::validation::folds::Fold;
-use crate::{Finding, Method, Precision, Result, Run};
+use crate::{Finding, Method, Precision, Result, RowSet, Run};
 
 /// The multiply-adds that each of the two long stages may take, and that the probe may.
 const STAGE_WORK: f64 = 8e10;
@@ -106,6 +106,11 @@ fn contest<F: Stored>(
     blend: &Ensemble,
 ) -> Result<Option<Ensemble>> {
     let (data, folds) = (Data::<F>::new(context)?, folds(context, MOST_ROWS));
+    // A few rows that lack an input are too few to learn from, and least squares would bend to them.
+    let rows = context.problem.training.rows.len();
+    let marked = rows - context.problem.unmarked(&RowSet::All(rows)).len();
+    let skips_marks = (1..=rows / 20).contains(&marked);
+    let curve = Config { skips_marks, ..curve };
     let probe = Config { epochs: curve.epochs.min(PROBE_ITERATIONS), ..curve.clone() };
     let line = Config { name: "line", hidden: Vec::new(), ..probe.clone() };
     let is_shaped = context.settings.hidden.is_some() || !context.settings.activations.is_empty();
@@ -123,7 +128,8 @@ fn contest<F: Stored>(
 
     let is_exact = scorer.loss(&probes[0].held_sums()) < EXACT * scorer.guess_loss();
     let exact = config(context, folds[0].train.len()).settled(context);
-    let curve = exact.ok().filter(|_| is_exact).unwrap_or(curve);
+    let curve =
+        exact.ok().filter(|_| is_exact).map_or(curve, |exact| Config { skips_marks, ..exact });
     let (trial, folds) = for_folds(context, &curve, &folds);
     let mut tried = context.train("fitting", &data, folds, &requests(&trial))?;
     let scorer = Scorer::new(&data, &tried[0].held());
