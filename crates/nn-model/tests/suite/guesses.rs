@@ -121,6 +121,24 @@ fn wild_cells_do_not_spoil_their_column() {
 }
 
 #[test]
+fn a_few_wild_cells_seldom_cost_the_smooth_fit() {
+    let rows = |seed, has_wild: bool| {
+        table("a,b,y", 300, seed, move |i, dice| {
+            let (a, b) = (dice.uniform(), dice.uniform());
+            let y = 3.0 * a * b + a + 0.05 * dice.normal();
+            format!("{},{b},{y}", if has_wild && i % 60 == 7 { 7e7 } else { a })
+        })
+    };
+    let error = |seed, has_wild| {
+        (1.0 - quality_on(&train(&rows(seed, has_wild), &auto()), &rows(9, false))).sqrt()
+    };
+    // The short probe misses the smooth fit on some draws, so this takes the median.
+    let mut ratios = [0, 1, 2, 3, 4].map(|seed| error(seed, true) / error(seed, false));
+    ratios.sort_by(f64::total_cmp);
+    assert!(ratios[2] < 1.1, "{ratios:?}");
+}
+
+#[test]
 fn a_marked_value_can_still_be_told_from_a_blank_and_from_the_rest() {
     let rows = table("c,x,y", 300, 0, |i, dice| {
         let (cell, y) = match i % 10 {
