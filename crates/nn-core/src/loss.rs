@@ -12,10 +12,10 @@ use crate::{Activation, Error, Result};
 /// ```
 /// use nn_core::{LossFunction, kernels::zip, ndarray::ArrayRef2};
 ///
-/// /// Makes a network predict this quantile of its target.
-/// struct Pinball(f32);
+/// /// The squared error, which counts this many times where the output is too low.
+/// struct Lopsided(f32);
 ///
-/// impl LossFunction<f32> for Pinball {
+/// impl LossFunction<f32> for Lopsided {
 ///     fn evaluate(
 ///         &self,
 ///         y: &ArrayRef2<f32>,
@@ -24,13 +24,13 @@ use crate::{Activation, Error, Result};
 ///         d_y: &mut ArrayRef2<f32>,
 ///     ) {
 ///         zip([terms, d_y], [y, t], |_, [y, t]| {
-///             let slope = if y > t { 1.0 - self.0 } else { -self.0 };
-///             [slope * (y - t), slope]
+///             let weight = if y < t { self.0 } else { 1.0 };
+///             [weight * (y - t) * (y - t), 2.0 * weight * (y - t)]
 ///         });
 ///     }
 /// }
 ///
-/// let trainer = nn_core::Trainer::<f32>::new().loss(Pinball(0.9));
+/// let trainer = nn_core::Trainer::<f32>::new().loss(Lopsided(3.0));
 /// ```
 pub trait LossFunction<F>: Send + Sync {
     /// Compares outputs `y` with targets `t`. Fills `terms` so that each row adds up to that row's
@@ -93,6 +93,20 @@ pub enum Loss {
     /// `-sum(t ln(p))` along the row, where `p = softmax(z)`; for a softmax output layer.
     /// Each row of targets must add up to 1.
     CrossEntropy,
+    /// The deviance `2 (t ln(t / m) - t + m)`, for counts. The output layer is an identity, and gives
+    /// the logarithm of the mean: `m = e^z`.
+    Poisson,
+    /// Likewise for amounts that are often 0:
+    /// `2 (t^(2 - p) / ((1 - p) (2 - p)) - t m^(1 - p) / (1 - p) + m^(2 - p) / (2 - p))`.
+    Tweedie {
+        /// `p`, between 1 and 2, where the variance grows as `m^p`; usually 1.5.
+        power: f64,
+    },
+    /// `q (t - y)` below the target and `(1 - q) (y - t)` above it, which is least at that quantile.
+    Quantile {
+        /// `q`, between 0 and 1; usually the median's 0.5.
+        level: f64,
+    },
 }
 
 names! { Loss, "loss":
@@ -102,6 +116,10 @@ names! { Loss, "loss":
     "huber" => Self::Huber { delta: 1.0 },
     "binary-cross-entropy" => Self::BinaryCrossEntropy,
     "cross-entropy" => Self::CrossEntropy,
+    "poisson" => Self::Poisson,
+    "tweedie" => Self::Tweedie { power: 1.5 },
+    "quantile" => Self::Quantile { level: 0.5 },
+    ; Huber { delta }, Tweedie { power }, Quantile { level }
 }
 
 impl<F: Float> LossFunction<F> for Loss {
@@ -142,6 +160,29 @@ impl<F: Float> LossFunction<F> for Loss {
                 kernels::exp(terms, d_y);
                 zip([terms, d_y], [t], |[log_p, p], [t]| [-t * log_p, flush(p - t)]);
             }
+            // ln(m) is z, and dz = 2 (m - t).
+            Self::Poisson => {
+                kernels::exp(y, d_y);
+                zip([terms, d_y], [y, t], move |[_, m], [z, t]| {
+                    let log_ratio = if t > zero { t.ln() - z } else { zero };
+                    [share * two * (t * log_ratio - t + m), share * two * flush(m - t)]
+                });
+            }
+            // With r = m^(1 - p), dz = 2 r (m - t).
+            Self::Tweedie { power } => {
+                let (a, b) = (F::of(1.0 - power), F::of(2.0 - power));
+                zip([&mut *terms], [y], move |_, [z]| [a * z]);
+                kernels::exp(terms, d_y);
+                kernels::exp(y, terms);
+                zip([terms, d_y], [t], move |[m, r], [t]| {
+                    let half = t.powf(b) / (a * b) - t * r / a + m * r / b;
+                    [share * two * half, share * two * flush(r * (m - t))]
+                });
+            }
+            Self::Quantile { level } => zip([terms, d_y], [y, t], move |_, [y, t]| {
+                let slope = share * F::of(if y < t { -level } else { 1.0 - level });
+                [slope * (y - t), if y == t { zero } else { slope }]
+            }),
         }
     }
 
@@ -150,7 +191,8 @@ impl<F: Float> LossFunction<F> for Loss {
     }
 
     fn reads_logits(&self) -> bool {
-        matches!(self, Self::BinaryCrossEntropy | Self::CrossEntropy)
+        use Loss::{BinaryCrossEntropy, CrossEntropy, Poisson, Tweedie};
+        matches!(self, BinaryCrossEntropy | CrossEntropy | Poisson | Tweedie { .. })
     }
 
     fn averages_rows(&self) -> bool {
@@ -160,6 +202,14 @@ impl<F: Float> LossFunction<F> for Loss {
     fn check(&self, outputs: usize, activation: Option<Activation>) -> Result<()> {
         let built_in = match *self {
             Self::Huber { delta } => return Error::require_positive("Huber loss's delta", delta),
+            Self::Quantile { level } => {
+                let fits = level > 0.0 && level < 1.0;
+                return Error::require(fits, "quantile", level, "between 0 and 1");
+            }
+            Self::Tweedie { power } if !(power > 1.0 && power < 2.0) => {
+                return Error::require(false, "Tweedie loss's power", power, "between 1 and 2");
+            }
+            Self::Poisson | Self::Tweedie { .. } => Activation::Identity,
             Self::BinaryCrossEntropy => Activation::Sigmoid,
             Self::CrossEntropy => Activation::Softmax,
             _ => return Ok(()),
@@ -167,7 +217,8 @@ impl<F: Float> LossFunction<F> for Loss {
         // Any other would turn the trained logits into answers that mean nothing.
         let activation = activation.unwrap_or(built_in);
         let fits = activation == built_in || activation == Activation::Identity;
-        let allowed = format_args!("{built_in} or identity under {self}");
+        let or_identity = if built_in == Activation::Identity { "" } else { " or identity" };
+        let allowed = format_args!("{built_in}{or_identity} under {self}");
         Error::require(fits, "output activation", format_args!("{activation}"), allowed)?;
         // The softmax of a lone output is always 1, so nothing would be learned.
         let allowed = "one for each class under cross-entropy (one takes binary-cross-entropy)";
@@ -183,13 +234,17 @@ impl<F: Float> LossFunction<F> for Loss {
         if !LossFunction::<F>::reads_logits(self) {
             return Ok(());
         }
+        let (most, range) = match self {
+            Self::Poisson | Self::Tweedie { .. } => (F::infinity(), "at least 0"),
+            _ => (F::one(), "from 0 to 1"),
+        };
         // A scan that cannot stop early is vectorised.
-        let is_share = |t: F| (F::zero() <= t) & (t <= F::one());
-        let all_in_range = targets.fold(true, |all, &t| all & is_share(t));
+        let fits = |t: F| (F::zero() <= t) & (t <= most);
+        let all_in_range = targets.fold(true, |all, &t| all & fits(t));
         for (index, row) in targets.rows().into_iter().enumerate() {
             let found = format_args!("{row} in row {index}");
-            let in_range = all_in_range || row.iter().all(|&t| is_share(t));
-            Error::require(in_range, "targets", found, format_args!("from 0 to 1 under {self}"))?;
+            let in_range = all_in_range || row.iter().all(|&t| fits(t));
+            Error::require(in_range, "targets", found, format_args!("{range} under {self}"))?;
             let whole = *self != Self::CrossEntropy || (row.sum().as_f64() - 1.0).abs() < 1e-3;
             Error::require(whole, "targets", found, "shares that add up to 1 under cross-entropy")?;
         }

@@ -45,7 +45,7 @@ impl<F: Float> Trace<F> {
         largest_magnitude(errors.as_slice_memory_order().expect("a tile has no gaps")).as_f64()
     }
 
-    /// Gives each row a weight; those past the last of `weights` get none.
+    /// Gives each row a weight. Those past the last of `weights` get none, and nor does a blank target.
     pub(crate) fn set_row_weights(&mut self, weights: impl Iterator<Item = F>) {
         let (rows, outputs) = self.targets.dim();
         let tile = self.row_weights.get_or_insert_default().reshape(rows, outputs, self.order);
@@ -58,6 +58,7 @@ impl<F: Float> Trace<F> {
             first.iter_mut().zip(weights).for_each(|(slot, weight)| *slot = weight);
             others.chunks_mut(rows).for_each(|column| column.copy_from_slice(first));
         }
+        zip([tile], [&self.targets], |[weight], [t]| [if t.is_nan() { F::zero() } else { weight }]);
     }
 
     /// What the loss reads as `y`, then the targets, and room for its terms and its derivative.

@@ -87,6 +87,9 @@ pub enum Misuse {
     F64OnGpu,
 }
 
+/// What a column that makes rows count more or less is called: `weight` or `exposure`.
+pub(crate) type Weighing = &'static str;
+
 /// Why a table does not suit the job.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -104,6 +107,7 @@ pub enum Fault {
     TooFarApart,
     NoTargetColumn,
     BlankTargets,
+    BlankTarget(Excerpt),
     TargetNotNumbers { target: Excerpt, line: u64, kind: Kind },
     TextAmongCodes(Tally),
     VariedText { example: Excerpt },
@@ -115,10 +119,12 @@ pub enum Fault {
     FarTargets { values: Vec<String>, lines: Vec<u64> },
     TargetWasConstant,
     OutOfReach { output: Activation, low: f64, high: f64, value: f64 },
-    MissingWeight,
-    NegativeWeight(f64),
-    ZeroWeights,
-    HugeWeights,
+    NegativeTarget { loss: Loss, value: f64 },
+    NoLogarithm(f64),
+    MissingWeight(Weighing),
+    NegativeWeight(Weighing, f64),
+    ZeroWeights(Weighing),
+    HugeWeights(Weighing),
     TooFewToSplit,
     BlankGroups(Excerpt),
     NoTime,
@@ -185,7 +191,8 @@ impl Message for Misuse {
             NoLabels => "the model answers numbers and has no labels; call `predict`".into(),
             NotTwoClasses => format!(
                 "{} and {} need a target of two classes", name("positive"), name("threshold")),
-            SeveralClassTargets => "classification takes one target; train a model for each".into(),
+            SeveralClassTargets => "classification takes one target, or several of yes or no; train \
+                 a model for each".into(),
             LossNeedsOutput { loss, needed, given } =>
                 format!("{} needs the output activation {needed}, not {given}", with("loss", loss)),
             OnlyForClasses(it) => naming(it) + " is for classification, and the task is regression",
@@ -263,6 +270,7 @@ impl Message for Fault {
             TooFarApart => "the values are too far apart; scale them down".into(),
             NoTargetColumn => format!("no target follows the inputs; check {}", name("inputs")),
             BlankTargets => "every row has a blank target; at least one needs its answer".into(),
+            BlankTarget(target) => format!("the target {target} is blank in every row; leave it out"),
             TargetNotNumbers { target, line, kind } => {
                 let what = match kind {
                     Kind::Date => "dates; predict a number of days in their place",
@@ -300,11 +308,17 @@ impl Message for Fault {
             OutOfReach { output, low, high, value } => format!(
                 "a {output} output gives {low} to {high} and cannot reach {}; use {}",
                 Exact(*value), with("output_activation", "identity")),
-            MissingWeight => "the weight is missing; give a number of at least 0".into(),
-            NegativeWeight(weight) =>
-                format!("the weight is {}; give a number of at least 0", Exact(*weight)),
-            ZeroWeights => "every weight is 0; one must be more".into(),
-            HugeWeights => "the weights are too large; scale them down".into(),
+            NegativeTarget { loss, value } => format!(
+                "{} takes no negative target, such as {}; correct it, or use {}",
+                with("loss", &loss.to_string()), Exact(*value), with("loss", "squared")),
+            NoLogarithm(value) => format!(
+                "the model learned this target's logarithm, and {} has none; train anew",
+                Exact(*value)),
+            MissingWeight(what) => format!("the {what} is missing; give a number of at least 0"),
+            NegativeWeight(what, value) =>
+                format!("the {what} is {}; give a number of at least 0", Exact(*value)),
+            ZeroWeights(what) => format!("every {what} is 0; one must be more"),
+            HugeWeights(what) => format!("the {what}s are too large; scale them down"),
             TooFewToSplit => format!(
                 "too few rows differ to hold some out; leave out {}, {group_by} and {order_by}",
                 name("validation")),

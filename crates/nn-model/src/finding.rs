@@ -4,7 +4,8 @@ use std::fmt;
 
 use nn_data::{Excerpt, Gap, Kind, Tally, Values};
 
-use crate::{Message, Naming, Setting, Task, Unused};
+use crate::error::Weighing;
+use crate::{Domain, Message, Naming, Setting, Task, Unused};
 
 /// A decision or a warning. It displays as one line, with the setting that overrides it.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,7 +34,9 @@ pub enum Finding {
     ConstantTarget { target: Excerpt, value: Excerpt },
     FarTargets { target: Excerpt, values: Vec<String>, lines: Vec<u64> },
     MissingTargets { file: String, rows: usize },
-    ZeroWeights { file: String, rows: usize },
+    ZeroWeights { file: String, rows: usize, what: Weighing },
+    Domain { domain: Domain, targets: Vec<String> },
+    YesOrNo { is_one_hot: bool },
 
     Inputs(Kind, Vec<String>),
     Imputed(Vec<String>),
@@ -56,7 +59,7 @@ pub enum Finding {
     GroupsHint(Excerpt),
 
     Blend { networks: usize, percentages: Vec<(String, f64)> },
-    SmoothFit { is_linear: bool },
+    SmoothFit { is_linear: bool, logarithms: Vec<String> },
     ConstantGuess,
     NotRefitted,
     WeightsKept,
@@ -121,8 +124,19 @@ impl Message for Finding {
                  missing, say so with {}", list(values), list_lines(lines), name("missing")),
             MissingTargets { file, rows } =>
                 format!("left out {} of {file} for a missing target", count(rows)),
-            ZeroWeights { file, rows } =>
-                format!("left out {} of {file} for a weight of 0", count(rows)),
+            ZeroWeights { file, rows, what } =>
+                format!("left out {} of {file} whose {what} is 0", count(rows)),
+            Domain { domain, targets } => {
+                let (taken, loss) = match domain {
+                    crate::Domain::Amount => ("an amount, and never answered below 0", "squared"),
+                    crate::Domain::Share => ("a share, and answered from 0 to 1", "squared"),
+                    crate::Domain::Any => ("free to follow its trend below 0", "poisson"),
+                };
+                format!("taken as {taken}: {} ({} overrides)", list(targets), with("loss", &loss))
+            }
+            YesOrNo { is_one_hot } => format!(
+                "each target is answered with the probability of yes{} ({} overrides)",
+                if *is_one_hot { ", and these add up to 1" } else { "" }, with("loss", &"squared")),
 
             Inputs(kind, all) => {
                 let (kind, other) = match kind {
@@ -196,9 +210,13 @@ impl Message for Finding {
                     with("recipe", &"plain")
                 )
             }
-            SmoothFit { is_linear } => format!(
-                "model: {} by Levenberg-Marquardt, as it beat a blend on held-out rows ({adam} \
-                 overrides)", if *is_linear { "a linear fit" } else { "one small network" }),
+            SmoothFit { is_linear, logarithms } => format!(
+                "model: {} by Levenberg-Marquardt{}, as it beat a blend on held-out rows ({adam} \
+                 overrides)", if *is_linear { "a linear fit" } else { "one small network" },
+                match logarithms.len() {
+                    0 => String::new(),
+                    _ => format!(" on the logarithms of {}", list(logarithms)),
+                }),
             ConstantGuess => "no network beat a constant guess on held-out rows, so the model is \
                  that guess".into(),
             NotRefitted =>

@@ -60,7 +60,8 @@ pub use settings::{Checkpoints, Method, Precision, Recipe, Settings, Task, Valid
 use target::Targets;
 pub use target::classes::BinaryScore;
 pub use target::decision::LabelOptions;
-pub use target::numbers::{Interval, TargetScore};
+pub use target::interval::Interval;
+pub use target::numbers::TargetScore;
 pub use target::score::{Evaluation, Score};
 pub use train::Plan;
 use train::examples::{Dataset, Examples};

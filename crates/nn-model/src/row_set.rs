@@ -52,6 +52,19 @@ impl RowSet {
         }
     }
 
+    /// Those of the rows that `is_kept`.
+    pub fn filter(&self, is_kept: impl Fn(usize) -> bool) -> Self {
+        Self::Picked(self.iter().filter(|&row| is_kept(row)).collect())
+    }
+
+    /// Those of the rows in which `column` is not NaN.
+    pub fn filled(&self, column: &[f64]) -> Cow<'_, Self> {
+        match self.iter().any(|row| column[row].is_nan()) {
+            true => Cow::Owned(self.filter(|row| !column[row].is_nan())),
+            false => Cow::Borrowed(self),
+        }
+    }
+
     /// At most `most` of the rows, spread over all of them.
     pub fn sample(&self, most: usize) -> Self {
         let all = self.len();

@@ -34,6 +34,9 @@ pub struct Settings {
     pub numeric: Vec<String>,
     /// The column that says how much each row counts in training.
     pub weights: Option<String>,
+    /// The column that answers are proportional to, such as years insured. The networks learn a rate
+    /// per unit of it, under the Poisson loss unless another is set.
+    pub exposure: Option<String>,
     /// Whether the target holds amounts or classes.
     pub task: Option<Task>,
     /// How probabilities choose a label.
@@ -62,7 +65,7 @@ pub struct Settings {
     /// The most weights and biases in all members together.
     pub max_parameters: Option<usize>,
 
-    /// What to minimise.
+    /// What to minimise. Squared error lets answers take any value, whatever the targets were.
     pub loss: Option<Loss>,
     /// How parameters move.
     pub optimizer: Option<Method>,
@@ -84,6 +87,8 @@ pub struct Settings {
 
     /// Rows to hold out of training, to score the model on.
     pub validation: Option<Validation>,
+    /// Holds out each of this many folds in turn, however large the table.
+    pub folds: Option<usize>,
     /// Keeps rows that agree in this column on one side of the split. It is not an input.
     pub group_by: Option<String>,
     /// Holds out the rows that come last in this column of dates or numbers.

@@ -25,7 +25,7 @@ mod summary;
 pub use classification::{accuracy, log_loss};
 pub use confusion::ConfusionMatrix;
 pub use curves::{CalibrationBin, auc, calibration, roc};
-pub use regression::{mae, max_error, r2, rmse};
+pub use regression::{deviance, mae, max_error, pinball, r2, rmse};
 pub use summary::Summary;
 
 /// Pairs each true value with its prediction.

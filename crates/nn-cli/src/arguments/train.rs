@@ -68,6 +68,9 @@ pub struct Columns {
     /// The column that says how much each row counts
     #[arg(long, hide_short_help = true, value_name = "COLUMN")]
     pub weights: Option<String>,
+    /// The column that the target is proportional to, such as years insured
+    #[arg(long, hide_short_help = true, value_name = "COLUMN")]
+    pub exposure: Option<String>,
     /// Whether the target holds amounts or classes [default: inferred]
     #[arg(long, ignore_case = true, value_parser = one_of(&[Task::Regression, Task::Classification]))]
     pub task: Option<Task>,
@@ -85,6 +88,9 @@ pub struct Split {
     /// Hold out this share of the rows, or score on this file [default: 5 folds; none for plain]
     #[arg(long, value_name = "SHARE|FILE")]
     pub validation: Option<PathBuf>,
+    /// Hold out each of this many folds in turn, however large the table
+    #[arg(long, hide_short_help = true, value_name = "N", value_parser = count, conflicts_with = "validation")]
+    pub folds: Option<usize>,
     /// Keep rows that agree in this column on one side of the split
     #[arg(long, hide_short_help = true, value_name = "COLUMN", conflicts_with = "order_by")]
     pub group_by: Option<String>,
@@ -125,8 +131,9 @@ pub struct Training {
     /// What decides the settings that no flag gives
     #[arg(long, default_value_t, ignore_case = true, value_parser = one_of(&[Recipe::Auto, Recipe::Plain]))]
     pub recipe: Recipe,
-    /// What to minimise [default: squared; cross-entropy for classes]
-    #[arg(long, hide_short_help = true, value_name = "NAME", ignore_case = true, value_parser = one_of(Loss::ALL))]
+    /// What to minimise: squared, summed-squared, absolute, huber, poisson, tweedie, quantile:Q,
+    /// cross-entropy or binary-cross-entropy [default: as suits the target]
+    #[arg(long, hide_short_help = true, value_name = "NAME")]
     pub loss: Option<Loss>,
     /// How weights move
     #[arg(long, hide_short_help = true, value_name = "NAME", ignore_case = true, value_parser = optimizer())]

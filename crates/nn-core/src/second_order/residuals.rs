@@ -222,6 +222,11 @@ fn pieces(rows: Range<usize>, len: usize) -> impl ExactSizeIterator<Item = Range
     rows.step_by(len).map(move |first| first..end.min(first + len))
 }
 
+#[inline(always)]
+fn residual<F: Float>(output: F, target: F) -> F {
+    if target.is_nan() { F::zero() } else { output - target }
+}
+
 impl<F: Float> Workspace<F> {
     /// Fetches those of `rows` that have weight, and returns their number.
     fn fetch<A>(
@@ -260,7 +265,9 @@ impl<F: Float> Workspace<F> {
         network.forward_pass(trace, End::Outputs);
         let d_y = trace.d_outputs.of(last).reshape(j.nrows(), network.outputs(), trace.order);
         d_y.fill(F::zero());
-        d_y.column_mut(output).fill(F::one());
+        // A blank target has no residual, and so its row of `J` is zero.
+        let given = |d_y: &mut F, t: &F| *d_y = if t.is_nan() { F::zero() } else { F::one() };
+        d_y.column_mut(output).zip_mut_with(&trace.targets.column(output), given);
         network.backward_pass(trace, End::Outputs, gradient, Store::Replace);
 
         // For one row, `dW = Xᵀ dZ` and `db = dZ` have no sums, and are too small for a kernel.
@@ -278,7 +285,7 @@ impl<F: Float> Workspace<F> {
             start += (pair[0] + 1) * pair[1];
         }
         for (row, weight) in weights.iter().enumerate() {
-            let error = trace.output(last)[[row, output]] - trace.targets[[row, output]];
+            let error = residual(trace.output(last)[[row, output]], trace.targets[[row, output]]);
             j[[row, start]] = weight.sqrt() * error.as_f64();
         }
     }
@@ -294,7 +301,7 @@ impl<F: Float> Workspace<F> {
         let last = network.depth() - 1;
         moved.forward_pass(trace, End::Outputs);
         let d_y = trace.d_outputs.of(last).reshape(weights.len(), network.outputs(), trace.order);
-        zip([d_y], [&trace.values[last + 1], &trace.targets], |_, [y, t]| [y - t]);
+        zip([d_y], [&trace.values[last + 1], &trace.targets], |_, [y, t]| [residual(y, t)]);
         let mut squares = 0.0;
         for mut errors in d_y.columns_mut() {
             for (error, &weight) in errors.iter_mut().zip(&*weights) {

@@ -53,7 +53,9 @@ pub trait Source<F>: Sync {
     fn targets(&self) -> usize;
 
     /// Writes row `rows[i]` into row `i` of both matrices, which may lie in memory either way.
-    /// All values must be finite, and a row must be the same every time.
+    /// A row must be the same every time. All values must be finite, except that where rows have
+    /// [weights](Self::weights), a target may be NaN: it is then blank, and counts for nothing.
+    /// Cross-entropy compares whole rows, and so takes no blanks.
     fn fill(&self, rows: &[usize], inputs: &mut ArrayRef2<F>, targets: &mut ArrayRef2<F>);
 
     /// How much each row counts, if not all alike: in the gradient, and in every loss reported.

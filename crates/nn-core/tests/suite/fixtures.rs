@@ -5,6 +5,9 @@ use nn_core::{Activation, Float, Initializer, Loss, Network, RandomBiases};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
+pub const UNUSUAL_LOSSES: [Loss; 3] =
+    [Loss::Huber { delta: 0.3 }, Loss::Tweedie { power: 1.2 }, Loss::Quantile { level: 0.9 }];
+
 /// Its biases are random, so that a formula which forgets them fails.
 pub fn network<F: Float>(widths: &[usize], hidden: Activation, output: Activation) -> Network<F> {
     let mut network = Network::new(widths, hidden, output).unwrap();
@@ -32,6 +35,7 @@ pub fn targets_for<F: Float>(loss: Loss, values: Array2<F>) -> Array2<F> {
     let sizes = values.mapv(F::abs);
     match loss {
         Loss::BinaryCrossEntropy => sizes,
+        Loss::Poisson | Loss::Tweedie { .. } => values.mapv(|it| it.max(F::zero()) * F::of(3.0)),
         Loss::CrossEntropy => &sizes / &sizes.sum_axis(Axis(1)).insert_axis(Axis(1)),
         _ => values * F::of(2.0),
     }
@@ -42,6 +46,7 @@ pub fn output_for(loss: Loss) -> Option<Activation> {
     match loss {
         Loss::BinaryCrossEntropy => Some(Activation::Sigmoid),
         Loss::CrossEntropy => Some(Activation::Softmax),
+        Loss::Poisson | Loss::Tweedie { .. } => Some(Activation::Identity),
         _ => None,
     }
 }

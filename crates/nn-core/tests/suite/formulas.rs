@@ -3,7 +3,7 @@
 use ndarray::{Array2, array};
 use nn_core::{Activation, ActivationFunction, Float, Loss, Network, Parameters, Scratch, Trace};
 
-use crate::fixtures::{assert_close, doubles, output_for, random, targets_for};
+use crate::fixtures::{UNUSUAL_LOSSES, assert_close, doubles, output_for, random, targets_for};
 use crate::naive;
 
 /// One layer whose sums are its inputs.
@@ -43,7 +43,7 @@ fn activations_match_their_plain_formulas() {
 #[test]
 fn losses_match_their_plain_formulas() {
     fn check<F: Float>() {
-        for &loss in Loss::ALL.iter().chain(&[Loss::Huber { delta: 0.3 }]) {
+        for &loss in Loss::ALL.iter().chain(&UNUSUAL_LOSSES) {
             let network = pass_through(5, output_for(loss).unwrap_or(Activation::Identity));
             let (z, t) = (random::<F>(37, 5, 0) * F::of(3.0), targets_for(loss, random(37, 5, 1)));
             let found = network.row_losses(&z, &t, &loss).unwrap();

@@ -6,7 +6,9 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use crate::fixtures::{assert_close, doubles, network, output_for, rows, targets_for};
+use crate::fixtures::{
+    UNUSUAL_LOSSES, assert_close, doubles, network, output_for, rows, targets_for,
+};
 use crate::naive;
 
 fn check_finite_differences(hidden: Activation, output: Activation, loss: Loss) {
@@ -40,7 +42,7 @@ fn every_activation_passes_finite_differences_as_hidden_and_as_output() {
 
 #[test]
 fn every_loss_passes_finite_differences() {
-    for &loss in Loss::ALL.iter().chain(&[Loss::Huber { delta: 0.3 }]) {
+    for &loss in Loss::ALL.iter().chain(&UNUSUAL_LOSSES) {
         let output = output_for(loss).unwrap_or(Activation::Silu);
         check_finite_differences(Activation::Tanh, output, loss);
     }

@@ -7,7 +7,8 @@ use crate::fixtures::{network, output_for, rows, targets_for};
 #[test]
 fn it_ends_where_the_penalised_gradient_is_zero() {
     const PENALTY: f64 = 1e-3;
-    for &loss in Loss::ALL.iter().filter(|&&loss| loss != Loss::Absolute) {
+    for &loss in Loss::ALL.iter().filter(|it| !matches!(it, Loss::Absolute | Loss::Quantile { .. }))
+    {
         let (widths, output) = ([3, 5, 2], output_for(loss).unwrap_or(Activation::Identity));
         let (mut network, (x, t)) =
             (network::<f64>(&widths, Activation::Tanh, output), rows(&widths, 60));

@@ -50,6 +50,15 @@ pub fn loss(loss: Loss, y: &[f64], t: &[f64]) -> (f64, Vec<f64>) {
             (-t * y.ln() - (1.0 - t) * (1.0 - y).ln(), (1.0 - t) / (1.0 - y) - t / y)
         }
         (Loss::CrossEntropy, _) => (-t * y.ln(), -t / y),
+        (Loss::Poisson, _) if t == 0.0 => (2.0 * y.exp(), 2.0 * y.exp()),
+        (Loss::Poisson, _) => (2.0 * (t * (t / y.exp()).ln() - t + y.exp()), 2.0 * (y.exp() - t)),
+        (Loss::Tweedie { power }, _) => {
+            let (m, a, b) = (y.exp(), 1.0 - power, 2.0 - power);
+            let half = t.powf(b) / (a * b) - t * m.powf(a) / a + m.powf(b) / b;
+            (2.0 * half, 2.0 * (m.powf(b) - t * m.powf(a)))
+        }
+        (Loss::Quantile { level }, e) if e < 0.0 => (-level * e, -level),
+        (Loss::Quantile { level }, e) => ((1.0 - level) * e, 1.0 - level),
     };
     let is_sum = matches!(loss, Loss::SummedSquared | Loss::CrossEntropy);
     let count = if is_sum { 1.0 } else { y.len() as f64 };

@@ -38,7 +38,7 @@ pub fn lower(model: &Model, precision: Precision, style: Style) -> Result<Progra
 
     let mut builder = Builder::new(precision);
     let is_constant = |it: &nn_model::description::Target| match &it.decoding {
-        Decoding::Number(_) => false,
+        Decoding::Number(_) | Decoding::Logarithm(_) => false,
         Decoding::Constant { .. } => true,
         Decoding::Classes { labels } => labels.len() == 1,
     };
@@ -78,7 +78,7 @@ pub fn lower(model: &Model, precision: Precision, style: Style) -> Result<Progra
 /// Whether `f32` holds a target's answers nearly as well as the networks know them.
 fn fits_f32(decoding: &Decoding) -> bool {
     match *decoding {
-        Decoding::Number(scale) => scale_fits_f32(scale),
+        Decoding::Number(scale) | Decoding::Logarithm(scale) => scale_fits_f32(scale),
         Decoding::Constant { value } => round(value, Precision::F32) == value,
         Decoding::Classes { .. } => true,
     }

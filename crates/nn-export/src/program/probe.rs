@@ -78,7 +78,7 @@ impl Probe {
                 let deviation = match target.decoding {
                     Decoding::Number(it) if (it.offset, it.unit) != (0.0, 1.0) => it.unit,
                     // The model does not know the deviation of a target that it did not scale.
-                    Decoding::Number(_) => self.spread(place),
+                    Decoding::Number(_) | Decoding::Logarithm(_) => self.spread(place),
                     Decoding::Constant { .. } => 0.0,
                     Decoding::Classes { .. } => 1.0,
                 };

@@ -16,6 +16,9 @@ pub(crate) enum Objective {
     Huber { delta_bits: u32 },
     BinaryCrossEntropy,
     CrossEntropy,
+    Poisson,
+    Tweedie { power_bits: u32 },
+    Quantile { level_bits: u32 },
 }
 
 impl From<Loss> for Objective {
@@ -27,6 +30,9 @@ impl From<Loss> for Objective {
             Loss::Huber { delta } => Self::Huber { delta_bits: (delta as f32).to_bits() },
             Loss::BinaryCrossEntropy => Self::BinaryCrossEntropy,
             Loss::CrossEntropy => Self::CrossEntropy,
+            Loss::Poisson => Self::Poisson,
+            Loss::Tweedie { power } => Self::Tweedie { power_bits: (power as f32).to_bits() },
+            Loss::Quantile { level } => Self::Quantile { level_bits: (level as f32).to_bits() },
         }
     }
 }
@@ -45,8 +51,14 @@ impl Objective {
         }
     }
 
-    fn delta(self) -> f32 {
-        if let Self::Huber { delta_bits } = self { f32::from_bits(delta_bits) } else { 0.0 }
+    /// Its delta, power or level.
+    fn setting(self) -> f32 {
+        match self {
+            Self::Huber { delta_bits: bits }
+            | Self::Tweedie { power_bits: bits }
+            | Self::Quantile { level_bits: bits } => f32::from_bits(bits),
+            _ => 0.0,
+        }
     }
 }
 
@@ -91,10 +103,18 @@ pub(super) fn slope(z: f32, a: f32, #[comptime] activation: Activation) -> f32 {
     }
 }
 
-/// One output's term of the loss and its derivative, before the output's share is applied.
-/// `y` is the output, or the logit for binary cross-entropy, or `ln(p)` for cross-entropy.
+/// One output's term of the loss and its derivative, before the output's share is applied. Both are 0
+/// for a blank target. Shaders may assume that no value is NaN, so its bits tell it.
 #[cube]
 pub(super) fn compare(y: f32, t: f32, #[comptime] objective: Objective) -> (f32, f32) {
+    let is_blank = (u32::reinterpret(t) & 0x7fff_ffff) > 0x7f80_0000;
+    let (term, d_y) = compare_given(y, t, objective);
+    (select(is_blank, 0.0, term), select(is_blank, 0.0, d_y))
+}
+
+/// `y` is the output, or the logit for binary cross-entropy, or `ln(p)` for cross-entropy.
+#[cube]
+fn compare_given(y: f32, t: f32, #[comptime] objective: Objective) -> (f32, f32) {
     let error = y - t;
     if comptime![objective == Objective::CrossEntropy] {
         (-t * y, f32::exp(y) - t)
@@ -103,9 +123,22 @@ pub(super) fn compare(y: f32, t: f32, #[comptime] objective: Objective) -> (f32,
     } else if comptime![objective == Objective::Absolute] {
         (f32::abs(error), select(error > 0.0, 1.0, select(error < 0.0, -1.0, 0.0)))
     } else if comptime![matches!(objective, Objective::Huber { .. })] {
-        let delta = comptime![objective.delta()];
+        let delta = comptime![objective.setting()];
         let slope = clamp(error, comptime![-delta], delta);
         (slope * (error - 0.5 * slope), slope)
+    } else if comptime![objective == Objective::Poisson] {
+        let mean = f32::exp(y);
+        (2.0 * (select(t > 0.0, t * (f32::ln(t) - y), 0.0) - t + mean), 2.0 * (mean - t))
+    } else if comptime![matches!(objective, Objective::Tweedie { .. })] {
+        let a = comptime![1.0 - objective.setting()];
+        let b = comptime![2.0 - objective.setting()];
+        let (of_a, of_b) = (f32::exp(a * y), f32::exp(b * y));
+        let constant = select(t > 0.0, f32::exp(b * f32::ln(t)) / comptime![a * b], 0.0);
+        (2.0 * (constant - t * of_a / a + of_b / b), 2.0 * (of_b - t * of_a))
+    } else if comptime![matches!(objective, Objective::Quantile { .. })] {
+        let level = comptime![objective.setting()];
+        let slope = select(error < 0.0, comptime![-level], comptime![1.0 - level]);
+        (slope * error, select(error == 0.0, 0.0, slope))
     } else {
         (error * error, 2.0 * error)
     }

@@ -81,10 +81,11 @@ fn every_activation_matches() {
 
 #[test]
 fn every_loss_matches() {
-    for &loss in Loss::ALL {
+    for &loss in Loss::ALL.iter().chain(&[Loss::Quantile { level: 0.9 }]) {
         let output = match loss {
             Loss::CrossEntropy => Softmax,
             Loss::BinaryCrossEntropy => Sigmoid,
+            Loss::Poisson | Loss::Tweedie { .. } => Identity,
             _ => Tanh,
         };
         for network in super::fused_and_tiled(&[5], &[output]) {

@@ -26,8 +26,11 @@ impl Sample {
                 let mut entries = vec![Vec::new(); rows.len()];
                 for (output, values) in columns.iter().enumerate() {
                     let mut below = 0;
+                    let middle = rows.filled(values).len() as f64 / 2.0;
                     for tied in sorted(&rows, |row| values[row]).chunk_by(|a, b| a.0 == b.0) {
+                        // A blank has the mean rank, and so says nothing.
                         let rank = below as f64 + tied.len() as f64 / 2.0;
+                        let rank = if tied[0].0.is_nan() { middle } else { rank };
                         tied.iter().for_each(|&(_, place)| entries[place].push((output, rank)));
                         below += tied.len();
                     }

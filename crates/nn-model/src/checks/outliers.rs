@@ -125,13 +125,13 @@ pub(crate) fn of_targets(examples: &Examples, trusted: bool) -> Result<Vec<Note>
     let Targets::Numbers(columns) = &examples.truth else { return Ok(Vec::new()) };
     let mut notes = Vec::new();
     for (all, &column) in columns.iter().zip(&examples.columns) {
-        let (values, table) = (examples.rows.of(all), examples.table);
+        let filled = examples.rows.filled(all);
+        let (values, table) = (filled.of(all), examples.table);
         // The lines of such values, and each one as it was first typed.
         let find = |least_gap| {
             let [least, greatest] = Outliers::among(&values, least_gap)?.rest;
             let mut rows = Vec::from_iter(
-                examples
-                    .rows
+                filled
                     .iter()
                     .filter(|&row| all[row] != 0.0 && !(least..=greatest).contains(&all[row])),
             );

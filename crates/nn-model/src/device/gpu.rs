@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ndarray::{ArrayRef2, ArrayViewMut2, s};
+use ndarray::{Array2, ArrayRef2, s};
 use nn_core::{Float, Network, Trainer};
 use nn_gpu::{Gpu, GpuNetwork, Precision};
 
@@ -43,21 +43,19 @@ pub(crate) struct Networks {
 }
 
 impl Networks {
-    /// Adds each member's outputs, times its weight, to `sums`.
-    pub fn add<F: Float>(
+    /// Gives `take` each member's index and outputs.
+    pub fn run<F: Float>(
         &self,
         features: &ArrayRef2<F>,
-        weights: &[f64],
-        sums: &mut ArrayViewMut2<f64>,
+        mut take: impl FnMut(usize, Array2<f32>),
     ) -> Result<()> {
-        let members = Vec::from_iter(self.members.iter().zip(weights));
+        let members = Vec::from_iter(self.members.iter().zip(0..));
         // Members of one kind are neighbours, and read the same leading features.
         for kind in members.chunk_by(|a, b| a.0.inputs() == b.0.inputs()) {
             let inputs = features.slice(s![.., ..kind[0].0.inputs()]).mapv(|x| x.as_f64() as f32);
             let inputs = self.gpu.upload(&inputs)?;
-            for (network, weight) in kind {
-                let outputs = network.predict_in_batches(&inputs, usize::MAX)?.download()?;
-                sums.zip_mut_with(&outputs, |sum, &output| *sum += *weight * f64::from(output));
+            for &(network, member) in kind {
+                take(member, network.predict_in_batches(&inputs, usize::MAX)?.download()?);
             }
         }
         Ok(())

@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use nn_core::{Float, Trainer};
 
-use self::gpu::{Accelerator, Networks};
+use self::gpu::Accelerator;
+pub(crate) use self::gpu::Networks;
 use crate::recipe::problem::Problem;
 use crate::{Finding, Method, Misuse, Model, Note, Precision, Result, Setting, Settings};
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ndarray::{ArrayRef2, ArrayViewMut2};
+use ndarray::{Array2, ArrayRef2};
 use nn_core::{Float, Network, Trainer};
 
 use crate::{Misuse, Result};
@@ -34,7 +34,7 @@ impl fmt::Display for Accelerator {
 pub(crate) enum Networks {}
 
 impl Networks {
-    pub fn add<F>(&self, _: &ArrayRef2<F>, _: &[f64], _: &mut ArrayViewMut2<f64>) -> Result<()> {
+    pub fn run<F>(&self, _: &ArrayRef2<F>, _: impl FnMut(usize, Array2<f32>)) -> Result<()> {
         match *self {}
     }
 }

@@ -146,17 +146,6 @@ impl Category {
         }
     }
 
-    /// If each of the `rows` has a level, the share of them in which each feature is 1.
-    pub(crate) fn shares(&self, codes: &[u32], rows: &RowSet) -> Option<Vec<f64>> {
-        let (mut shares, each) = (vec![0.0; self.levels.len()], 1.0 / rows.len() as f64);
-        for row in rows.iter() {
-            shares[(codes[row] as usize).checked_sub(1)?] += each;
-        }
-        let groups =
-            Vec::from_iter(self.groups.iter().map(|it| shares[it[0] - 1..it[1]].iter().sum()));
-        Some([shares, groups].concat())
-    }
-
     /// Whether a model file's levels can be right.
     pub(super) fn is_valid(&self) -> bool {
         let fits =

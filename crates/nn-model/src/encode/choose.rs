@@ -31,11 +31,12 @@ pub(crate) fn inputs<'a>(
     let (mut inputs, mut cells) = chooser.all(roles)?;
     let could_serve =
         |it: &&Input| matches!(reason(it), Some(Unused::Identifier | Unused::FreeText));
-    if cells.is_empty() && inputs.iter().filter(could_serve).count() == 1 {
+    let has_none = |cells: &[Cells]| cells.len() == usize::from(examples.exposure.is_some());
+    if has_none(&cells) && inputs.iter().filter(could_serve).count() == 1 {
         chooser = Chooser { is_alone: true, notes: Vec::new(), ..chooser };
         (inputs, cells) = chooser.all(roles)?;
     }
-    if cells.is_empty() {
+    if has_none(&cells) {
         let example = inputs.iter().find(could_serve).map(|input| Excerpt::new(&input.name));
         let fault =
             example.map_or(Fault::NoInputVaries, |example| Fault::NoUsefulInput { example });
@@ -94,8 +95,7 @@ fn add_bins(
     if let Some(parameters) = settings.max_parameters {
         budget = budget.min((parameters / 24).saturating_sub(Features::new(inputs).plain));
     }
-    let columns =
-        cells.iter().filter_map(|it| if let Cells::Numbers(all) = it { Some(all) } else { None });
+    let columns = cells.iter().filter_map(Cells::numbers);
     let usual = (budget / columns.clone().count().max(1)).min(BINS).min(rows.len() / 8);
     let bins = settings.bins.unwrap_or(if usual < 4 { 0 } else { usual });
     let numbers = inputs.iter_mut().filter_map(Input::number_mut).filter(|_| bins > 1);
@@ -117,6 +117,7 @@ impl<'a> Chooser<'_, 'a> {
             let chosen = match (role, self.examples.table.kind(column)) {
                 (Role::Target, _) => continue,
                 (Role::Ignored, _) => Err(Unused::Ignored),
+                (Role::Exposure, _) => Ok(self.exposure(column)),
                 (Role::Categorical, _) | (Role::Open, Kind::Category) => {
                     self.category(column, role)
                 }
@@ -128,6 +129,13 @@ impl<'a> Chooser<'_, 'a> {
             inputs.push(Input { name: self.examples.name(column).into(), encoding });
         }
         Ok((inputs, cells))
+    }
+
+    fn exposure(&self, column: usize) -> (Encoding, Vec<Cells<'a>>) {
+        let Examples { table, rows, exposure, .. } = self.examples;
+        let values = exposure.clone().expect("the role comes with its values");
+        let reading = Reading { kind: Kind::Number, ..table.reading(column).clone() };
+        (Encoding::Number(Number::exposure(reading, &values, rows)), vec![Cells::Numbers(values)])
     }
 
     fn category(&mut self, column: usize, role: Role) -> Chosen<'a> {

@@ -15,6 +15,8 @@ pub(crate) struct Features {
     /// How many come before the bins.
     pub plain: usize,
     pub signals: usize,
+    /// The field that has no features, since answers are multiplied by it.
+    pub exposure: Option<usize>,
 }
 
 /// `gain formula(signal) + shift`. Only training uses a gain or a shift.
@@ -82,6 +84,7 @@ pub(super) struct FeatureList<'a> {
     /// The current field's place and name, and the number of signals so far.
     field: (usize, &'a str),
     signals: usize,
+    exposure: Option<usize>,
     is_named: bool,
     /// Those before the bins and the bins, each with its name if names are wanted.
     features: [Vec<(Feature, String)>; 2],
@@ -93,6 +96,7 @@ impl<'a> FeatureList<'a> {
         for (place, field) in inputs.iter().flat_map(Input::fields).enumerate() {
             list.field = (place, field.name);
             match field.encoder {
+                Encoder::Number(number) if number.is_exposure => list.exposure = Some(place),
                 Encoder::Number(number) => number.features(list.next_signal()),
                 Encoder::Category(category) => category.features(list.next_signal()),
             }
@@ -121,10 +125,11 @@ impl<'a> FeatureList<'a> {
 
 impl Features {
     pub fn new(inputs: &[Input]) -> Self {
-        let FeatureList { features, signals, .. } = FeatureList::of(inputs, false);
+        let FeatureList { features, signals, exposure, .. } = FeatureList::of(inputs, false);
         Self {
             plain: features[0].len(),
             signals,
+            exposure,
             all: features.into_iter().flatten().map(|it| it.0).collect(),
         }
     }

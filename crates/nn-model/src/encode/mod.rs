@@ -9,6 +9,7 @@ pub(crate) mod category;
 pub(crate) mod choose;
 mod date;
 pub(crate) mod features;
+mod logarithms;
 pub(crate) mod number;
 mod number_and_word;
 pub(crate) mod reader;
@@ -149,6 +150,11 @@ impl Field<'_> {
         )
     }
 
+    /// Whether answers are multiplied by it.
+    pub fn is_exposure(self) -> bool {
+        matches!(self.encoder, Encoder::Number(number) if number.is_exposure)
+    }
+
     /// Whether a model file's numbers for it can be right.
     pub(crate) fn is_valid(self) -> bool {
         match self.encoder {
@@ -168,6 +174,10 @@ pub(crate) enum Cells<'a> {
 }
 
 impl Cells<'_> {
+    pub fn numbers(&self) -> Option<&[f64]> {
+        if let Self::Numbers(values) = self { Some(values) } else { None }
+    }
+
     /// A number that is the same for equal cells.
     #[inline]
     pub fn key(&self, row: usize) -> f64 {

@@ -16,7 +16,7 @@ use crate::{Examples, Fault, Recipe, Result, RowSet, Settings, Targets};
 /// Enough rows to take quantiles from.
 const SAMPLE_ROWS: usize = 16_384;
 /// A column with no value this many deviations out is never squashed.
-const OUTLYING: f64 = 3.5;
+pub(super) const OUTLYING: f64 = 3.5;
 /// A bin narrower than this, in deviations, would magnify the rounding of `f32`.
 const NARROWEST_BIN: f64 = 1e-3;
 /// Bins alone tell fewer values apart well enough.
@@ -26,7 +26,8 @@ const FEWEST_LEVELS: usize = 8;
 /// each cycle, and one for each level, where
 ///
 /// ```text
-/// z = ((x, or fill if x is missing or marked) - offset) / unit
+/// v = min(x, or fill if x is missing or marked; ceiling)
+/// z = ((v, or if logarithmic ln(max(v, range[0] / 1000))) - offset) / unit
 /// s = z, or if squashed z / sqrt(1 + (z / 3)²) with z cut off at ±1e6
 /// ```
 ///
@@ -47,6 +48,15 @@ pub struct Number {
     pub flagged: bool,
     /// Whether far values are drawn in.
     pub squashed: bool,
+    /// Whether the scale is that of the column's logarithms.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub logarithmic: bool,
+    /// Where a trend in time stops: later values have the `s` of this one. Cycles go on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ceiling: Option<f64>,
+    /// Whether answers are multiplied by this column, which then has no features.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_exposure: bool,
     /// Closed ranges far from the other values, such as one around -999, which may be a code for
     /// anything. Each has a feature that is 1 within it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -71,12 +81,23 @@ impl Number {
     pub const SQUASH_LIMIT: f64 = 3.0;
     /// Where `z` is cut off before it is squashed, so that its square stays finite.
     pub const FARTHEST: f64 = 1e6;
+    /// The share of the least value in training at which a logarithm stops falling.
+    pub const LOG_FLOOR: f64 = 1e-3;
 
     /// `s` for a value that is not missing.
     #[inline]
     pub(crate) fn scaled(&self, value: f64) -> f64 {
-        let z = self.scale.apply()(value);
+        let value = self.ceiling.map_or(value, |ceiling| value.min(ceiling));
+        let z = self.scale.apply()(match self.logarithmic {
+            true => value.max(Self::LOG_FLOOR * self.range[0]).ln(),
+            false => value,
+        });
         if self.squashed { squash(z) } else { z }
+    }
+
+    /// Whether `s` needs no more than the fill, the scale and the squashing.
+    pub(super) fn is_usual(&self) -> bool {
+        self.marks.is_empty() && !self.logarithmic && self.ceiling.is_none()
     }
 
     /// Whether `value` is within one of the marks.
@@ -161,15 +182,38 @@ impl Number {
             scale,
             flagged,
             squashed,
+            logarithmic: false,
+            ceiling: None,
+            is_exposure: false,
             marks,
         }))
+    }
+
+    /// The encoding of a column whose `values` multiply the answers.
+    pub(super) fn exposure(reading: Reading, values: &[f64], rows: &RowSet) -> Self {
+        let sorted = sorted_sample(values, rows);
+        Self {
+            reading,
+            range: Spread::of(&rows.of(values)).range,
+            fill: sorted[sorted.len() / 2],
+            scale: Scale::NONE,
+            flagged: false,
+            squashed: false,
+            logarithmic: false,
+            ceiling: None,
+            is_exposure: true,
+            marks: Vec::new(),
+            levels: Vec::new(),
+            cycles: Vec::new(),
+            edges: Vec::new(),
+        }
     }
 
     /// Cuts the column into at most this many `bins`, which hold equally many of its `rows`.
     pub(super) fn cut(&mut self, values: &[f64], rows: &RowSet, bins: usize) {
         let mut sorted = sorted_sample(values, rows);
         sorted.retain(|&value| !self.is_marked(value));
-        self.edges = edges(self, sorted, bins);
+        self.edges = if self.is_exposure { Vec::new() } else { edges(self, sorted, bins) };
     }
 
     pub(super) fn signals<'a>(&'a self, values: &'a [f64], all: &mut Vec<Signal<'a>>) {
@@ -213,6 +257,7 @@ impl Number {
     pub(super) fn is_valid(&self) -> bool {
         self.scale.unit >= f64::MIN_POSITIVE
             && self.range.is_sorted()
+            && (!self.logarithmic || self.range[0] > 0.0)
             && self.edges.len() != 1
             && [&self.edges, &self.levels].iter().all(|list| list.is_sorted_by(|a, b| a < b))
             && self.reading.kind != Kind::Category
@@ -234,12 +279,12 @@ fn is_open([low, high]: [f64; 2]) -> bool {
 fn are_true(examples: &Examples, values: &[f64], rest: [f64; 2], far: [f64; 2]) -> bool {
     let would_share = is_open(far);
     let Targets::Numbers(targets) = &examples.truth else { return false };
-    let [rest, far] = [rest, far].map(|range| {
-        RowSet::Picked(
-            examples.rows.iter().filter(|&row| is_within(&[range], values[row])).collect(),
-        )
-    });
     targets.iter().any(|y| {
+        let within = |range| move |row: usize| is_within(&[range], values[row]) && !y[row].is_nan();
+        let [rest, far] = [rest, far].map(|range| examples.rows.filter(within(range)));
+        if rest.len() == 0 || far.len() == 0 {
+            return false;
+        }
         let [x_rest, y_rest, x_far, y_far] =
             [rest.of(values), rest.of(y), far.of(values), far.of(y)]
                 .map(|it| Spread::of(&it).scale);
@@ -306,11 +351,12 @@ fn robust(sorted: &[f64], scale: Scale) -> Scale {
 fn is_linear_trend(examples: &Examples, values: &[f64], scale: Scale) -> bool {
     let Targets::Numbers(targets) = &examples.truth else { return false };
     let sample = examples.rows.sample(SAMPLE_ROWS);
-    let rows = RowSet::Picked(sample.iter().filter(|&row| !values[row].is_nan()).collect());
-    let z = Vec::from_iter(rows.iter().map(|row| (values[row] - scale.offset) / scale.unit));
-    let squashed = Vec::from_iter(z.iter().map(|&z| squash(z)));
-    let fits = |y: &[f64]| correlation(&z, y).abs() > correlation(&squashed, y).abs().max(0.7);
-    !z.is_empty() && targets.iter().any(|y| fits(&rows.of(y)))
+    targets.iter().any(|y| {
+        let rows = sample.filter(|row| !values[row].is_nan() && !y[row].is_nan());
+        let z = Vec::from_iter(rows.iter().map(|row| (values[row] - scale.offset) / scale.unit));
+        let (squashed, y) = (Vec::from_iter(z.iter().map(|&z| squash(z))), rows.of(y));
+        !z.is_empty() && correlation(&z, &y).abs() > correlation(&squashed, &y).abs().max(0.7)
+    })
 }
 
 fn correlation(x: &[f64], y: &[f64]) -> f64 {

@@ -8,7 +8,7 @@ use nn_core::kernels::{as_matrix, copy, team};
 
 use super::number::squash;
 use super::{Cycle, Encoder, Number};
-use crate::{Cells, RowSet, Scale, Schema};
+use crate::{Cells, Decoding, RowSet, Schema};
 
 /// A number for each row of a table, derived from one column.
 #[derive(Clone, Copy)]
@@ -25,7 +25,8 @@ pub(crate) enum Signal<'a> {
     Level(&'a [f64], &'a [f64]),
     /// A level counted from 1, or 0.
     Code(&'a [u32]),
-    Target(&'a [f64], Scale),
+    /// As the networks learn it. NaN stands for a blank here, and for nothing in the others.
+    Target(&'a [f64], &'a Decoding),
 }
 
 impl<'a> Signal<'a> {
@@ -34,6 +35,7 @@ impl<'a> Signal<'a> {
         let mut signals = Vec::with_capacity(schema.features().signals);
         for (field, cells) in schema.fields().zip(cells) {
             match (field.encoder, cells) {
+                (Encoder::Number(number), _) if number.is_exposure => {}
                 (Encoder::Number(number), Cells::Numbers(values)) => {
                     number.signals(values, &mut signals)
                 }
@@ -51,7 +53,7 @@ impl<'a> Signal<'a> {
         }
         let filled = |value: f64, fill: f64| if value.is_nan() { fill } else { value };
         match self {
-            Self::Scaled(cells, number) if !number.marks.is_empty() => {
+            Self::Scaled(cells, number) if !number.is_usual() => {
                 let usual =
                     |x| if number.is_marked(x) { number.fill } else { filled(x, number.fill) };
                 map(values, &rows.take(cells, places), |x| number.scaled(usual(x)));
@@ -77,7 +79,7 @@ impl<'a> Signal<'a> {
                 if levels.get(place) == Some(&x) { place as f64 + 1.0 } else { 0.0 }
             }),
             Self::Code(codes) => map(values, &rows.take(codes, places), f64::from),
-            Self::Target(cells, scale) => map(values, &rows.take(cells, places), scale.apply()),
+            Self::Target(cells, it) => map(values, &rows.take(cells, places), |y| it.encode(y)),
         }
     }
 }
@@ -106,7 +108,11 @@ pub(crate) fn tabulate<F: Float>(
             for signal in signals {
                 signal.extend(tile, rows, top..top + height);
             }
-            let found = first_non_finite(tile).map(|at| top + at % height);
+            let found = match signals[0] {
+                Signal::Target(..) => tile.iter().position(|value: &F| value.is_infinite()),
+                _ => first_non_finite(tile),
+            };
+            let found = found.map(|at| top + at % height);
             *fault = fault.iter().copied().chain(found).min();
             copy(&as_matrix(tile, part.ncols(), height).t(), &mut part);
         });

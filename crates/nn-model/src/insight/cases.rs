@@ -21,7 +21,7 @@ pub struct Case {
 pub enum Outcome {
     /// Of regression.
     Numbers {
-        /// Each target's value.
+        /// Each target's value, or NaN for a blank.
         actual: Vec<f64>,
         /// The answer for each.
         predicted: Vec<f64>,
@@ -95,7 +95,8 @@ impl Insight<'_> {
                     let answers = self.answered.answers.row(place);
                     let actual = Vec::from_iter(columns.iter().map(|column| column[row]));
                     let size = |&t: &usize| (answers[t] - actual[t]).abs() / units[t];
-                    let furthest = (0..units.len()).max_by(|a, b| size(a).total_cmp(&size(b)));
+                    let filled = (0..units.len()).filter(|&t| !actual[t].is_nan());
+                    let furthest = filled.max_by(|a, b| size(a).total_cmp(&size(b)));
                     let furthest = furthest.expect("there is a target");
                     Outcome::Numbers { actual, predicted: answers.to_vec(), furthest }
                 }

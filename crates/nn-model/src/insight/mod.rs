@@ -33,6 +33,7 @@ mod importance;
 mod trial;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use ndarray::Array2;
 use nn_data::{Excerpt, Table};
@@ -197,7 +198,8 @@ impl<'a> Insight<'a> {
             }
             Targets::Numbers(columns) => {
                 let error = |t: usize| (answers[[place, t]] - columns[t][row]) / units[t];
-                (0..units.len()).map(|t| error(t).powi(2)).sum::<f64>() / units.len() as f64
+                let filled = (0..units.len()).filter(|&t| !columns[t][row].is_nan());
+                filled.clone().map(|t| error(t).powi(2)).sum::<f64>() / filled.count() as f64
             }
         };
         rows.enumerate().map(loss).collect()
@@ -216,10 +218,10 @@ impl<'a> Insight<'a> {
     /// their squares stay in range.
     fn units(&self) -> Vec<f64> {
         let Score::Numbers { targets, .. } = &self.evaluation.score else { return Vec::new() };
-        targets
-            .iter()
-            .map(|it| if it.baseline_rmse > 0.0 { it.baseline_rmse } else { 1.0 })
-            .collect()
+        let units =
+            HashMap::<_, _>::from_iter(targets.iter().map(|it| (&it.name, it.baseline_rmse)));
+        let unit = |name| units.get(name).copied().filter(|&unit| unit > 0.0).unwrap_or(1.0);
+        self.model.description.schema.targets.iter().map(|target| unit(&target.name)).collect()
     }
 }
 

@@ -1,6 +1,9 @@
 //! Everything about a model but its networks, as the model file holds it.
 
-use nn_core::Activation;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use nn_core::{Activation, Loss};
 use nn_data::Format;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -12,15 +15,20 @@ pub use crate::encode::{
     Category, Cycle, Encoder, Encoding, Field, Input, Level, Number, NumberAndWord, Unused,
 };
 pub use crate::target::decision::Decision;
-pub use crate::target::numbers::ErrorQuantiles;
+pub use crate::target::domain::Domain;
+pub use crate::target::interval::ErrorQuantiles;
+pub use crate::target::link::Link;
 pub use crate::target::{Decoding, Target};
 use crate::{Precision, Result, Task};
 
 /// Everything about a model but its networks. With `x` the features of a row,
 ///
 /// ```text
-/// outputs = activation(bias + the sum of weight member(x) over the members)
+/// outputs = activation(bias + the sum of weight link(member(x)) over the members)
 /// ```
+///
+/// Each target [decodes](Decoding) its output. That is multiplied by the row's
+/// [exposure](Schema::exposure), if the model has one, and cut off at the ends of its [`Domain`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Description {
@@ -31,11 +39,16 @@ pub struct Description {
     pub precision: Precision,
     /// The weight of each member.
     pub weights: Vec<f64>,
+    /// The link of each member.
+    pub links: Vec<Link>,
     /// One for each output.
     pub bias: Vec<f64>,
     /// Follows the members' sum. Their own last layers have none.
     #[serde(serialize_with = "to_name", deserialize_with = "from_name")]
     pub activation: Activation,
+    /// What the members were weighed by.
+    #[serde(serialize_with = "to_name", deserialize_with = "from_name")]
+    pub loss: Loss,
     /// The training rows' mean of each target, or their share of each class.
     pub guess: Vec<f64>,
     /// How probabilities choose a label.
@@ -80,6 +93,14 @@ impl Schema {
         self.inputs.iter().flat_map(Input::fields)
     }
 
+    /// The column that answers are proportional to, if any, and its place among the
+    /// [fields](Self::fields). A missing cell takes its fill.
+    pub fn exposure(&self) -> Option<(usize, &Number)> {
+        let place = self.features().exposure?;
+        let Encoder::Number(number) = self.fields().nth(place)?.encoder else { return None };
+        Some((place, number))
+    }
+
     /// What kind of answer the model gives.
     pub fn task(&self) -> Task {
         if self.labels().is_some() { Task::Classification } else { Task::Regression }
@@ -116,10 +137,10 @@ impl Layout {
     }
 }
 
-fn to_name<S: Serializer>(activation: &Activation, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(activation.name())
+fn to_name<S: Serializer>(part: &impl Display, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(part)
 }
 
-fn from_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Activation, D::Error> {
-    String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+fn from_name<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(from: D) -> Result<T, D::Error> {
+    String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
 }

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use nn_core::file::{self, Reader, Writer};
-use nn_core::{Activation, Float, Network};
+use nn_core::{Activation, Float, LossFunction, Network};
 use nn_data::Excerpt;
 
 use crate::{
-    Decision, Decoding, Description, Error, Field, Input, Layout, Members, Model, Precision,
+    Decision, Decoding, Description, Error, Field, Input, Layout, Link, Members, Model, Precision,
     Result, Schema,
 };
 
@@ -107,7 +107,7 @@ fn check(Model { description, members, .. }: &Model) -> Result<(), String> {
     let (labels, targets) = (schema.labels(), schema.targets.len());
     let outputs = description.bias.len();
     let outputs_fit = match (labels, &description.activation) {
-        (None, activation) => outputs == targets && *activation != Activation::Softmax,
+        (None, _) => outputs == targets,
         (Some(labels), Activation::Softmax) => outputs == labels.len(),
         (Some([_] | [_, _]), Activation::Sigmoid) => outputs == 1,
         _ => false,
@@ -124,6 +124,7 @@ fn check(Model { description, members, .. }: &Model) -> Result<(), String> {
         let has_two_classes = labels.is_some_and(|labels| labels.len() == 2);
         require(has_two_classes && *positive < 2 && is_share(threshold), "threshold")?;
     }
+    LossFunction::<f64>::check(&description.loss, outputs, None).map_err(|it| it.to_string())?;
     require(!description.training.runs.is_empty(), "training record")?;
 
     let (widths, features) = (members.widths(), schema.features());
@@ -132,6 +133,11 @@ fn check(Model { description, members, .. }: &Model) -> Result<(), String> {
         Members::F64(networks) => networks.iter().map(|it| it.activations().last()).collect(),
     };
     require(!widths.is_empty() && widths.len() == description.weights.len(), "members")?;
+    let links = &description.links;
+    let are_plain = links.iter().all(|&link| link == Link::Identity);
+    require(links.len() == widths.len() && (are_plain || labels.is_none()), "links")?;
+    let exposures = schema.fields().filter(|it| it.is_exposure()).count();
+    require(exposures <= usize::from(labels.is_none()), "exposure")?;
     for (member, (widths, end)) in widths.into_iter().zip(ends).enumerate() {
         let fits = [features.plain, features.all.len()].contains(&widths[0])
             && (widths.last(), end) == (Some(&outputs), Some(&Activation::Identity));
@@ -152,7 +158,7 @@ fn check_columns(Schema { layout, inputs, targets, .. }: &Schema) -> Result<(), 
     let inputs = inputs.iter().map(|it| (&*it.name, it.fields().all(Field::is_valid))).chain(words);
     let each_target = targets.iter().map(|target| {
         let is_valid = match &target.decoding {
-            Decoding::Number(scale) => scale.unit >= f64::MIN_POSITIVE,
+            Decoding::Number(scale) | Decoding::Logarithm(scale) => scale.unit >= f64::MIN_POSITIVE,
             Decoding::Constant { .. } => true,
             Decoding::Classes { labels } => {
                 targets.len() == 1

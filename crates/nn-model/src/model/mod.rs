@@ -4,7 +4,7 @@ pub(crate) mod answer;
 pub(crate) mod answered;
 pub mod description;
 mod file;
-mod predict;
+pub(crate) mod predict;
 pub(crate) mod record;
 pub(crate) mod trace;
 mod version1;
@@ -51,6 +51,10 @@ impl Members {
         Ok(networks?)
     }
 
+    pub(crate) fn parameters(&self) -> usize {
+        self.widths().into_iter().map(count_parameters).sum()
+    }
+
     pub(crate) fn precision(&self) -> Precision {
         if let Self::F32(_) = self { Precision::F32 } else { Precision::F64 }
     }
@@ -88,7 +92,7 @@ impl Model {
 
     /// The number of weights and biases in all members.
     pub fn parameters(&self) -> usize {
-        self.members.widths().into_iter().map(count_parameters).sum()
+        self.members.parameters()
     }
 
     /// How to read rows to predict, with or without their targets, so that answers line up with them.

@@ -8,12 +8,12 @@ use nn_core::kernels::{as_matrix, team};
 use nn_core::{ActivationFunction, Float, Network, Scratch};
 use nn_data::Table;
 
-use crate::device::Runner;
+use crate::device::Networks;
 use crate::encode::features::{are_signals, expand};
 use crate::encode::signals::{Signal, first_non_finite};
 use crate::target::classes;
 use crate::target::decision::decide;
-use crate::{Cells, Description, Error, Members, Misuse, Model, Result, RowSet};
+use crate::{Cells, Description, Error, Link, Members, Misuse, Model, Result, RowSet, Schema};
 
 /// About how many features are computed at a time, so that they stay in the second-level cache.
 const TILE_VALUES: usize = 1 << 16;
@@ -65,28 +65,78 @@ impl Model {
         cells: &[Cells],
         rows: &RowSet,
     ) -> Result<Result<Array2<f64>, usize>> {
-        let signals = Signal::all(&self.description.schema, cells);
-        let sums = match &self.members {
-            members if rows.len() <= FEW_ROWS && self.runner.on_gpu.is_none() => SCRATCH
-                .with_borrow_mut(|(single, double)| match members {
-                    Members::F32(networks) => self.sums_by_row(networks, &signals, rows, single),
-                    Members::F64(networks) => self.sums_by_row(networks, &signals, rows, double),
-                }),
-            Members::F32(networks) => self.sums(networks, &signals, rows),
-            Members::F64(networks) => self.sums(networks, &signals, rows),
-        }?;
-        Ok(self.description.answers(&sums).map_err(|place| rows.get(place)))
+        let sums = self.blend().sums(cells, rows)?;
+        Ok(self.description.answers(&sums, cells, rows))
     }
 
-    /// The same bits as [`Self::sums`] gives.
+    /// The members, and how they add up.
+    pub(crate) fn blend(&self) -> Blend<'_> {
+        let Self { description, members, runner } = self;
+        let Description { schema, weights, links, bias, .. } = description;
+        let (on_gpu, threads) = (runner.on_gpu.as_ref(), runner.threads);
+        Blend { schema, members, weights, links, bias, on_gpu, threads }
+    }
+}
+
+/// Networks on the features of a schema, whose outputs are added up.
+#[derive(Clone, Copy)]
+pub(crate) struct Blend<'m> {
+    pub schema: &'m Schema,
+    pub members: &'m Members,
+    pub weights: &'m [f64],
+    pub links: &'m [Link],
+    pub bias: &'m [f64],
+    pub on_gpu: Option<&'m Networks>,
+    pub threads: Option<usize>,
+}
+
+impl Blend<'_> {
+    /// `bias + Σ weight link(member(x))` for each of `rows`; NaN for one whose signals overflow.
+    pub fn sums(self, cells: &[Cells], rows: &RowSet) -> Result<Array2<f64>> {
+        let signals = Signal::all(self.schema, cells);
+        match self.members {
+            members if rows.len() <= FEW_ROWS && self.on_gpu.is_none() => {
+                SCRATCH.with_borrow_mut(|(single, double)| match members {
+                    Members::F32(networks) => self.sums_by_row(networks, &signals, rows, single),
+                    Members::F64(networks) => self.sums_by_row(networks, &signals, rows, double),
+                })
+            }
+            Members::F32(networks) => self.sums_by_tile(networks, &signals, rows),
+            Members::F64(networks) => self.sums_by_tile(networks, &signals, rows),
+        }
+    }
+
+    /// What the output `z` of a `member` adds to the sum of that `output`.
+    #[inline]
+    fn term(self, member: usize, output: usize, z: f64) -> f64 {
+        self.weights[member]
+            * match self.links[member] {
+                Link::Identity => z,
+                link => link.mean(z, self.schema.targets[output].decoding.scale().unit),
+            }
+    }
+
+    /// Adds the terms of a `member` whose `outputs` these are.
+    fn add<F: Float>(self, member: usize, outputs: &ArrayRef2<F>, sums: &mut ArrayRef2<f64>) {
+        if self.links[member] == Link::Identity {
+            let weight = self.weights[member];
+            return sums.zip_mut_with(outputs, |sum, z| *sum += weight * z.as_f64());
+        }
+        for (output, mut sums) in sums.columns_mut().into_iter().enumerate() {
+            let add = |sum: &mut f64, z: &F| *sum += self.term(member, output, z.as_f64());
+            sums.zip_mut_with(&outputs.column(output), add);
+        }
+    }
+
+    /// The same bits as [`Self::sums_by_tile`] gives.
     fn sums_by_row<F: Float>(
-        &self,
+        self,
         networks: &[Network<F>],
         signals: &[Signal],
         rows: &RowSet,
         scratch: &mut Scratch<F>,
     ) -> Result<Array2<f64>> {
-        let Description { schema, weights, bias, .. } = &self.description;
+        let Self { schema, bias, .. } = self;
         let (mut all, mut compact) =
             (bias.repeat(rows.len()), Vec::<F>::with_capacity(signals.len()));
         for (place, sums) in all.chunks_exact_mut(bias.len()).enumerate() {
@@ -97,32 +147,30 @@ impl Model {
             }
             let features = schema.features().all.iter();
             let inputs = Vec::from_iter(features.map(|it| it.formula.of(compact[it.signal])));
-            for (network, weight) in networks.iter().zip(weights) {
+            for (member, network) in networks.iter().enumerate() {
                 let outputs =
                     network.predict_row_as_in_bulk(&inputs[..network.inputs()], scratch)?;
-                sums.iter_mut()
-                    .zip(outputs)
-                    .for_each(|(sum, output)| *sum += weight * output.as_f64());
+                for (output, (sum, z)) in sums.iter_mut().zip(outputs).enumerate() {
+                    *sum += self.term(member, output, z.as_f64());
+                }
             }
         }
         Ok(Array2::from_shape_vec((rows.len(), bias.len()), all).expect("each row has its sums"))
     }
 
-    /// The bias plus the weighted outputs of the members; NaN for a row whose signals overflow.
-    fn sums<F: Float>(
-        &self,
+    fn sums_by_tile<F: Float>(
+        self,
         networks: &[Network<F>],
         signals: &[Signal],
         rows: &RowSet,
     ) -> Result<Array2<f64>> {
-        let Description { schema, weights, bias, .. } = &self.description;
-        let Runner { on_gpu, threads } = &self.runner;
+        let Self { schema, bias, on_gpu, threads, .. } = self;
         let features = &schema.features().all;
         let mut sums = Array2::from_shape_fn((rows.len(), bias.len()), |(_, output)| bias[output]);
         let tile_rows = (TILE_VALUES / features.len()).clamp(64, 4096) / 64 * 64;
         let tile_rows = if on_gpu.is_some() { 16 * tile_rows } else { tile_rows };
         let tiles = sums.axis_chunks_iter_mut(Axis(0), tile_rows).enumerate();
-        let wanted = rows.len().saturating_mul(self.parameters()) / WORK_PER_THREAD;
+        let wanted = rows.len().saturating_mul(self.members.parameters()) / WORK_PER_THREAD;
         let wanted = wanted.min(threads.unwrap_or(usize::MAX));
         let threads = if wanted > 1 { wanted.min(team::cores()) } else { 1 };
         let failure = OnceLock::new();
@@ -147,15 +195,15 @@ impl Model {
             }
             let inputs = as_matrix(values, features.len(), height).reversed_axes();
             if let Some(members) = on_gpu {
-                let added = members.add(&inputs.slice(s![..filled, ..]), weights, &mut sums);
+                let add = |member, outputs: Array2<f32>| self.add(member, &outputs, &mut sums);
+                let added = members.run(&inputs.slice(s![..filled, ..]), add);
                 return added.unwrap_or_else(|error| drop(failure.set(error)));
             }
             let mut outputs = Array2::zeros((height, bias.len()));
-            for (network, weight) in networks.iter().zip(weights) {
+            for (member, network) in networks.iter().enumerate() {
                 let inputs = inputs.slice(s![.., ..network.inputs()]);
                 network.predict_into(&inputs, &mut outputs, 1).expect("members fit the columns");
-                let outputs = outputs.slice(s![..filled, ..]);
-                sums.zip_mut_with(&outputs, |sum, output| *sum += weight * output.as_f64());
+                self.add(member, &outputs.slice(s![..filled, ..]), &mut sums);
             }
         };
         team::with_threads(threads, || team::for_each(tiles, &mut scratches, add_tile));
@@ -164,17 +212,29 @@ impl Model {
 }
 
 impl Description {
-    /// From the members' sums to each target's value or each class's probability. Fails with the
-    /// place of a row that is not finite.
-    pub(crate) fn answers(&self, sums: &ArrayRef2<f64>) -> Result<Array2<f64>, usize> {
+    /// From the members' sums for these `rows` to each target's value or each class's probability.
+    /// Fails with a row that is not finite.
+    pub(crate) fn answers(
+        &self,
+        sums: &ArrayRef2<f64>,
+        cells: &[Cells],
+        rows: &RowSet,
+    ) -> Result<Array2<f64>, usize> {
         let mut outputs = Array2::zeros(sums.dim());
         self.activation.forward(sums, &mut outputs);
         for (mut column, target) in outputs.columns_mut().into_iter().zip(&self.schema.targets) {
             column.mapv_inplace(|output| target.decoding.decode(output));
+            if let Some((field, number)) = self.schema.exposure() {
+                for (answer, row) in column.iter_mut().zip(rows.iter()) {
+                    let exposure = cells[field].key(row);
+                    *answer *= if exposure.is_nan() { number.fill } else { exposure };
+                }
+            }
+            column.mapv_inplace(|answer| target.domain.nearest(answer));
         }
         let mut pairs = sums.iter().zip(&outputs);
         if let Some(at) = pairs.position(|(sum, output)| sum.is_nan() || !output.is_finite()) {
-            return Err(at / outputs.ncols());
+            return Err(rows.get(at / outputs.ncols()));
         }
         Ok(match self.schema.labels() {
             Some(labels) => classes::decode(outputs, labels.len()),

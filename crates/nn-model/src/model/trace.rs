@@ -1,10 +1,11 @@
 //! One row's way through a model, with every value kept.
 
-use ndarray::{Array2, ArrayRef2, aview1};
+use ndarray::ArrayRef2;
 use nn_core::kernels::as_matrix;
 use nn_core::{Float, Network, Trace};
 use nn_data::Table;
 
+use super::predict::Blend;
 use crate::encode::features::expand;
 use crate::encode::signals::Signal;
 use crate::target::decision::decide;
@@ -20,7 +21,7 @@ pub struct RowTrace {
     pub features: Vec<f64>,
     /// Each member's layers.
     pub members: Vec<Vec<LayerTrace>>,
-    /// The bias plus the members' weighted outputs, before the model's activation.
+    /// The bias plus the members' weighted means, before the model's activation.
     pub blend: Vec<f64>,
     /// As [`Model::predict`] gives them.
     pub answers: Vec<f64>,
@@ -63,11 +64,10 @@ impl Model {
             Members::F64(networks) => self.trace_members(networks, &signals, row),
         };
         let (features, members) = traced.or(Err(Error::overflow(table, row)))?;
-        let mut blend = Array2::zeros((1, description.bias.len())) + aview1(&description.bias);
-        for (layers, &weight) in members.iter().zip(&description.weights) {
-            blend.scaled_add(weight, &aview1(&layers[layers.len() - 1].outputs));
-        }
-        let answers = widened(&description.answers(&blend).or(Err(Error::overflow(table, row)))?);
+        let rows = RowSet::Picked(vec![row]);
+        let blend = Blend { on_gpu: None, ..self.blend() }.sums(&cells, &rows)?;
+        let answers = description.answers(&blend, &cells, &rows);
+        let answers = widened(&answers.or(Err(Error::overflow(table, row)))?);
         let label = (description.schema.labels())
             .map(|labels| labels[decide(&answers, &description.preferences())].clone());
         let (line, blend) = (table.line(row), widened(&blend));

@@ -2,12 +2,18 @@
 
 use serde_json::{Value, json};
 
+use crate::Link;
+
 /// Version 1 took each of these pairs for one unit.
 const PLURALS: [[&str; 2]; 4] =
     [["people", "person"], ["feet", "foot"], ["children", "child"], ["stories", "story"]];
 
-/// Version 1 had a list of codes for missing, a fixed century, and no exponents with a `D`.
+/// Version 1 had a list of codes for missing, a fixed century, no exponents with a `D`, and no links.
 pub(super) fn migrate(description: &mut Value) {
+    if let Some(members) = description["weights"].as_array().map(Vec::len) {
+        description["links"] = json!(vec![Link::Identity; members]);
+        description["loss"] = description["training"]["runs"][0]["loss"].clone();
+    }
     for list in ["inputs", "targets"] {
         let columns = description.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
         for column in columns.filter(|column| column["reading"].is_object()) {

@@ -9,7 +9,8 @@ use nn_data::{Answers, Exact, Labels, ParquetWriter, Table};
 use crate::target::decision::decide;
 use crate::text::{cell, kept_cell};
 use crate::{
-    AnswerOptions, Decoding, Interval, Layout, Misuse, Model, Precision, Result, Scale, Setting,
+    AnswerOptions, Decoding, Interval, Layout, Link, Misuse, Model, Precision, Result, Scale,
+    Setting,
 };
 
 /// Writes the kept cells of each row, its label if it has one, and its numbers.
@@ -53,6 +54,8 @@ impl<W: Write> AnswerWriter<W> {
         let interval = how.interval.map(|level| model.interval(level)).transpose()?;
         let mut names = Vec::from_iter(kept.iter().map(|&place| columns[place].clone()));
         let mut digits = Vec::new();
+        let is_relative = schema.exposure().is_some()
+            || description.links.iter().any(|&link| link != Link::Identity);
         for target in &schema.targets {
             if names[..kept.len()].contains(&target.name) {
                 // The true value, kept beside the answer, must not share its name.
@@ -64,8 +67,12 @@ impl<W: Write> AnswerWriter<W> {
                 names.extend(["low", "high"].map(|end| format!("{}_{end}", target.name)));
             }
             match target.decoding {
+                // These answers keep their digits however small they are.
+                Decoding::Number(_) if is_relative => {
+                    digits.push(Digits::new(description.precision, Scale::NONE));
+                }
                 Decoding::Number(scale) => digits.push(Digits::new(description.precision, scale)),
-                Decoding::Constant { .. } => digits.push(Digits::All),
+                Decoding::Logarithm(_) | Decoding::Constant { .. } => digits.push(Digits::All),
                 Decoding::Classes { .. } => {}
             }
         }

@@ -1,15 +1,15 @@
-//! The `auto` recipe: four unlike kinds of network, blended by their held-out errors, unless one
-//! [smooth] network does better.
+//! The `auto` recipe: unlike kinds of network, blended by their held-out errors, unless one [smooth]
+//! network does better.
 
-use nn_core::{Float, Moments, Network, Optimizer, Schedule};
+use nn_core::{Float, Loss, Moments, Optimizer, Schedule};
 
-use super::blend::{Scorer, combine, lowest};
+use super::blend::{Scorer, lowest};
 use super::candidate::Candidate;
 use super::config::Config;
 use super::data::Data;
 use super::scheduler::Request;
-use super::{Context, Ensemble, Stored, smooth};
-use crate::{Finding, Members, Method, Note, Result, Run};
+use super::{Context, Ensemble, Stored, contest, smooth};
+use crate::{Finding, Link, Method, Note, Result};
 
 /// The networks of one kind, where one split does not already make them several.
 const MEMBERS: usize = 5;
@@ -26,7 +26,7 @@ pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
         return unvalidated::<F>(context);
     }
     let (ensemble, unexplained) = blended::<F>(context)?;
-    smooth::challenge(context, ensemble, unexplained)
+    contest::challenge(context, ensemble, unexplained)
 }
 
 /// Adam on a cosine schedule, for at least `epochs` epochs and `steps` steps on these many rows.
@@ -84,8 +84,27 @@ fn configs(context: Context) -> Result<Vec<Config>> {
     };
     let is_shaped =
         settings.hidden.is_some() || !settings.activations.is_empty() || settings.dropout.is_some();
-    let all = [linear, brief, thorough, sparse].into_iter().skip(is_shaped.into());
-    let mut all = all.map(|config| config.settled(context));
+    let mut all = vec![linear.clone(), brief.clone(), thorough.clone(), sparse];
+    if let Some(link) = context.problem.head.other_link {
+        let under = |loss, name, config| Config { name, objective: Some((link, loss)), ..config };
+        let usual = link.loss(Loss::Squared);
+        let [linear, brief, thorough] = match link {
+            Link::Logit => [
+                under(usual, "linear-logit", linear),
+                under(usual, "brief-logit", brief),
+                under(usual, "thorough-logit", thorough),
+            ],
+            _ => [
+                under(usual, "linear-poisson", linear),
+                under(Loss::Tweedie { power: 1.5 }, "brief-tweedie", brief),
+                under(usual, "thorough-poisson", thorough),
+            ],
+        };
+        all.splice(2..2, [linear, brief]);
+        all.push(thorough);
+    }
+    all.retain(|config| !(is_shaped && config.is_linear()));
+    let mut all = all.into_iter().map(|config| config.settled(context));
     // If the smallest does not fit `max_parameters`, none does.
     let first = all.next().transpose()?;
     Ok(first.into_iter().chain(all.flatten()).collect())
@@ -99,8 +118,7 @@ fn blended<F: Stored>(context: Context) -> Result<(Ensemble, f64)> {
     let repeats = (4 * MEMBERS * LARGE_ROWS / size).clamp(1, MEMBERS);
     let request = |it| Request::new(it, if Config::is_linear(it) { 1 } else { repeats });
     let requests = Vec::from_iter(configs.iter().map(request));
-    let stage = context.with_part_of_time(if folds.must_refit { 2 } else { 1 });
-    let mut candidates = stage.train("training", &data, &folds.all, &requests)?;
+    let mut candidates = context.train("training", &data, &folds.all, &requests)?;
     candidates.iter_mut().for_each(Candidate::merge_if_linear);
 
     let (held, mut rows) = (candidates[0].held(), candidates[0].trained_rows());
@@ -121,66 +139,28 @@ fn blended<F: Stored>(context: Context) -> Result<(Ensemble, f64)> {
         weights[best] = scorer.weights(&sums[best..=best])[0];
     }
 
-    let mut notes = vec![describe(&candidates, &weights)];
-    if (folds.must_refit || (is_too_large && folds.may_refit)) && kept(&weights).next().is_some() {
-        let again = Vec::from_iter(
-            kept(&weights)
-                .map(|k| (configs[k].for_refit(&candidates[k].run), candidates[k].networks.len())),
-        );
-        let requests = Vec::from_iter(again.iter().map(|(it, count)| Request::new(it, *count)));
-        if let Some(refitted) = context.refit(&data, &requests)? {
-            kept(&weights).zip(refitted).for_each(|(k, new)| candidates[k].networks = new);
-            rows = problem.training.rows.len();
-        } else if folds.must_refit {
-            notes.push(Finding::NotRefitted.warning());
+    let notes = vec![describe(&candidates, &weights)];
+    if is_too_large
+        && folds.may_refit
+        && let Some(k) = kept(&weights).next()
+    {
+        let again = configs[k].for_refit(&candidates[k].run);
+        let request = Request::new(&again, candidates[k].networks.len());
+        if let Some(mut refitted) = context.refit(&data, &[request])? {
+            (candidates[k].networks, rows) = (refitted.remove(0), problem.training.rows.len());
         }
     }
-
-    let guess = &problem.baseline;
-    let held_sums = combine(guess, &sums, &weights);
-    let unexplained = scorer.loss(&held_sums) / scorer.guess_loss();
-    let bias = (guess * (1.0 - weights.iter().sum::<f64>())).to_vec();
-    let run = |k: usize| {
-        let held_out_loss = Some(losses[k]).filter(|loss| loss.is_finite());
-        Run { weight: weights[k], held_out_loss, ..candidates[k].run.clone() }
-    };
-    let runs = (0..candidates.len()).map(run).collect();
-    let (networks, fold_members) =
-        candidates.into_iter().map(|it| (it.networks, it.fold_members)).unzip();
-    let fold_members = share_out(fold_members, &weights);
-    let (members, weights) = share_out(networks, &weights);
-    let blend = Ensemble {
-        members,
-        weights,
-        bias,
-        runs,
-        rows,
-        held,
-        held_sums,
-        fold_members,
-        keeps_score: false,
-        notes,
-    };
-    Ok((blend, unexplained))
+    for (candidate, loss) in candidates.iter_mut().zip(losses) {
+        candidate.run.held_out_loss = Some(loss).filter(|loss| loss.is_finite());
+    }
+    let blend = Ensemble::blend(problem, candidates, &configs, &weights);
+    let unexplained = scorer.loss(&blend.held_sums) / scorer.guess_loss();
+    Ok((Ensemble { rows, notes, ..blend }, unexplained))
 }
 
 /// The kinds that have weight.
 fn kept(weights: &[f64]) -> impl Iterator<Item = usize> {
     (0..weights.len()).filter(|&kind| weights[kind] > 0.0)
-}
-
-/// The networks of the kinds that have weight, and each one's part of its kind's weight.
-fn share_out<F: Stored>(kinds: Vec<Vec<Network<F>>>, weights: &[f64]) -> (Members, Vec<f64>) {
-    // A model needs a member, even if it has no say.
-    if weights.iter().all(|&weight| weight == 0.0) {
-        return (F::members(kinds[0][..1].to_vec()), vec![0.0]);
-    }
-    let (mut members, mut shares) = (Vec::new(), Vec::new());
-    for (networks, &weight) in kinds.into_iter().zip(weights).filter(|(_, weight)| **weight > 0.0) {
-        shares.extend(vec![weight / networks.len() as f64; networks.len()]);
-        members.extend(networks);
-    }
-    (F::members(members), shares)
 }
 
 fn describe<F: Float>(candidates: &[Candidate<F>], weights: &[f64]) -> Note {
@@ -202,13 +182,15 @@ fn unvalidated<F: Stored>(context: Context) -> Result<Ensemble> {
         let config = Config { method: Method::Lbfgs, ..Config::BARE }.settled(context)?;
         let line = context.train_one("training", &data, folds, Request::new(&config, 1))?;
         let scorer = Scorer::new(&data, rows);
-        if scorer.loss(&data.outputs(&line.networks[0], rows)) <= 0.01 * scorer.guess_loss() {
-            return Ok(line.into_mean());
+        if scorer.loss(&data.outputs(&line.networks[0], Link::Identity, rows))
+            <= 0.01 * scorer.guess_loss()
+        {
+            return Ok(line.into_mean(context.problem, &config));
         }
     }
     let hidden = vec![32; context.settings.activations.len().max(2)];
     let config = Config { name: "close", hidden, ..descent(rows.len(), 1.0, 500) };
     let config = config.settled(context)?;
     let request = Request::new(&config, config.room(context).min(MEMBERS));
-    Ok(context.train_one("training", &data, folds, request)?.into_mean())
+    Ok(context.train_one("training", &data, folds, request)?.into_mean(context.problem, &config))
 }

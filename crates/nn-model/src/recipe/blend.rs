@@ -4,11 +4,12 @@
 //! towards the constant guess, and to more than 1 make it bolder, so the same search calibrates it.
 
 use ndarray::{Array1, Array2, Axis};
-use nn_core::{Float, LossFunction};
+use nn_core::{Float, Loss};
 
 use super::data::Data;
 use super::problem::Problem;
 use crate::row_set::RowSet;
+use crate::target::link::is_deviance;
 
 /// Enough held-out values to choose a few weights by.
 const MOST_VALUES: usize = 1 << 16;
@@ -42,7 +43,11 @@ impl<'a> Scorer<'a> {
     }
 
     fn sample_loss(&self, sums: &Array2<f64>) -> f64 {
-        let terms = self.problem.head.losses(sums, &self.targets);
+        self.mean_loss(self.problem.head.loss, sums)
+    }
+
+    fn mean_loss(&self, loss: Loss, sums: &Array2<f64>) -> f64 {
+        let terms = self.problem.losses(loss, sums, &self.targets);
         let mean = match &self.weights {
             None => terms.sum() / terms.nrows() as f64,
             Some(weights) => {
@@ -58,7 +63,7 @@ impl<'a> Scorer<'a> {
     pub fn lead(&self, sums: &Array2<f64>, others: &Array2<f64>) -> f64 {
         let [own, others] = [sums, others].map(|sums| {
             let sums = sums.select(Axis(0), &self.sample);
-            self.problem.head.losses(&sums, &self.targets).sum_axis(Axis(1))
+            self.problem.losses(self.problem.head.loss, &sums, &self.targets).sum_axis(Axis(1))
         });
         let weight = |place: usize| self.weights.as_ref().map_or(1.0, |weights| weights[place]);
         let gains = Array1::from_shape_fn(own.len(), |at| weight(at) * (others[at] - own[at]));
@@ -78,13 +83,30 @@ impl<'a> Scorer<'a> {
         let losses = Vec::from_iter(sampled.iter().map(|sums| self.sample_loss(sums)));
         let best = lowest(&losses);
         // A squared error is a log-likelihood once it is divided by twice the variance.
-        let is_likelihood = LossFunction::<f64>::reads_logits(&self.problem.head.loss);
+        let head = self.problem.head;
+        let is_likelihood = matches!(head.loss, Loss::CrossEntropy | Loss::BinaryCrossEntropy);
+        // Squared errors of amounts come mostly from the largest few. The Poisson deviance is also
+        // least at the mean, and heeds the small ones too, so each has half of the say.
+        let deviance = |sums| self.mean_loss(Loss::Poisson, sums);
+        let rate = head
+            .other_link
+            .map(|_| losses[best] / sampled.iter().map(deviance).fold(f64::INFINITY, f64::min));
+        let loss = |sums: Array2<f64>| match rate.filter(|rate| rate.is_finite()) {
+            Some(rate) => {
+                self.sample_loss(&sums).midpoint(rate * self.mean_loss(Loss::Poisson, &sums))
+            }
+            None => self.sample_loss(&sums),
+        };
         let unit = if is_likelihood { 1.0 } else { 2.0 * losses[best].min(self.guess_loss()) };
         let caution = CAUTION * unit / self.sample.len() as f64;
         let cost = |weights: &[f64]| {
             let total: f64 = weights.iter().sum();
             let spread = weights.iter().map(|w| (w - total / weights.len() as f64).powi(2));
-            self.sample_loss(&combine(guess, &sampled, weights))
+            // More would take a constant off means that may be smaller than it.
+            if is_deviance(head.loss) && total > 1.0 {
+                return f64::INFINITY;
+            }
+            loss(combine(guess, &sampled, weights))
                 + caution * (spread.sum::<f64>() + (total - 1.0).powi(2))
         };
         let mut weights = vec![0.0; candidates.len()];

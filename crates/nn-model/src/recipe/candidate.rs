@@ -3,15 +3,18 @@
 use ndarray::{Array2, Axis, concatenate};
 use nn_core::{Float, Network};
 
+use super::config::Config;
 use super::member::Member;
+use super::problem::Problem;
 use super::{Ensemble, Stored};
 use crate::validation::folds::Fold;
-use crate::{Result, RowSet, Run};
+use crate::{Link, Result, RowSet, Run};
 
 /// A fulfilled [`Request`](super::scheduler::Request).
 pub(super) struct Candidate<'f, F: Float> {
     /// Their last layers have no activation, and they read features without gain or shift.
     pub networks: Vec<Network<F>>,
+    pub links: Vec<Link>,
     /// Those of them that have not seen the first fold's held-out rows.
     pub fold_members: Vec<Network<F>>,
     /// Each one's outputs on its fold's held-out rows.
@@ -25,11 +28,12 @@ impl<'f, F: Float> Candidate<'f, F> {
     /// From one member for each of the first few `folds`, or any number for a lone fold.
     pub fn new(members: Vec<Member<F>>, folds: &'f [Fold]) -> Result<Self> {
         let (run, folds) = (members[0].run.clone(), &folds[..folds.len().min(members.len())]);
+        let links = members.iter().map(|member| member.link).collect();
         let (networks, outputs): (Vec<_>, Vec<_>) =
             members.into_iter().map(|it| (it.network, it.outputs)).unzip();
         let fold_members = networks[..networks.len() / folds.len()].iter().map(Network::cast);
         let fold_members = fold_members.collect::<nn_core::Result<_>>()?;
-        Ok(Self { networks, fold_members, outputs, run, folds })
+        Ok(Self { networks, links, fold_members, outputs, run, folds })
     }
 
     /// The places of the held-out rows of one fold after another.
@@ -73,21 +77,8 @@ impl<'f, F: Float> Candidate<'f, F> {
 }
 
 impl<F: Stored> Candidate<'_, F> {
-    /// The mean of the networks.
-    pub fn into_mean(self) -> Ensemble {
-        let equal = |count: usize| vec![1.0 / count as f64; count];
-        let fold_weights = equal(self.fold_members.len());
-        Ensemble {
-            rows: self.trained_rows(),
-            held: self.held(),
-            held_sums: self.held_sums(),
-            weights: equal(self.networks.len()),
-            bias: vec![0.0; self.networks[0].outputs()],
-            members: F::members(self.networks),
-            fold_members: (F::members(self.fold_members), fold_weights),
-            runs: vec![self.run],
-            keeps_score: false,
-            notes: Vec::new(),
-        }
+    /// The mean of the networks, which are of this `config`.
+    pub fn into_mean(self, problem: &Problem, config: &Config) -> Ensemble {
+        Ensemble::blend(problem, vec![self], std::slice::from_ref(config), &[1.0])
     }
 }

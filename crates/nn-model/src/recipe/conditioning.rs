@@ -4,11 +4,10 @@
 //! about the target on their own get the largest. Both are folded into the first layer when training
 //! ends, and a model knows nothing of them.
 
-use ndarray::{Array1, Axis};
+use ndarray::Axis;
 use nn_core::{Float, Network, Parameters};
 
 use super::data::Data;
-use super::problem::LevelShares;
 use super::problem::{EncodedRows, Problem};
 use crate::checks::association::Sample;
 use crate::encode::features::{Feature, Formula};
@@ -53,9 +52,9 @@ impl Conditioned {
 /// From the rows at `places` alone.
 pub(super) fn conditioned<F: Float>(data: &Data<F>, places: &RowSet) -> Conditioned {
     let problem = data.problem;
-    let EncodedRows { rows, cells, truth, .. } = &problem.training;
+    let EncodedRows { rows, cells, .. } = &problem.training;
     let rows = rows.at(&places.sample(1 << 16));
-    let sample = Sample::new(truth, &rows);
+    let sample = Sample::new(problem.training.learned(), &rows);
     let explained = Vec::from_iter(cells.iter().map(|cells| {
         let groups =
             if let Cells::Numbers(_) = cells { (rows.len() / 20).clamp(4, 24) } else { rows.len() };
@@ -101,21 +100,4 @@ pub(super) fn fold_in<F: Float>(
         }
     }
     Ok(Network::from_parts(parameters, network.activations().to_vec())?)
-}
-
-/// Moves the mean effect of each category in `shares` into the bias. That changes no known level's
-/// answer, and makes an unseen one, whose features are all 0, act as the average.
-pub(super) fn average_unseen<F: Float>(network: &mut Network<F>, shares: &[LevelShares]) {
-    let mut layer = network.parameters_mut().layer_mut(0);
-    for (levels, shares) in shares {
-        let mut weights = layer
-            .weights
-            .slice_axis_mut(Axis(0), (levels.start..levels.start + shares.len()).into());
-        let mut mean = Array1::zeros(weights.ncols());
-        for (row, &share) in weights.outer_iter().zip(shares) {
-            mean.scaled_add(F::of(share), &row);
-        }
-        weights.slice_axis_mut(Axis(0), (..levels.len()).into()).scaled_add(-F::one(), &mean);
-        layer.bias.scaled_add(F::one(), &mean);
-    }
 }

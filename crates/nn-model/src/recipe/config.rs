@@ -2,7 +2,7 @@
 
 use nn_core::rand::RngCore;
 use nn_core::{
-    Activation, Float, History, Initialize, Initializer, LayerMut, Lbfgs, LevenbergMarquardt,
+    Activation, Float, History, Initialize, Initializer, LayerMut, Lbfgs, LevenbergMarquardt, Loss,
     Network, Optimizer, Parameters, RandomBiases, Schedule, Trainer,
 };
 
@@ -10,7 +10,7 @@ use super::Context;
 use super::conditioning::features_read;
 use super::problem::Problem;
 use crate::model::count_parameters;
-use crate::{Epoch, Method, Misuse, Result, Run, Settings, Stop};
+use crate::{Epoch, Link, Method, Misuse, Result, Run, Settings, Stop};
 
 /// A recipe's choices for one kind of network. The user's settings overrule them.
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub(super) struct Config {
     pub reads_bins: bool,
     /// Whether features are [conditioned](super::conditioning) for training.
     pub is_conditioned: bool,
+    /// A link and a loss in place of the head's.
+    pub objective: Option<(Link, Loss)>,
     pub method: Method,
     pub learning_rate: f64,
     pub schedule: Schedule,
@@ -49,6 +51,7 @@ impl Config {
         initializer: None,
         reads_bins: false,
         is_conditioned: false,
+        objective: None,
         method: Method::Descent(Optimizer::ADAM),
         learning_rate: 0.001,
         schedule: Schedule::Constant,
@@ -89,6 +92,11 @@ impl Config {
     /// For training on all rows, where none are left to choose the epoch that `run` kept.
     pub fn for_refit(&self, run: &Run) -> Self {
         Self { epochs: if self.keeps_best { run.kept_epoch } else { self.epochs }, ..self.clone() }
+    }
+
+    /// The link and the loss that it trains under.
+    pub fn objective(&self, Problem { head, .. }: &Problem) -> (Link, Loss) {
+        self.objective.unwrap_or((head.link, head.loss))
     }
 
     pub fn is_linear(&self) -> bool {
@@ -170,17 +178,26 @@ impl Config {
                 if !self.is_linear() {
                     network.initialize(&FanIn, seed);
                 }
-                let guess = problem.baseline.mapv(F::of);
-                network.parameters_mut().layer_mut(self.hidden.len()).bias.assign(&guess);
+            }
+        }
+        // A logarithm that starts far from its mean would first have to come down from huge losses.
+        let (link, _) = self.objective(problem);
+        if self.initializer.is_none() || link != Link::Identity {
+            let mut bias = network.parameters_mut().layer_mut(self.hidden.len()).bias;
+            for (output, bias) in bias.iter_mut().enumerate() {
+                *bias = F::of(link.output(problem.baseline[output], problem.scale(output)));
             }
         }
         Ok(network)
     }
 
     /// A trainer for `epochs` epochs, which refuses the settings that the method cannot honour.
-    pub fn trainer<'a, F: Float>(&self, context: Context, epochs: usize) -> Result<Trainer<'a, F>> {
-        let Context { problem, settings, .. } = context;
-        let mut trainer = (Trainer::new().loss(problem.head.loss).epochs(epochs))
+    pub fn trainer<'a, F: Float>(
+        &self,
+        settings: &Settings,
+        epochs: usize,
+    ) -> Result<Trainer<'a, F>> {
+        let mut trainer = (Trainer::new().epochs(epochs))
             .schedule(self.schedule)
             .dropout(self.dropout)
             .input_dropout(self.input_dropout);
@@ -237,7 +254,7 @@ impl Config {
             hidden: self.hidden.clone(),
             initializer: self.initializer.map_or("fan-in", |it| it.name()).into(),
             random_biases: self.initializer.is_none() || settings.random_biases,
-            loss: problem.head.loss.to_string(),
+            loss: self.objective(problem).1.to_string(),
             optimizer: self.method.to_string(),
             momentum,
             weight_decay: self.weight_decay,

@@ -4,6 +4,8 @@
 //! weights go only part of the way to where training took them: as far as the new rows' share of
 //! all rows, and further only if held-out rows clearly ask for that.
 
+use std::cmp::Ordering;
+
 use ndarray::{Array1, Array2, Axis};
 use nn_core::{Float, Network};
 
@@ -11,8 +13,9 @@ use super::blend::{Scorer, lowest};
 use super::candidate::Candidate;
 use super::config::Config;
 use super::data::Data;
+use super::problem::EncodedRows;
 use super::scheduler::Request;
-use super::{Context, Ensemble, Stored, auto, plain, smooth};
+use super::{Context, Ensemble, Mixture, Stored, auto, plain, smooth};
 use crate::{
     Description, Evaluation, Finding, Method, Misuse, Model, Recipe, Result, RowSet, Score,
 };
@@ -22,7 +25,8 @@ const STRIDES: [f64; 3] = [0.25, 0.5, 1.0];
 /// One must win by this many standard errors, on at least this many rows.
 const CLEAR_LEAD: f64 = 2.5;
 const FEWEST_COMPARED: usize = 8;
-/// A score from fewer rows does not replace that of a model which has hardly changed.
+/// A score from fewer rows does not replace that of a model which has hardly changed, unless it
+/// is clearly worse.
 const FEWEST_SCORED: usize = 100;
 
 pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemble> {
@@ -37,8 +41,10 @@ pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemb
         if done == 0 || !context.is_over() {
             let turns =
                 folds.len() - done + usize::from(problem.folds.may_refit && folds.len() > 1);
-            let (turn, request) =
-                (context.with_part_of_time(turns as u32), Request::continuing(&config, &starts));
+            let (turn, request) = (
+                context.with_part_of_time(turns as u32),
+                Request::continuing(&config, &starts, &old.links),
+            );
             tuned.push(turn.train_one("training", &data, fold, request)?);
         }
     }
@@ -53,7 +59,9 @@ pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemb
     let mut members = fold_members.clone();
     if stride > 0.0 && problem.folds.may_refit && held.len() > 0 {
         let config = config.for_refit(&tuned[0].run);
-        if let Some(all) = context.refit(&data, &[Request::continuing(&config, &starts)])? {
+        if let Some(all) =
+            context.refit(&data, &[Request::continuing(&config, &starts, &old.links)])?
+        {
             (rows, members) = (new_rows, moved(&starts, &all[0], stride));
         }
     }
@@ -66,8 +74,10 @@ pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemb
     }
     let mut keeps_score = false;
     if let Some(earlier) = old.training.held_out.as_ref().filter(|_| problem.validation.is_none()) {
-        let is_seen = path.beats(earlier)?;
-        keeps_score = (is_seen || held.len() < FEWEST_SCORED) && path.is_slight(&members, earlier);
+        let comparison = path.compare(earlier)?;
+        let is_seen = comparison == Ordering::Less;
+        let is_alike = comparison == Ordering::Equal && held.len() < FEWEST_SCORED;
+        keeps_score = (is_seen || is_alike) && path.is_slight(&members, earlier);
         if is_seen {
             notes.push(Finding::SeenRows { keeps_score }.warning());
         } else if keeps_score {
@@ -78,15 +88,21 @@ pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemb
     if scorer.is_some_and(|scorer| scorer.loss(&held_sums) > scorer.guess_loss()) {
         notes.push(Finding::CouldNotFollow.warning());
     }
-    Ok(Ensemble {
-        members: F::members(members),
+    let mixture = |networks| Mixture {
+        members: F::members(networks),
         weights: old.weights.clone(),
+        links: old.links.clone(),
         bias: old.bias.clone(),
+    };
+    Ok(Ensemble {
+        mixture: mixture(members),
+        fold_mixture: mixture(fold_members),
+        is_logarithmic: false,
+        kinds: Vec::new(),
         runs: vec![tuned[0].run.clone()],
         rows: if stride > 0.0 { rows } else { 0 },
         held_sums,
         held,
-        fold_members: (F::members(fold_members), old.weights.clone()),
         keeps_score,
         notes,
     })
@@ -126,10 +142,10 @@ impl<F: Float> Interpolation<'_, F> {
 
     /// The sums that these `members` give for the rows at these `places`.
     fn blend(&self, members: &[Network<F>], places: &RowSet) -> Array2<f64> {
-        let Description { bias, weights, .. } = self.old;
+        let Description { bias, weights, links, .. } = self.old;
         let mut sums = Array2::zeros((places.len(), bias.len())) + Array1::from(bias.clone());
-        for (network, &weight) in members.iter().zip(weights) {
-            sums.scaled_add(weight, &self.data.outputs(network, places));
+        for ((network, &weight), &link) in members.iter().zip(weights).zip(links) {
+            sums.scaled_add(weight, &self.data.outputs(network, link, places));
         }
         sums
     }
@@ -138,7 +154,9 @@ impl<F: Float> Interpolation<'_, F> {
     /// still holds.
     fn is_slight(&self, members: &[Network<F>], earlier: &Evaluation) -> bool {
         let places = RowSet::All(self.data.problem.training.rows.len()).sample(1000);
-        let answers = [self.starts, members].map(|it| self.old.answers(&self.blend(it, &places)));
+        let EncodedRows { rows, cells, .. } = self.data.problem.training;
+        let answers = [self.starts, members]
+            .map(|it| self.old.answers(&self.blend(it, &places), cells, &rows.at(&places)));
         let [Ok(before), Ok(after)] = answers else { return false };
         let moves = (after - before).pow2().sum_axis(Axis(0)) / places.len() as f64;
         match &earlier.score {
@@ -166,11 +184,11 @@ impl<F: Float> Interpolation<'_, F> {
         best(clear.chain([usual.clone()]).collect()).0
     }
 
-    /// Whether the old members beat their `earlier` score by more than luck would let them. That
-    /// tells rows which they were trained on, and needs no trace of those rows in the model.
-    fn beats(&self, earlier: &Evaluation) -> Result<bool> {
+    /// How the old members' loss on these rows compares with their `earlier` one, beyond luck. A lower
+    /// loss tells rows which they were trained on, and needs no trace of those rows in the model.
+    fn compare(&self, earlier: &Evaluation) -> Result<Ordering> {
         if self.held.len() == 0 {
-            return Ok(false);
+            return Ok(Ordering::Equal);
         }
         let now = self.data.problem.score(self.old, self.held, &self.sums(0.0))?.2;
         let [loss, earlier_loss] = [&now, earlier].map(|evaluation| match evaluation.score {
@@ -180,7 +198,10 @@ impl<F: Float> Interpolation<'_, F> {
         // A mean of n squared errors varies by sqrt(2 / n) of itself, and the whole blend is some
         // 5% better than the members that were scored.
         let luck = 0.05 + 2.0 * (2.0 / now.rows as f64).sqrt();
-        Ok(loss < earlier_loss * (-luck).exp())
+        Ok(match (loss / earlier_loss).ln() {
+            change if change.abs() > luck => change.total_cmp(&0.0),
+            _ => Ordering::Equal,
+        })
     }
 }
 

@@ -11,7 +11,7 @@ use super::Context;
 use super::problem::{EncodedRows, Problem};
 use crate::encode::features::{Feature, are_signals, expand};
 use crate::encode::signals::{Signal, tabulate};
-use crate::{Result, RowSet, Targets};
+use crate::{Link, Result, RowSet, Targets};
 
 /// Fewer cells are encoded sooner than a thread starts.
 const CELLS_WORTH_THREADS: usize = 1 << 18;
@@ -33,7 +33,7 @@ impl<'p, F: Float> Data<'p, F> {
     pub fn new(Context { problem, settings, .. }: Context<'p>) -> Result<Self> {
         let parts = || [&problem.training].into_iter().chain(&problem.validation);
         let rows: usize = parts().map(|part| part.rows.len()).sum();
-        let weights = problem.training.weights.map(|_| Vec::with_capacity(rows));
+        let weights = parts().any(|it| it.weights.is_some()).then(|| Vec::with_capacity(rows));
         let signals = matrix(rows, problem.features.signals)?;
         let numbers = matrix(if problem.has_classes() { 0 } else { rows }, problem.head.outputs)?;
         let mut data = Self { problem, signals, numbers, classes: Vec::new(), weights };
@@ -52,15 +52,16 @@ impl<'p, F: Float> Data<'p, F> {
         let (rows, band) = (part.rows, Slice::from(top..top + part.rows.len()));
         tabulate(&part.signals, rows, &mut self.signals.slice_axis_mut(Axis(0), band))?;
         if let Some(weights) = &mut self.weights {
-            weights.extend(rows.iter().map(|row| part.weights.map_or(1.0, |all| all[row])));
+            weights
+                .extend(rows.iter().map(|row| part.weights.as_ref().map_or(1.0, |all| all[row])));
         }
-        match part.truth {
+        match part.learned() {
             Targets::Classes(labels) => {
                 self.classes.extend(rows.iter().map(|row| labels.codes[row]))
             }
             Targets::Numbers(columns) => {
-                let signals =
-                    columns.iter().zip(&self.problem.scales).map(|(y, &it)| Signal::Target(y, it));
+                let signals = columns.iter().zip(&self.problem.schema.targets);
+                let signals = signals.map(|(y, target)| Signal::Target(y, &target.decoding));
                 let mut band = self.numbers.slice_axis_mut(Axis(0), band);
                 tabulate(&Vec::from_iter(signals), rows, &mut band)?;
             }
@@ -72,7 +73,14 @@ impl<'p, F: Float> Data<'p, F> {
     pub fn view<'a>(&'a self, places: &'a RowSet, features: &'a [Feature]) -> View<'a, F> {
         let is_expanded = !are_signals(features, self.signals.ncols());
         let (weights, scratches) = (self.weights(places), Mutex::default());
-        View { data: self, places, features, is_expanded, weights, scratches }
+        View { data: self, places, features, is_expanded, link: Link::Identity, weights, scratches }
+    }
+
+    /// In how many of the rows at `places` a `signal` of codes has each code up to the `last`.
+    pub fn count_codes(&self, signal: usize, last: usize, places: &RowSet) -> Vec<usize> {
+        let (mut counts, codes) = (vec![0; last + 1], self.signals.column(signal));
+        places.iter().for_each(|place| counts[codes[place].as_f64() as usize] += 1);
+        counts
     }
 
     pub fn weights(&self, places: &RowSet) -> Option<Cow<'_, [f64]>> {
@@ -86,8 +94,8 @@ impl<'p, F: Float> Data<'p, F> {
         targets.mapv(F::as_f64)
     }
 
-    /// A network's outputs for the rows at `places`.
-    pub fn outputs(&self, network: &Network<F>, places: &RowSet) -> Array2<f64> {
+    /// What a network with this `link` adds to the sums of the rows at `places`.
+    pub fn outputs(&self, network: &Network<F>, link: Link, places: &RowSet) -> Array2<f64> {
         let view = self.view(places, &self.problem.features.all[..network.inputs()]);
         let mut outputs = Array2::zeros((places.len(), network.outputs()));
         let tile_rows = TILE_VALUES.div_ceil(network.inputs()).next_multiple_of(64);
@@ -95,7 +103,12 @@ impl<'p, F: Float> Data<'p, F> {
             let [inputs, _] = view.arrays(index * tile_rows..index * tile_rows + tile.nrows());
             network.predict_into(&inputs, &mut tile, 1).expect("the view was cut to fit");
         }
-        outputs.mapv(F::as_f64)
+        let mut outputs = outputs.mapv(F::as_f64);
+        for (output, mut column) in outputs.columns_mut().into_iter().enumerate() {
+            let scale = self.problem.scale(output);
+            column.mapv_inplace(|z| link.mean(z, scale.unit) + link.shift(scale));
+        }
+        outputs
     }
 
     #[inline(always)]
@@ -128,6 +141,7 @@ pub(super) struct View<'a, F: Float> {
     places: &'a RowSet,
     features: &'a [Feature],
     is_expanded: bool,
+    link: Link,
     weights: Option<Cow<'a, [f64]>>,
     /// As many as there have been threads in `fill` at once.
     scratches: Mutex<Vec<Scratch<F>>>,
@@ -141,6 +155,11 @@ struct Scratch<F: Float> {
 }
 
 impl<F: Float> View<'_, F> {
+    /// With the targets that a network with this `link` learns.
+    pub fn linked(self, link: Link) -> Self {
+        Self { link, ..self }
+    }
+
     /// The inputs and targets of some of the view's rows.
     pub fn arrays(&self, rows: std::ops::Range<usize>) -> [Tile<F>; 2] {
         let [mut inputs, mut targets] = [(); 2].map(|()| Tile::default());
@@ -204,6 +223,12 @@ impl<F: Float> Source<F> for View<'_, F> {
             self.data.fill_targets(rows, targets);
         } else {
             self.fill_by_scratch(rows, inputs, targets);
+        }
+        if self.link != Link::Identity {
+            for (output, mut column) in targets.columns_mut().into_iter().enumerate() {
+                let scale = self.data.problem.scale(output);
+                column.mapv_inplace(|t| F::of(self.link.target(t.as_f64(), scale)));
+            }
         }
     }
 

@@ -5,20 +5,23 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use ndarray::Array2;
-use nn_core::{Activation, Float, History, Network, Parameters, Trainer};
+use nn_core::{Activation, Float, History, Loss, Network, Parameters, Trainer};
 
-use super::conditioning::{Conditioned, average_unseen, conditioned, fold_in};
+use super::conditioning::{Conditioned, conditioned, fold_in};
 use super::config::Config;
 use super::data::Data;
+use super::levels::LevelShares;
 use super::{Context, checkpoints};
 use crate::encode::features::Feature;
 use crate::encode::signals::Signal;
 use crate::train::monitor::Progress;
 use crate::validation::folds::Fold;
-use crate::{Epoch, Result, Run};
+use crate::{Epoch, Link, Recipe, Result, RowSet, Run};
 
 /// Enough held-out rows to draw a learning curve from.
 const CURVE_ROWS: usize = 1024;
+/// Enough targets to add up.
+const BALANCED_VALUES: usize = 1 << 20;
 /// A report takes a lock, which would show in epochs of a microsecond or two.
 const WORK_PER_REPORT: f64 = 1e7;
 
@@ -30,12 +33,15 @@ pub(super) struct Job<'a, F: Float> {
     pub fold: usize,
     pub member: usize,
     pub start: Option<&'a Network<F>>,
+    pub link: Link,
+    pub loss: Loss,
     pub progress: Arc<Progress>,
 }
 
 /// A finished [`Job`].
 pub(super) struct Member<F: Float> {
     pub network: Network<F>,
+    pub link: Link,
     /// For its fold's held-out rows.
     pub outputs: Array2<f64>,
     pub run: Run,
@@ -48,6 +54,7 @@ pub(super) struct Stage<'a, F: Float> {
     folds: &'a [Fold],
     /// For each fold, found by the first job that needs them.
     conditioned: Vec<OnceLock<Conditioned>>,
+    level_shares: Vec<OnceLock<Vec<LevelShares>>>,
     threads_each: usize,
 }
 
@@ -59,7 +66,8 @@ impl<'a, F: Float> Stage<'a, F> {
         threads_each: usize,
     ) -> Self {
         let conditioned = folds.iter().map(|_| OnceLock::new()).collect();
-        Self { context, data, folds, conditioned, threads_each }
+        let level_shares = folds.iter().map(|_| OnceLock::new()).collect();
+        Self { context, data, folds, conditioned, level_shares, threads_each }
     }
 
     /// Does the job in this many epochs, or as many of them as end by the `deadline`.
@@ -69,11 +77,11 @@ impl<'a, F: Float> Stage<'a, F> {
         epochs: usize,
         deadline: Option<Instant>,
     ) -> Result<Member<F>> {
-        let context @ Context { problem, monitor, .. } = self.context;
+        let context @ Context { problem, settings, monitor, .. } = self.context;
         let (config, fold) = (job.config, &self.folds[job.fold]);
         // The first network has the seed itself, so that a lone one is as nn-core would train it.
         let offset = ((job.request << 16 | job.member) as u64).wrapping_mul(0x9e37_79b9);
-        let seed = context.settings.seed.wrapping_add(offset);
+        let seed = settings.seed.wrapping_add(offset);
         let mut network = match job.start {
             Some(start) => with_output(start, problem.head.activation),
             None => with_output(&config.network(context, seed)?, problem.head.activation),
@@ -87,7 +95,9 @@ impl<'a, F: Float> Stage<'a, F> {
         });
         let features = telling.as_ref().map_or(&all[..network.inputs()], |(features, _)| features);
 
-        let mut trainer = (config.trainer(context, epochs)?.seed(seed).threads(self.threads_each))
+        let mut trainer = (config.trainer(settings, epochs)?.loss(job.loss))
+            .seed(seed)
+            .threads(self.threads_each)
             .stop_flag(&monitor.stop)
             .progress(&job.progress.rows_done);
         if let Some(deadline) = deadline {
@@ -109,9 +119,34 @@ impl<'a, F: Float> Stage<'a, F> {
                 }
             }
         }
-        average_unseen(&mut network, &problem.level_shares);
-        let outputs = self.data.outputs(&network, &fold.held);
-        Ok(Member { network, outputs, run: config.record(context, &history, fold.train.len()) })
+        if settings.start.is_none() {
+            let shares = || LevelShares::all(self.data, &fold.train);
+            let shares = self.level_shares[job.fold].get_or_init(shares);
+            shares.iter().for_each(|column| column.settle_unseen(&mut network));
+        }
+        if let (Link::Log { .. }, Recipe::Auto) = (job.link, settings.recipe()) {
+            self.balance(&mut network, job.link, &fold.train);
+        }
+        let (link, run) = (job.link, config.record(context, &history, fold.train.len()));
+        Ok(Member { outputs: self.data.outputs(&network, link, &fold.held), network, link, run })
+    }
+
+    /// Scales the means of a network with a logarithmic `link` so that they add up to the targets of
+    /// the rows at `places`. Dropout, and any deviance but Poisson's, leave them some percent off.
+    fn balance(&self, network: &mut Network<F>, link: Link, places: &RowSet) {
+        let data = self.data;
+        let places = places.sample((BALANCED_VALUES / network.outputs()).max(CURVE_ROWS));
+        let (means, targets) = (data.outputs(network, link, &places), data.targets(&places));
+        let (weights, last) = (data.weights(&places), network.depth() - 1);
+        for (output, bias) in network.parameters_mut().layer_mut(last).bias.iter_mut().enumerate() {
+            let filled = (0..places.len()).filter(|&at| !targets[[at, output]].is_nan());
+            let total = |values: &Array2<f64>| -> f64 {
+                let value = |at| link.target(values[[at, output]], data.problem.scale(output));
+                filled.clone().map(|at| weights.as_ref().map_or(1.0, |it| it[at]) * value(at)).sum()
+            };
+            let step = (total(&targets) / total(&means)).ln();
+            *bias += F::of(if step.is_finite() { step } else { 0.0 });
+        }
     }
 
     /// Runs `trainer` on the job's fold. Held-out rows choose the epoch if the config says so, and
@@ -126,7 +161,7 @@ impl<'a, F: Float> Stage<'a, F> {
         let Context { problem, settings, monitor, .. } = self.context;
         let fold = &self.folds[job.fold];
         let unmarked = job.config.skips_marks.then(|| problem.unmarked(&fold.train));
-        let view = |places| self.data.view(places, features);
+        let view = |places| self.data.view(places, features).linked(job.link);
         let few = fold.held.sample(CURVE_ROWS);
         let (rows, held) = (view(unmarked.as_ref().unwrap_or(&fold.train)), view(&fold.held));
         let keeps_best = job.config.keeps_best && fold.held.len() > 0;
@@ -147,7 +182,7 @@ impl<'a, F: Float> Stage<'a, F> {
             trainer = trainer.on_epoch(|epoch, network| {
                 let mut validation_loss = epoch.validation_loss;
                 if let Some([inputs, targets]) = &curve_rows {
-                    let losses = network.row_losses(inputs, targets, &problem.head.loss).ok();
+                    let losses = network.row_losses(inputs, targets, &job.loss).ok();
                     validation_loss = losses.and_then(|it| it.mean()).filter(|it| it.is_finite());
                     curve.push(validation_loss);
                 }

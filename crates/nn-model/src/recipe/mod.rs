@@ -6,8 +6,11 @@ mod candidate;
 mod checkpoints;
 mod conditioning;
 mod config;
+mod contest;
 mod continued;
 mod data;
+mod ensemble;
+mod levels;
 mod member;
 mod plain;
 pub(crate) mod problem;
@@ -16,26 +19,26 @@ mod smooth;
 
 use std::time::Instant;
 
-use ndarray::Array2;
 use nn_core::{Float, Network};
 
+pub(crate) use self::ensemble::{Ensemble, Mixture};
 use self::problem::Problem;
 use crate::device::OpenDevice;
-use crate::{Members, Monitor, Note, Precision, Recipe, Result, RowSet, Run, Settings};
+use crate::{Members, Monitor, Precision, Recipe, Result, Settings};
 
 /// What every step of a recipe needs.
 #[derive(Clone, Copy)]
-struct Context<'a> {
-    problem: &'a Problem<'a>,
-    settings: &'a Settings,
-    device: &'a OpenDevice,
-    monitor: &'a Monitor,
-    deadline: Option<Instant>,
+pub(crate) struct Context<'a> {
+    pub problem: &'a Problem<'a>,
+    pub settings: &'a Settings,
+    pub device: &'a OpenDevice,
+    pub monitor: &'a Monitor,
+    pub deadline: Option<Instant>,
 }
 
 impl Context<'_> {
     /// Whether it is too late to start anything more.
-    fn is_over(&self) -> bool {
+    pub fn is_over(&self) -> bool {
         self.monitor.is_interrupted() || self.deadline.is_some_and(|end| Instant::now() >= end)
     }
 
@@ -47,24 +50,6 @@ impl Context<'_> {
         };
         Self { deadline: self.deadline.map(sooner), ..self }
     }
-}
-
-/// A recipe's result: the parts of a model that training decides.
-pub(crate) struct Ensemble {
-    pub members: Members,
-    pub weights: Vec<f64>,
-    pub bias: Vec<f64>,
-    pub runs: Vec<Run>,
-    /// The number of rows that some member trained on.
-    pub rows: usize,
-    /// The places of the held-out rows, and their sums before the output activation.
-    pub held: RowSet,
-    pub held_sums: Array2<f64>,
-    /// Members that have not seen the first fold's held-out rows, and their weights.
-    pub fold_members: (Members, Vec<f64>),
-    /// Whether the score of the model that was continued stands, in place of one on `held`.
-    pub keeps_score: bool,
-    pub notes: Vec<Note>,
 }
 
 /// A type of number that a model can hold.
@@ -84,15 +69,8 @@ impl Stored for f64 {
     }
 }
 
-pub(crate) fn solve(
-    problem: &Problem,
-    settings: &Settings,
-    device: &OpenDevice,
-    monitor: &Monitor,
-) -> Result<Ensemble> {
+pub(crate) fn solve(context @ Context { settings, device, .. }: Context) -> Result<Ensemble> {
     checkpoints::check(settings)?;
-    let deadline = settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-    let context = Context { problem, settings, device, monitor, deadline };
     let usual = if settings.is_second_order() { Precision::F64 } else { Precision::F32 };
     let earlier = settings.start.as_ref().map(|model| model.description.precision);
     let mut ensemble = match settings.precision.or(earlier).unwrap_or(usual) {

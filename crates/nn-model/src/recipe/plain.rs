@@ -14,9 +14,10 @@ const MANY_INPUTS: f64 = 2000.0;
 
 pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
     let (config, data) = (config(context).settled(context)?, Data::<F>::new(context)?);
+    let (problem, request) = (context.problem, Request::new(&config, 1));
     Ok(context
-        .train_one("training", &data, &context.problem.folds.all, Request::new(&config, 1))?
-        .into_mean())
+        .train_one("training", &data, &problem.folds.all, request)?
+        .into_mean(problem, &config))
 }
 
 pub(super) fn config(context: Context) -> Config {

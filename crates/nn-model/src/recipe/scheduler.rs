@@ -13,9 +13,9 @@ use super::candidate::Candidate;
 use super::config::Config;
 use super::data::Data;
 use super::member::{Job, Member, Stage};
-use crate::Result;
 use crate::train::monitor::Progress;
 use crate::validation::folds::Fold;
+use crate::{Link, Result};
 
 /// Schedules are planned for this share of the time, since their pace is only an estimate.
 const PLANNED_SHARE: f64 = 0.9;
@@ -24,18 +24,18 @@ const PLANNED_SHARE: f64 = 0.9;
 pub(super) struct Request<'a, F: Float> {
     config: &'a Config,
     repeats: usize,
-    /// Where they start, unless afresh.
-    starts: &'a [Network<F>],
+    /// Where they start, unless afresh, and their links.
+    starts: (&'a [Network<F>], &'a [Link]),
 }
 
 impl<'a, F: Float> Request<'a, F> {
     pub fn new(config: &'a Config, repeats: usize) -> Self {
-        Self { config, repeats, starts: &[] }
+        Self { config, repeats, starts: (&[], &[]) }
     }
 
     /// Trains each of `starts` on, for a lone fold.
-    pub fn continuing(config: &'a Config, starts: &'a [Network<F>]) -> Self {
-        Self { config, repeats: starts.len(), starts }
+    pub fn continuing(config: &'a Config, starts: &'a [Network<F>], links: &'a [Link]) -> Self {
+        Self { config, repeats: starts.len(), starts: (starts, links) }
     }
 
     fn members(&self, folds: &[Fold]) -> usize {
@@ -47,7 +47,7 @@ impl Context<'_> {
     /// Trains the requests in turn, as the stage called `name`. Once time is up or the run is
     /// interrupted, no new network is begun but the very first. A request that this leaves short is
     /// dropped, with all after it, except that the first keeps the networks that it has.
-    pub fn train<'f, F: Float>(
+    pub(super) fn train<'f, F: Float>(
         self,
         name: &str,
         data: &Data<F>,
@@ -79,7 +79,7 @@ impl Context<'_> {
     }
 
     /// [`Self::train`] for one request.
-    pub fn train_one<'f, F: Float>(
+    pub(super) fn train_one<'f, F: Float>(
         self,
         name: &str,
         data: &Data<F>,
@@ -90,7 +90,7 @@ impl Context<'_> {
     }
 
     /// Each request's networks, trained on all rows, unless the run ends before they are.
-    pub fn refit<F: Float>(
+    pub(super) fn refit<F: Float>(
         self,
         data: &Data<F>,
         requests: &[Request<F>],
@@ -108,7 +108,11 @@ impl Context<'_> {
         for (index, request) in requests.iter().enumerate() {
             let config = request.config;
             for member in 0..request.members(folds) {
-                let (fold, start) = (member % folds.len(), request.starts.get(member));
+                let (fold, start) = (member % folds.len(), request.starts.0.get(member));
+                let (link, loss) = match request.starts.1.get(member) {
+                    Some(&link) => (link, link.loss(self.problem.head.loss)),
+                    None => config.objective(self.problem),
+                };
                 let (rows, epochs) = (folds[fold].train.len(), config.epochs);
                 let widths = start
                     .map_or_else(|| config.trained_widths(self.problem), |it| it.widths().to_vec());
@@ -117,7 +121,16 @@ impl Context<'_> {
                     rows: (rows as u64).saturating_mul(epochs as u64),
                     work: epochs as f64 * config.work_per_epoch(&widths, rows),
                 });
-                jobs.push(Job { config, request: index, fold, member, start, progress });
+                jobs.push(Job {
+                    config,
+                    request: index,
+                    fold,
+                    member,
+                    start,
+                    link,
+                    loss,
+                    progress,
+                });
             }
         }
         jobs

@@ -14,8 +14,8 @@ use super::task::MOST_CODES;
 use crate::encode::category::Codebook;
 use crate::model::answered::Prediction;
 use crate::{
-    Decision, Decoding, Description, Error, Evaluation, Examples, Fault, Finding, Note, Result,
-    RowSet, Score, Target,
+    Decision, Decoding, Description, Domain, Error, Evaluation, Examples, Fault, Finding, Note,
+    Result, RowSet, Score, Target,
 };
 
 /// The most classes in a target.
@@ -130,6 +130,7 @@ pub(crate) fn fit(
         name: name.into(),
         reading,
         decoding: Decoding::Classes { labels: labels.names.clone() },
+        domain: Domain::Any,
     }
 }
 

@@ -2,17 +2,21 @@
 
 pub(crate) mod classes;
 pub(crate) mod decision;
+pub(crate) mod domain;
 pub(crate) mod head;
+pub(crate) mod interval;
+pub(crate) mod link;
 pub(crate) mod numbers;
 pub(crate) mod score;
 pub(crate) mod task;
+pub(crate) mod yes_or_no;
 
 use std::borrow::Cow;
 
 use nn_data::{Excerpt, Labels, Reading};
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Note, RowSet, Scale};
+use crate::{Domain, Finding, Note, RowSet, Scale};
 
 /// A column to predict.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +29,9 @@ pub struct Target {
     /// How outputs become answers.
     #[serde(flatten)]
     pub decoding: Decoding,
+    /// Where an answer is cut off, once it is decoded and multiplied by any exposure.
+    #[serde(default)]
+    pub domain: Domain,
 }
 
 /// How a model's outputs become answers.
@@ -33,6 +40,8 @@ pub struct Target {
 pub enum Decoding {
     /// `output unit + offset`, in `f64`.
     Number(Scale),
+    /// `exp(output unit + offset)`, in `f64`.
+    Logarithm(Scale),
     /// The target has an output, which is ignored.
     Constant {
         /// What every training row held.
@@ -45,7 +54,7 @@ pub enum Decoding {
     },
 }
 
-/// The answers, for each row of the table.
+/// The answers, for each row of the table. Of several numbers some may be blank, which is NaN.
 #[derive(Clone, Debug)]
 pub(crate) enum Targets<'a> {
     Numbers(Vec<Cow<'a, [f64]>>),

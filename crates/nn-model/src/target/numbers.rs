@@ -1,71 +1,144 @@
-//! A target of numbers: its scale, baseline and metrics, and intervals from its held-out errors.
+//! A target of numbers: its scale, its baseline and its metrics.
 
 use std::borrow::Cow;
 
 use ndarray::Array2;
+use nn_core::{Activation, Loss};
 use nn_data::{Exact, Reading};
 use nn_stats::Summary;
 use serde::{Deserialize, Serialize};
 
-use super::constant;
+use super::head::Head;
+use super::link::is_deviance;
 use super::score::defined;
+use super::{Targets, constant, yes_or_no};
+use crate::encode::number::spread;
 use crate::encode::scale::Spread;
 use crate::{
-    Decoding, Description, Evaluation, Examples, Misuse, Model, Note, Result, RowSet, Scale, Score,
-    Target,
+    Decoding, Description, Domain, Error, Evaluation, Examples, Fault, Finding, Note, Result,
+    RowSet, Scale, Score, Settings, Target,
 };
 
-/// The lower half of the probabilities at which errors are kept; the upper half mirrors it.
-const LOWER: [f64; 13] =
-    [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4];
-/// With fewer rows in a band, its tails would be too uncertain.
-const BAND_ROWS: usize = 400;
-const MOST_BANDS: usize = 8;
-
-/// The target in `column`, whose `values` are given for each row of the table.
+/// The targets in these columns of `examples`.
 pub(crate) fn fit(
     examples: &Examples,
-    (column, reading): (usize, Reading),
-    values: &[f64],
-    is_scaled: bool,
+    readings: &[(usize, Reading)],
+    head: Head,
+    settings: &Settings,
     notes: &mut Vec<Note>,
-) -> Result<Target> {
-    let (name, values) = (examples.name(column), examples.rows.of(values));
-    let spread = crate::encode::number::spread(examples, column, &values)?;
-    let decoding = if spread.scale.unit == 0.0 {
-        notes.push(constant(name, &Exact(values[0]).to_string()));
-        Decoding::Constant { value: values[0] }
-    } else {
-        Decoding::Number(if is_scaled { spread.scale } else { Scale::NONE })
-    };
-    Ok(Target { name: name.into(), reading, decoding })
+) -> Result<Vec<Target>> {
+    let Targets::Numbers(columns) = &*examples.learned() else { return Ok(Vec::new()) };
+    let is_linear = head.activation == Activation::Identity;
+    let is_free = matches!(settings.loss, Some(Loss::Squared | Loss::SummedSquared));
+    let is_open = is_linear && !is_free && !is_deviance(head.loss);
+    let (mut targets, mut positive) = (Vec::new(), Vec::new());
+    for (&(column, ref reading), values) in readings.iter().zip(columns) {
+        let (name, values) = (examples.name(column), examples.rows.filled(values).of(values));
+        if values.is_empty() {
+            let fault = Fault::BlankTarget(nn_data::Excerpt::new(name));
+            return Error::unsuitable(examples.table.header().file(), fault);
+        }
+        let Spread { scale, range } = spread(examples, column, &values)?;
+        let decoding = match scale.unit {
+            _ if head.activation == Activation::Softmax => Decoding::Number(Scale::NONE),
+            0.0 => {
+                notes.push(constant(name, &Exact(values[0]).to_string()));
+                Decoding::Constant { value: values[0] }
+            }
+            _ if is_linear && !settings.no_scaling => Decoding::Number(scale),
+            _ => Decoding::Number(Scale::NONE),
+        };
+        let domain = match if is_open { Domain::of(&values) } else { Domain::Any } {
+            // A rate that stays under 1 says nothing of its product with the exposure.
+            Domain::Share if examples.exposure.is_some() => Domain::Amount,
+            _ if is_deviance(head.loss) => Domain::Amount,
+            domain => domain,
+        };
+        if is_open && range[0] >= 0.0 && scale.unit > 0.0 {
+            positive.push((domain, name));
+        }
+        targets.push(Target { name: name.into(), reading: reading.clone(), decoding, domain });
+    }
+    for domain in [Domain::Amount, Domain::Share, Domain::Any] {
+        let names = positive.iter().filter(|it| it.0 == domain).map(|it| it.1.into());
+        let targets = Vec::from_iter(names);
+        notes.extend((!targets.is_empty()).then(|| Finding::Domain { domain, targets }.decision()));
+    }
+    if !is_linear && settings.loss.is_none() && settings.output_activation.is_none() {
+        let is_one_hot = head.activation == Activation::Softmax;
+        notes.push(Finding::YesOrNo { is_one_hot }.decision());
+    }
+    Ok(targets)
+}
+
+/// Readies the `targets` of a model for training further on these `examples`. A domain that they leave
+/// was taken in error, and is widened.
+pub(crate) fn extend(targets: &mut [Target], examples: &Examples) -> Result<()> {
+    let Targets::Numbers(columns) = &*examples.learned() else { return Ok(()) };
+    for ((target, values), &column) in targets.iter_mut().zip(columns).zip(&examples.columns) {
+        for row in examples.rows.filled(values).iter() {
+            let fault = match (&target.decoding, values[row]) {
+                (Decoding::Constant { value }, y) if y != *value => Fault::TargetWasConstant,
+                (Decoding::Logarithm(_), y @ ..=0.0) => Fault::NoLogarithm(y),
+                (_, y) => {
+                    target.domain = target.domain.holding(y);
+                    continue;
+                }
+            };
+            return Err(examples.fault(row, column, fault));
+        }
+    }
+    Ok(())
 }
 
 impl Decoding {
-    /// From a value to what the networks learn. An infinite unit turns a constant into zeros.
+    /// From a value, or its logarithm, to what the networks learn. An infinite unit turns a constant
+    /// into zeros.
     pub(crate) fn scale(&self) -> Scale {
-        if let Self::Number(scale) = *self {
+        if let Self::Number(scale) | Self::Logarithm(scale) = *self {
             scale
         } else {
             Scale { offset: 0.0, unit: f64::INFINITY }
         }
     }
 
+    /// What the networks learn for a `value`.
+    #[inline]
+    pub(crate) fn encode(&self, value: f64) -> f64 {
+        self.scale().apply()(match self {
+            // NaN would pass for a blank.
+            Self::Logarithm(_) => value.clamp(0.0, f64::INFINITY).ln(),
+            _ => value,
+        })
+    }
+
     /// An output in the column's own units.
     pub(crate) fn decode(&self, output: f64) -> f64 {
         match self {
             Self::Number(scale) => output * scale.unit + scale.offset,
+            Self::Logarithm(scale) => (output * scale.unit + scale.offset).exp(),
             Self::Constant { value } => *value,
             Self::Classes { .. } => output,
         }
     }
 }
 
-/// The baseline: the weighted mean of the `values` in these `rows`.
+/// The baseline: the weighted mean of the `values` in these `rows`, or 0 if all are blank.
 pub(crate) fn mean(values: &[f64], rows: &RowSet, weights: Option<&[f64]>) -> f64 {
-    let Some(weights) = weights else { return Spread::of(&rows.of(values)).scale.offset };
-    let total: f64 = rows.iter().map(|row| weights[row]).sum();
-    rows.iter().map(|row| weights[row] / total * values[row]).sum()
+    let rows = rows.filled(values);
+    if weights.is_none() && rows.len() > 0 {
+        return Spread::of(&rows.of(values)).scale.offset;
+    }
+    let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
+    let total: f64 = rows.iter().map(weight).sum();
+    rows.iter().map(|row| weight(row) / total * values[row]).sum()
+}
+
+/// The value that this `level` of the `rows` lie below, or 0 if all are blank.
+pub(crate) fn quantile(values: &[f64], rows: &RowSet, level: f64) -> f64 {
+    let mut values = rows.filled(values).of(values).into_owned();
+    let rank = (level * values.len() as f64) as usize;
+    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(rank, f64::total_cmp).1 }
 }
 
 /// The errors of one target, in its own units.
@@ -84,6 +157,65 @@ pub struct TargetScore {
     pub r2: Option<f64>,
     /// The baseline's `rmse`.
     pub baseline_rmse: f64,
+    /// Under a Poisson or Tweedie loss, the mean deviance. Under a quantile's, the mean of that loss.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loss: Option<f64>,
+    /// The baseline's `loss`. For a quantile, it answers that of the scored rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline_loss: Option<f64>,
+    /// For a quantile, the share of the rows that are at or below their answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub share_below: Option<f64>,
+    /// For one of several yes-or-no targets, the area under the ROC curve.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub auc: Option<f64>,
+}
+
+impl TargetScore {
+    /// The loss that the model was trained for, or else the RMSE, and the baseline's.
+    pub fn error_and_baseline(&self) -> [f64; 2] {
+        [self.loss.unwrap_or(self.rmse), self.baseline_loss.unwrap_or(self.baseline_rmse)]
+    }
+
+    /// `None` if the target is blank in all the `rows`.
+    fn new(
+        model: &Description,
+        index: usize,
+        values: &[f64],
+        rows: &RowSet,
+        answers: &Array2<f64>,
+    ) -> Option<Self> {
+        let pairs = rows.iter().map(|row| values[row]).zip(answers.column(index));
+        let (truth, answers): (Vec<_>, Vec<f64>) = pairs.filter(|it| !it.0.is_nan()).unzip();
+        let guesses = vec![model.guess[index]; truth.len()];
+        let deviances =
+            |power| [&answers, &guesses].map(|means| nn_stats::deviance(&truth, means, power));
+        let [loss, baseline_loss] = match model.loss {
+            Loss::Poisson => deviances(1.0),
+            Loss::Tweedie { power } => deviances(power),
+            Loss::Quantile { level } => {
+                let constant = vec![quantile(values, rows, level); truth.len()];
+                [&answers, &constant].map(|it| nn_stats::pinball(&truth, it, level))
+            }
+            _ => [None; 2],
+        };
+        let below = || truth.iter().zip(&answers).filter(|(y, answer)| y <= answer).count();
+        let is_flag = matches!(model.loss, Loss::BinaryCrossEntropy | Loss::CrossEntropy);
+        let are_yes = || Vec::from_iter(truth.iter().map(|&y| y == 1.0));
+        Some(Self {
+            name: model.schema.targets[index].name.clone(),
+            rmse: nn_stats::rmse(&truth, &answers)?,
+            mae: nn_stats::mae(&truth, &answers)?,
+            max_error: nn_stats::max_error(&truth, &answers)?,
+            r2: nn_stats::r2(&truth, &answers),
+            baseline_rmse: nn_stats::rmse(&truth, &guesses)?,
+            loss,
+            baseline_loss,
+            share_below: matches!(model.loss, Loss::Quantile { .. })
+                .then(|| below() as f64 / truth.len() as f64),
+            auc: is_flag.then(|| nn_stats::auc(&are_yes(), &answers)).flatten(),
+        })
+    }
 }
 
 pub(crate) fn score(
@@ -92,133 +224,21 @@ pub(crate) fn score(
     rows: &RowSet,
     answers: &Array2<f64>,
 ) -> Evaluation {
-    let mut targets = Vec::new();
-    for (index, target) in model.schema.targets.iter().enumerate() {
-        let (truth, answers) = (rows.of(&columns[index]), answers.column(index).to_vec());
-        let guesses = vec![model.guess[index]; rows.len()];
-        targets.push(TargetScore {
-            name: target.name.clone(),
-            rmse: defined(nn_stats::rmse(&truth, &answers)),
-            mae: defined(nn_stats::mae(&truth, &answers)),
-            max_error: defined(nn_stats::max_error(&truth, &answers)),
-            r2: nn_stats::r2(&truth, &answers),
-            baseline_rmse: defined(nn_stats::rmse(&truth, &guesses)),
-        });
-    }
+    let of_target = |index| TargetScore::new(model, index, &columns[index], rows, answers);
+    let targets = Vec::from_iter((0..columns.len()).filter_map(of_target));
     let all = |metric: fn(&TargetScore) -> Option<f64>| -> Summary {
         targets.iter().filter_map(metric).collect()
     };
+    let accuracies = (model.activation == Activation::Softmax)
+        .then(|| yes_or_no::one_hot_accuracy(columns, rows, answers, &model.guess));
     let score = Score::Numbers {
         rmse: defined(all(|errors| Some(errors.rmse)).root_mean_square()),
         mae: defined(all(|errors| Some(errors.mae)).mean()),
         r2: all(|errors| errors.r2).mean(),
         baseline_rmse: defined(all(|errors| Some(errors.baseline_rmse)).root_mean_square()),
+        accuracy: accuracies.map(|it| it[0]),
+        baseline_accuracy: accuracies.map(|it| it[1]),
         targets,
     };
     Evaluation::new(rows.len(), score)
-}
-
-/// Quantiles of `truth - answer` on held-out rows. Errors often grow with the answer, so rows are
-/// sorted by it into bands of equal size.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ErrorQuantiles {
-    rows_per_band: usize,
-    /// Rising.
-    probabilities: Vec<f64>,
-    /// The bands of each target.
-    targets: Vec<Vec<Band>>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Band {
-    /// The median answer.
-    centre: f64,
-    /// One for each probability.
-    errors: Vec<f64>,
-}
-
-impl ErrorQuantiles {
-    /// From each target's true values, and answers of shape rows x targets.
-    pub(crate) fn new(truth: &[impl AsRef<[f64]>], answers: &Array2<f64>) -> Self {
-        let rows = answers.nrows();
-        let bands = (rows / BAND_ROWS).clamp(1, MOST_BANDS);
-        let upper = LOWER.iter().rev().map(|p| 1.0 - p);
-        let probabilities = Vec::from_iter(LOWER.into_iter().chain([0.5]).chain(upper));
-        let band = |pairs: &[(f64, f64)]| {
-            let mut errors = Vec::from_iter(pairs.iter().map(|(answer, truth)| truth - answer));
-            errors.sort_unstable_by(f64::total_cmp);
-            // A new error falls below the k-th of n with probability k / (n + 1).
-            let place = |rank: usize| (rank + 1) as f64 / (errors.len() + 1) as f64;
-            let points = Vec::from_iter(errors.iter().enumerate().map(|(k, &e)| (place(k), e)));
-            let errors = probabilities.iter().map(|&p| interpolate(&points, p)).collect();
-            Band { centre: pairs[pairs.len() / 2].0, errors }
-        };
-        let targets = truth.iter().zip(answers.columns()).map(|(truth, answers)| {
-            let mut pairs =
-                Vec::from_iter(answers.iter().copied().zip(truth.as_ref().iter().copied()));
-            pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-            (0..bands).map(|k| band(&pairs[k * rows / bands..(k + 1) * rows / bands])).collect()
-        });
-        Self { rows_per_band: rows / bands, targets: targets.collect(), probabilities }
-    }
-
-    /// Whether it can serve a model of this many targets.
-    pub(crate) fn fits(&self, targets: usize) -> bool {
-        let is_whole = |band: &Band| band.errors.len() == self.probabilities.len();
-        self.targets.len() == targets
-            && !self.probabilities.is_empty()
-            && self.targets.iter().all(|bands| !bands.is_empty() && bands.iter().all(is_whole))
-    }
-}
-
-/// Intervals at one level; see [`Model::interval`].
-#[derive(Clone, Debug)]
-pub struct Interval {
-    /// For each target and each end, the error at each band's centre.
-    ends: Vec<[Vec<(f64, f64)>; 2]>,
-}
-
-impl Interval {
-    /// The low and the high end around an `answer` for a target, counted from 0.
-    pub fn around(&self, target: usize, answer: f64) -> [f64; 2] {
-        self.ends[target].each_ref().map(|errors| answer + interpolate(errors, answer))
-    }
-}
-
-impl Model {
-    /// Intervals that hold the truth for a share `level` of rows like the held-out ones.
-    pub fn interval(&self, level: f64) -> Result<Interval> {
-        let Some(ErrorQuantiles { rows_per_band, probabilities, targets }) =
-            &self.description.intervals
-        else {
-            return match self.description.schema.labels() {
-                Some(_) => Misuse::IntervalOfClasses.refuse(),
-                None => Misuse::IntervalWithoutValidation.refuse(),
-            };
-        };
-        let highest = 1.0 - 2.0 * probabilities[0].max(1.0 / (*rows_per_band as f64 + 1.0));
-        if !(level > 0.0 && level <= highest) {
-            let highest = (highest * 1000.0).floor() / 1000.0;
-            let allowed = format!(
-                "takes a share above 0 and, with this model's held-out rows, up to {highest}"
-            );
-            return Misuse::out_of_range("interval", &allowed, level);
-        }
-        let end = |bands: &[Band], probability| {
-            let error = |band: &Band| {
-                let points = probabilities.iter().copied().zip(band.errors.iter().copied());
-                (band.centre, interpolate(&Vec::from_iter(points), probability))
-            };
-            bands.iter().map(error).collect()
-        };
-        let tails = [(1.0 - level) / 2.0, (1.0 + level) / 2.0];
-        Ok(Interval { ends: targets.iter().map(|bands| tails.map(|p| end(bands, p))).collect() })
-    }
-}
-
-/// The broken line through `points`, level beyond the first and the last.
-fn interpolate(points: &[(f64, f64)], x: f64) -> f64 {
-    let after = points.partition_point(|point| point.0 <= x);
-    let ((x0, y0), (x1, y1)) = (points[after.max(1) - 1], points[after.min(points.len() - 1)]);
-    if x1 > x0 { y0 + (y1 - y0) * ((x - x0) / (x1 - x0)) } else { y0 }
 }

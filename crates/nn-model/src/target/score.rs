@@ -44,7 +44,13 @@ pub enum Score {
         r2: Option<f64>,
         /// The baseline's `rmse`.
         baseline_rmse: f64,
-        /// Each target's errors.
+        /// For one-hot targets, the share of rows whose likeliest column is the right one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        accuracy: Option<f64>,
+        /// The baseline's `accuracy`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        baseline_accuracy: Option<f64>,
+        /// The errors of each target that is not blank in all the rows.
         targets: Vec<TargetScore>,
     },
     /// Of classification.

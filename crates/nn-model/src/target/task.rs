@@ -6,7 +6,8 @@ use nn_core::{Activation, Loss};
 use nn_data::{Excerpt, Kind, Labels, Reading, Table};
 
 use super::classes;
-use crate::{Error, Fault, Finding, Misuse, Note, Place, Result, Settings, Task};
+use super::yes_or_no::are_flags;
+use crate::{Error, Fault, Finding, Misuse, Note, Place, Result, RowSet, Settings, Task};
 
 /// The most different whole numbers that are taken for class codes.
 pub(super) const MOST_CODES: usize = 20;
@@ -21,10 +22,21 @@ pub(crate) fn task(
     notes: &mut Vec<Note>,
 ) -> Result<Task> {
     let (task, reason) = match (settings.task, targets) {
+        // Several are answered as numbers are, each in its own column.
         (Some(Task::Classification), [_, _, ..]) => {
-            return Misuse::SeveralClassTargets.refuse();
+            let is_flag = |&target: &usize| {
+                let read = table.values(target, table.reading(target));
+                let rows = RowSet::All(table.rows());
+                table.kind(target) != Kind::Category
+                    && read.is_ok_and(|it| are_flags(&it.values, &rows))
+            };
+            return match targets.iter().all(is_flag) {
+                true => Ok(Task::Regression),
+                false => Misuse::SeveralClassTargets.refuse(),
+            };
         }
         (Some(task), _) => return Ok(task),
+        (None, _) if settings.exposure.is_some() => return Ok(Task::Regression),
         (None, &[target]) => match table.kind(target) {
             Kind::Category => {
                 check_labels(table, target)?;
@@ -46,7 +58,7 @@ pub(crate) fn task(
                 }
             }
         },
-        (None, _) => (Task::Regression, "there are several targets"),
+        (None, _) => return Ok(Task::Regression),
     };
     notes.push(Finding::Task { task, reason }.decision());
     Ok(task)

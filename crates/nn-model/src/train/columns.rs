@@ -1,16 +1,16 @@
 //! The columns of the model to be: chosen anew, or taken from a model that is trained further.
 
-use nn_core::Activation;
 use nn_data::Table;
 
 use super::examples::{Dataset, Examples};
 use super::roles::Roles;
 use crate::encode::choose;
 use crate::target::head::Head;
+use crate::target::link::is_deviance;
 use crate::target::{classes, numbers, task};
 use crate::{
-    Cells, Decision, Decoding, Error, Fault, Input, Layout, Misuse, Model, Note, Result, Schema,
-    Setting, Settings, Targets,
+    Cells, Decision, Error, Fault, Input, Layout, Misuse, Model, Note, Result, Schema, Setting,
+    Settings, Targets,
 };
 
 pub(crate) fn of_new_model<'a>(
@@ -25,22 +25,20 @@ pub(crate) fn of_new_model<'a>(
         roles.targets.iter().map(|&column| Ok((column, task::reading(table, column, task)?)));
     let readings = readings.collect::<Result<Vec<_>>>()?;
     let mut examples = Examples::new(table, &readings, task, None, notes)?;
-    examples.weigh(settings.weights.as_deref(), notes)?;
+    examples.weigh([&settings.weights, &settings.exposure].map(Option::as_deref), notes)?;
     let classes = examples.truth.labels().len();
     if classes > classes::MOST_CLASSES {
         let fault = Fault::TooManyClasses { classes, most: classes::MOST_CLASSES };
         return Error::unsuitable(table.header().file(), fault);
     }
     let head = Head::new(&examples, settings)?;
-    let is_scaled = !settings.no_scaling && head.activation == Activation::Identity;
     let targets = match &examples.truth {
         Targets::Classes(labels) => {
             vec![classes::fit(&examples, readings[0].clone(), labels, notes)]
         }
-        Targets::Numbers(columns) => (readings.iter().zip(columns))
-            .map(|(it, values)| numbers::fit(&examples, it.clone(), values, is_scaled, notes))
-            .collect::<Result<_>>()?,
+        Targets::Numbers(_) => numbers::fit(&examples, &readings, head, settings, notes)?,
     };
+    let head = head.with_links(&examples, &targets, settings);
     let (inputs, cells) = choose::inputs(&examples, &roles, settings, notes)?;
     let schema = Schema {
         layout: Layout::of(table.header()),
@@ -63,11 +61,17 @@ pub(crate) fn of_continued_model<'a>(
     let columns = |name: &String| table.header().find_all(name).unwrap_or_default();
     let asked = settings.targets.iter().flat_map(columns);
     let names = schema.targets.iter().flat_map(|target| columns(&target.name));
+    let old = &model.description;
+    let is_exposure = |name: &String| {
+        schema.fields().any(|field| field.is_exposure() && field.name.eq_ignore_ascii_case(name))
+    };
     let fixed = [
         ("targets", !settings.targets.is_empty() && !asked.eq(names)),
         ("ignore", !settings.ignore.is_empty()),
         ("categorical", !settings.categorical.is_empty()),
         ("numeric", !settings.numeric.is_empty()),
+        ("exposure", !settings.exposure.iter().all(is_exposure)),
+        ("loss", settings.loss.is_some_and(|it| is_deviance(it) != is_deviance(old.loss))),
         ("task", settings.task.is_some_and(|task| task != schema.task())),
         ("hidden", settings.hidden.is_some()),
         ("activations", !settings.activations.is_empty()),
@@ -80,23 +84,15 @@ pub(crate) fn of_continued_model<'a>(
     if let Some((name, _)) = fixed.iter().find(|(_, is_set)| *is_set) {
         return Misuse::FixedByStart(Setting::named(name)).refuse();
     }
-    let mut dataset = Dataset::new(table, &schema, notes)?;
-    dataset.examples.weigh(settings.weights.as_deref(), notes)?;
+    let dataset = Dataset::new(table, &schema, settings.weights.as_deref(), notes)?;
     let Dataset { examples, cells } = &dataset;
-    if let Targets::Numbers(columns) = &examples.truth {
-        for ((target, values), &column) in schema.targets.iter().zip(columns).zip(&examples.columns)
-        {
-            if let Decoding::Constant { value } = target.decoding
-                && let Some(row) = examples.rows.iter().find(|&row| values[row] != value)
-            {
-                return Err(examples.fault(row, column, Fault::TargetWasConstant));
-            }
-        }
-    }
+    numbers::extend(&mut schema.targets, examples)?;
     let columns = cells.iter().filter(|cells| matches!(cells, Cells::Numbers(_)));
     for (number, cells) in schema.inputs.iter_mut().filter_map(Input::number_mut).zip(columns) {
         let values =
             examples.rows.iter().map(|row| cells.key(row)).filter(|&x| !number.is_marked(x));
+        // A logarithm's floor is a share of the least value, which must not move the answers.
+        let values = values.filter(|&x| !number.logarithmic || x > number.range[0]);
         number.range = values.fold(number.range, |[least, most], x| [least.min(x), most.max(x)]);
     }
     Ok((schema, Head::new(examples, settings)?, dataset))
@@ -108,8 +104,10 @@ pub(crate) fn guess_and_decision(
     examples: &Examples,
     settings: &Settings,
 ) -> Result<(Vec<f64>, Decision)> {
-    let mut guess = examples.truth.guess(&examples.rows, examples.weights.as_deref());
     let labels = schema.labels().unwrap_or_default();
+    // Every row counts the same in a score, and so in the mean that an error is compared with.
+    let weights = examples.weights.as_deref().filter(|_| !labels.is_empty());
+    let mut guess = examples.truth.guess(&examples.rows, weights);
     let mut decision = Decision::usual(labels, schema.targets[0].reading.kind, &guess);
     if let Some(Model { description: old, .. }) = settings.start.as_deref() {
         // The old rows still count, and a class that the new ones lack has not ceased to exist.

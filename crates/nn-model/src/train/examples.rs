@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use nn_data::{Excerpt, Kind, Labels, Reading, Table};
 
 use crate::encode::signals::Signal;
+use crate::error::Weighing;
 use crate::recipe::problem::EncodedRows;
 use crate::target::classes;
 use crate::{
-    Anomaly, Cells, Error, Fault, Finding, Note, Place, Result, RowSet, Schema, Target, Targets,
-    Task,
+    Anomaly, Cells, Error, Fault, Finding, Misuse, Note, Place, Result, RowSet, Schema, Setting,
+    Target, Targets, Task,
 };
 
 /// Rows with known answers.
@@ -22,10 +23,12 @@ pub(crate) struct Examples<'a> {
     pub truth: Targets<'a>,
     /// One for each row of the table.
     pub weights: Option<Cow<'a, [f64]>>,
+    /// Likewise. The targets are proportional to it.
+    pub exposure: Option<Cow<'a, [f64]>>,
 }
 
 impl<'a> Examples<'a> {
-    /// The rows in which no target is missing, of which there must be one. `known` are the labels
+    /// The rows that have a target, of which there must be one. `known` are the labels
     /// of a model that is already trained.
     pub fn new(
         table: &'a Table,
@@ -46,17 +49,17 @@ impl<'a> Examples<'a> {
             }
             Targets::Classes(labels)
         } else {
-            let mut columns = Vec::new();
+            let (mut columns, mut all_have_gaps) = (Vec::new(), true);
             for &(column, ref reading) in targets {
                 let read = table.values(column, reading)?;
                 notes.extend(
                     Anomaly::among(&read).map(|(anomaly, n)| anomaly.note(&names[column], n)),
                 );
-                if read.missing > 0 {
-                    rows =
-                        RowSet::Picked(rows.iter().filter(|&r| !read.values[r].is_nan()).collect());
-                }
+                all_have_gaps &= read.missing > 0;
                 columns.push(read.values);
+            }
+            if all_have_gaps {
+                rows = rows.filter(|row| columns.iter().any(|values| !values[row].is_nan()));
             }
             Targets::Numbers(columns)
         };
@@ -69,7 +72,7 @@ impl<'a> Examples<'a> {
             notes.push(Finding::MissingTargets { file, rows }.decision());
         }
         let columns = targets.iter().map(|&(column, _)| column).collect();
-        Ok(Self { table, rows, columns, truth, weights: None })
+        Ok(Self { table, rows, columns, truth, weights: None, exposure: None })
     }
 
     /// The examples of a model's targets. Classes are numbered as the model does, with any other
@@ -92,30 +95,75 @@ impl<'a> Examples<'a> {
         Err(self.fault(row, self.columns[0], Fault::UnknownClass(label)))
     }
 
-    /// Takes each row's weight from the column `name`, if any, and leaves out the rows of none.
-    pub fn weigh(&mut self, name: Option<&str>, notes: &mut Vec<Note>) -> Result<()> {
-        let Some(name) = name else { return Ok(()) };
+    /// Takes each row's weight and exposure from the columns of these names, if any, and leaves out
+    /// the rows where either is 0.
+    pub fn weigh(
+        &mut self,
+        [weights, exposure]: [Option<&str>; 2],
+        notes: &mut Vec<Note>,
+    ) -> Result<()> {
+        if let (Some(_), Targets::Classes(_)) = (exposure, &self.truth) {
+            let (setting, what) = (Setting::named("exposure"), "a target of numbers");
+            return Misuse::Needs { setting, what }.refuse();
+        }
+        self.weights = weights.map(|name| self.factors(name, "weight", notes)).transpose()?;
+        self.exposure = exposure.map(|name| self.factors(name, "exposure", notes)).transpose()?;
+        Ok(())
+    }
+
+    fn factors(
+        &mut self,
+        name: &str,
+        what: Weighing,
+        notes: &mut Vec<Note>,
+    ) -> Result<Cow<'a, [f64]>> {
         let column = self.table.header().find(name)?;
         let reading = Reading { kind: Kind::Number, ..self.table.reading(column).clone() };
-        let weights = self.table.values(column, &reading)?.values;
-        let is_bad = |&row: &usize| weights[row].is_nan() || weights[row] < 0.0;
-        if let Some(row) = self.rows.iter().find(is_bad) {
-            let weight = weights[row];
-            let fault =
-                if weight < 0.0 { Fault::NegativeWeight(weight) } else { Fault::MissingWeight };
+        let values = self.table.values(column, &reading)?.values;
+        if let Some(row) = self.rows.iter().find(|&row| values[row].is_nan() || values[row] < 0.0) {
+            let fault = match values[row] {
+                value @ ..0.0 => Fault::NegativeWeight(what, value),
+                _ => Fault::MissingWeight(what),
+            };
             return Err(self.fault(row, column, fault));
         }
-        let weighty = Vec::from_iter(self.rows.iter().filter(|&row| weights[row] > 0.0));
-        if weighty.is_empty() {
-            return Err(self.fault(self.rows.get(0), column, Fault::ZeroWeights));
+        let kept = self.rows.filter(|row| values[row] > 0.0);
+        if kept.len() == 0 {
+            return Err(self.fault(self.rows.get(0), column, Fault::ZeroWeights(what)));
         }
-        if !weighty.iter().map(|&row| weights[row]).sum::<f64>().is_finite() {
-            return Err(self.fault(weighty[0], column, Fault::HugeWeights));
+        if !kept.iter().map(|row| values[row]).sum::<f64>().is_finite() {
+            return Err(self.fault(kept.get(0), column, Fault::HugeWeights(what)));
         }
-        let (file, rows) = (self.table.header().file().into(), self.rows.len() - weighty.len());
-        notes.extend((rows > 0).then(|| Finding::ZeroWeights { file, rows }.decision()));
-        (self.rows, self.weights) = (RowSet::Picked(weighty), Some(weights));
-        Ok(())
+        let (file, rows) = (self.table.header().file().into(), self.rows.len() - kept.len());
+        notes.extend((rows > 0).then(|| Finding::ZeroWeights { file, rows, what }.decision()));
+        self.rows = kept;
+        Ok(values)
+    }
+
+    /// What the networks learn: the targets, or their rates for each unit of exposure.
+    pub fn learned(&self) -> Cow<'_, Targets<'a>> {
+        let (Targets::Numbers(columns), Some(exposure)) = (&self.truth, &self.exposure) else {
+            return Cow::Borrowed(&self.truth);
+        };
+        let rates =
+            |values: &Cow<[f64]>| values.iter().zip(&**exposure).map(|(y, e)| y / e).collect();
+        Cow::Owned(Targets::Numbers(columns.iter().map(rates).collect()))
+    }
+
+    /// How much each row counts in training. A rate counts as much as its exposure. Rows with blank
+    /// targets need weights too, since that is how a trainer is told of blanks.
+    pub fn training_weights(&self) -> Option<Cow<'_, [f64]>> {
+        let has_blanks = || match &self.truth {
+            Targets::Numbers(all) => {
+                all.iter().any(|y| self.rows.filled(y).len() < self.rows.len())
+            }
+            Targets::Classes(_) => false,
+        };
+        match (self.weights.as_deref(), self.exposure.as_deref()) {
+            (Some(weights), Some(by)) => Some(weights.iter().zip(by).map(|(w, e)| w * e).collect()),
+            (Some(one), None) | (None, Some(one)) => Some(one.into()),
+            (None, None) => has_blanks().then(|| vec![1.0; self.table.rows()].into()),
+        }
     }
 
     /// An error about one cell.
@@ -136,10 +184,17 @@ pub(crate) struct Dataset<'a> {
 }
 
 impl<'a> Dataset<'a> {
-    /// The examples in `table` for columns that are already settled.
-    pub fn new(table: &'a Table, schema: &Schema, notes: &mut Vec<Note>) -> Result<Self> {
-        let examples = Examples::for_schema(table, schema, notes)?;
+    /// The examples in `table` for columns that are already settled, with these `weights`, if any.
+    pub fn new(
+        table: &'a Table,
+        schema: &Schema,
+        weights: Option<&str>,
+        notes: &mut Vec<Note>,
+    ) -> Result<Self> {
+        let mut examples = Examples::for_schema(table, schema, notes)?;
         examples.require_known_labels(schema.labels().map_or(0, <[_]>::len))?;
+        let exposure = schema.fields().find(|field| field.is_exposure()).map(|field| field.name);
+        examples.weigh([weights, exposure], notes)?;
         let (cells, reader) = schema.read(table)?;
         notes.extend(reader.notes());
         Ok(Self { examples, cells })
@@ -153,7 +208,8 @@ impl<'a> Dataset<'a> {
             signals: Signal::all(schema, cells),
             cells,
             truth: &examples.truth,
-            weights: examples.weights.as_deref(),
+            rates: examples.exposure.as_ref().map(|_| examples.learned().into_owned()),
+            weights: examples.training_weights(),
             overflow: Box::new(|row| Error::overflow(examples.table, row)),
         }
     }

@@ -6,6 +6,9 @@ pub(crate) mod monitor;
 pub(crate) mod roles;
 pub(crate) mod trained;
 
+use std::time::Instant;
+
+use nn_core::Activation;
 use nn_data::{Header, Table};
 
 use self::examples::Dataset;
@@ -13,11 +16,12 @@ use self::roles::Roles;
 use crate::checks::{hints, leaks, outliers};
 use crate::device::OpenDevice;
 use crate::recipe::problem::Problem;
+use crate::recipe::{Context, solve};
 use crate::target::head::Head;
 use crate::validation::folds::Folds;
 use crate::{
-    Cells, Decision, Encoder, Error, Fault, Finding, Misuse, Monitor, Note, Result, Schema,
-    Settings, Trained, Validation,
+    Decision, Error, Fault, Finding, Misuse, Monitor, Note, Recipe, Result, Schema, Settings,
+    Trained, Validation,
 };
 
 /// The most features, bins aside, of all inputs together.
@@ -77,12 +81,8 @@ impl<'a> Plan<'a> {
         let mut validation = None;
         if let Some(Validation::Table(table)) = &settings.validation {
             notes.extend(table.findings().iter().map(Note::from));
-            let mut dataset = Dataset::new(table, &schema, &mut notes)?;
-            let weights = settings.weights.as_deref();
-            dataset
-                .examples
-                .weigh(weights.filter(|it| table.header().find(it).is_ok()), &mut notes)?;
-            validation = Some(dataset);
+            let weights = settings.weights.as_deref().filter(|it| table.header().find(it).is_ok());
+            validation = Some(Dataset::new(table, &schema, weights, &mut notes)?);
         }
         for dataset in [&training].into_iter().chain(&validation) {
             notes.extend(outliers::of_targets(&dataset.examples, settings.task.is_some())?);
@@ -134,30 +134,30 @@ impl<'a> Plan<'a> {
 
     /// Trains the model. `monitor` lets another thread watch the run and stop it.
     pub fn fit(&self, monitor: &Monitor) -> Result<Trained> {
-        let (schema, features) = (&self.schema, self.schema.features().clone());
-        let mut level_shares = Vec::new();
-        let fields = schema.fields().zip(&self.training.cells).enumerate();
-        for (place, (field, cells)) in fields.filter(|_| self.settings.start.is_none()) {
-            if let (Encoder::Category(category), Cells::Codes(codes)) = (field.encoder, cells) {
-                let first = features.all[..features.plain].partition_point(|it| it.input < place);
-                let shares = category.shares(codes, &self.training.examples.rows);
-                level_shares.extend(shares.map(|it| (first..first + category.levels.len(), it)));
-            }
-        }
-        let problem = Problem {
+        let Self { settings, device, .. } = self;
+        let deadline = settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+        let may_contest = settings.start.is_none() && settings.recipe == Recipe::Auto;
+        let is_scaled = !settings.no_scaling && self.head.activation == Activation::Identity;
+        let logged = (may_contest && is_scaled).then(|| self.schema.in_logarithms(&self.training));
+        let logged = logged.flatten();
+        let problem = &Problem {
+            in_logarithms: logged.as_ref().map(|it| Box::new(self.problem(it, &self.folds))),
+            ..self.problem(&self.schema, &self.folds)
+        };
+        self.assemble(problem, solve(Context { problem, settings, device, monitor, deadline })?)
+    }
+
+    fn problem<'p>(&'p self, schema: &'p Schema, folds: &'p Folds) -> Problem<'p> {
+        Problem {
             training: self.training.encoded(schema),
             validation: self.validation.as_ref().map(|dataset| dataset.encoded(schema)),
-            features,
-            level_shares,
-            scales: schema.targets.iter().map(|target| target.decoding.scale()).collect(),
-            folds: &self.folds,
+            schema,
+            features: schema.features(),
+            folds,
             head: self.head,
-            baseline: self.head.baseline(&schema.targets, &self.guess),
-        };
-        self.assemble(
-            &problem,
-            crate::recipe::solve(&problem, self.settings, &self.device, monitor)?,
-        )
+            baseline: self.head.baseline(&self.training.examples, &schema.targets),
+            in_logarithms: None,
+        }
     }
 }
 

@@ -14,6 +14,7 @@ pub(crate) enum Role {
     Open,
     Categorical,
     Numeric,
+    Exposure,
     Ignored,
 }
 
@@ -35,12 +36,13 @@ impl Roles {
             ("categorical", Role::Categorical, &settings.categorical),
             ("numeric", Role::Numeric, &settings.numeric),
             ("weights", Role::Ignored, settings.weights.as_slice()),
+            ("exposure", Role::Exposure, settings.exposure.as_slice()),
             ("group_by", Role::Ignored, settings.group_by.as_slice()),
         ] {
             for name in named {
                 let is_exact = header.find(name).is_ok();
-                // Weights and groups are one column each.
-                let is_list = !matches!(setting, "weights" | "group_by");
+                // Weights, exposures and groups are one column each.
+                let is_list = !matches!(setting, "weights" | "exposure" | "group_by");
                 for column in
                     if is_list { header.find_all(name)? } else { vec![header.find(name)?] }
                 {
@@ -87,8 +89,9 @@ impl Roles {
 
     /// The columns that may be inputs.
     pub fn inputs(&self) -> impl Iterator<Item = usize> {
-        let is_input =
-            |&column: &usize| !matches!(self.of_column[column], Role::Target | Role::Ignored);
+        let is_input = |&column: &usize| {
+            matches!(self.of_column[column], Role::Open | Role::Categorical | Role::Numeric)
+        };
         (0..self.of_column.len()).filter(is_input)
     }
 

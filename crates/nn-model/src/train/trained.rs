@@ -4,11 +4,11 @@ use ndarray::Array2;
 
 use super::examples::Dataset;
 use crate::device::Runner;
-use crate::recipe::Ensemble;
 use crate::recipe::problem::Problem;
+use crate::recipe::{Ensemble, Mixture};
 use crate::{
-    Description, Error, ErrorQuantiles, Evaluation, Input, Members, Model, Note, Plan, Recipe,
-    Result, Score, Targets, Training,
+    Decoding, Description, Error, ErrorQuantiles, Evaluation, Input, Link, Model, Note, Plan,
+    Recipe, Result, Schema, Score, Targets, Training,
 };
 
 /// What training gave.
@@ -66,51 +66,70 @@ impl Plan<'_> {
         if diverged { Err(Error::WorseThanGuessing) } else { Ok(Some(evaluation)) }
     }
 
-    pub(crate) fn assemble(&self, problem: &Problem, ensemble: Ensemble) -> Result<Trained> {
-        let Ensemble { members, mut runs, held, .. } = ensemble;
-        let mut schema = self.schema.clone();
-        if members.widths().iter().all(|widths| widths[0] == problem.features.plain) {
-            schema.inputs.iter_mut().filter_map(Input::number_mut).for_each(|it| it.edges.clear());
-        }
+    pub(crate) fn assemble<'p>(
+        &self,
+        problem: &'p Problem<'p>,
+        ensemble: Ensemble,
+    ) -> Result<Trained> {
+        let problem = ensemble.problem(problem);
+        let Ensemble { mixture, mut runs, held, .. } = ensemble;
         runs.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let (recipe, seed) = (self.settings.recipe(), self.settings.seed);
         let old = self.settings.start.as_ref().map(|model| &model.description);
         let earlier_rows = old.map_or(0, |old| old.training.all_rows());
         let (rows, split) = (ensemble.rows, self.folds.split_for(held.len()));
-        let mut description = Description {
-            schema,
-            precision: members.precision(),
-            weights: ensemble.weights,
-            bias: ensemble.bias,
-            activation: self.head.activation,
-            guess: self.guess.clone(),
-            decision: self.decision,
-            intervals: None,
-            training: Training { recipe, seed, rows, split, held_out: None, runs, earlier_rows },
-        };
+        let training = Training { recipe, seed, rows, split, held_out: None, runs, earlier_rows };
+        let mut model = self.model(problem.schema.clone(), mixture, training.clone());
         let mut held_out = None;
         if let Some(old) = old.filter(|_| ensemble.keeps_score) {
+            let description = &mut model.description;
             description.intervals.clone_from(&old.intervals);
             description.training.split.clone_from(&old.training.split);
             description.training.held_out.clone_from(&old.training.held_out);
         } else if held.len() > 0 {
-            let (rows, answers, evaluation) =
-                problem.score(&description, &held, &ensemble.held_sums)?;
+            let scored =
+                Description { schema: problem.schema.clone(), ..model.description.clone() };
+            let (rows, answers, evaluation) = problem.score(&scored, &held, &ensemble.held_sums)?;
             if let Targets::Numbers(columns) = problem.held_out().truth {
                 let truth = Vec::from_iter(columns.iter().map(|column| rows.of(column)));
-                description.intervals = Some(ErrorQuantiles::new(&truth, &answers));
+                model.description.intervals = Some(ErrorQuantiles::new(&truth, &answers));
             }
-            description.training.held_out =
+            model.description.training.held_out =
                 Some(Evaluation { confusion: None, ..evaluation.clone() });
-            let (members, weights) = ensemble.fold_members;
-            let fold_model = self.model(Description { weights, ..description.clone() }, members);
+            let fold_model = self.model(problem.schema.clone(), ensemble.fold_mixture, training);
             let (rows, fold_rows) = (rows.iter().collect(), self.folds.all[0].held.len());
             held_out = Some(HeldOut { rows, answers, evaluation, fold_model, fold_rows });
         }
-        Ok(Trained { held_out, model: self.model(description, members), notes: ensemble.notes })
+        Ok(Trained { held_out, model, notes: ensemble.notes })
     }
 
-    fn model(&self, description: Description, members: Members) -> Model {
+    /// The model that a `mixture` makes, which was trained on the features and targets of `schema`.
+    pub(super) fn model(&self, mut schema: Schema, mixture: Mixture, training: Training) -> Model {
+        let Mixture { members, weights, links, mut bias } = mixture;
+        if members.widths().iter().all(|widths| widths[0] == schema.features().plain) {
+            schema.inputs.iter_mut().filter_map(Input::number_mut).for_each(|it| it.edges.clear());
+            schema.features = Default::default();
+        }
+        // The bias takes off what the offset would add again, and small means would lose their digits.
+        let is_linked = links.iter().any(|&link| link != Link::Identity);
+        for (target, bias) in schema.targets.iter_mut().zip(&mut bias).filter(|_| is_linked) {
+            if let Decoding::Number(scale) = &mut target.decoding {
+                *bias += std::mem::take(&mut scale.offset) / scale.unit;
+            }
+        }
+        let description = Description {
+            schema,
+            precision: members.precision(),
+            weights,
+            links,
+            bias,
+            activation: self.head.activation,
+            loss: self.head.loss,
+            guess: self.guess.clone(),
+            decision: self.decision,
+            intervals: None,
+            training,
+        };
         let runner = Runner { on_gpu: None, threads: self.settings.threads };
         Model { description, members, runner }
     }

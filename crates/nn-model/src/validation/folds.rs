@@ -55,8 +55,6 @@ pub(crate) struct Folds {
     pub is_random: bool,
     /// Whether held-out rows may be trained on once they have given their score.
     pub may_refit: bool,
-    /// Whether they must be, since they are the latest.
-    pub must_refit: bool,
 }
 
 impl Folds {
@@ -73,7 +71,7 @@ impl Folds {
         let folds = |all, split| {
             let may_refit = is_auto && validation.is_none();
             let is_random = group_by.is_none() && order_by.is_none() && validation_rows.is_none();
-            Self { all, split, is_random, may_refit, must_refit: may_refit && order_by.is_some() }
+            Self { all, split, is_random, may_refit }
         };
         let share = match *validation {
             Some(Validation::Share(share)) if share > 0.0 && share < 1.0 => Some(share),
@@ -95,7 +93,9 @@ impl Folds {
                 let split = latest(dataset, name, share.unwrap_or(USUAL_SHARE))?;
                 (vec![split], format!(", the latest by {}", Excerpt::new(name)))
             }
-            (_, None, _) if !is_auto && share.is_none() => (Vec::new(), String::new()),
+            (_, None, _) if !is_auto && share.is_none() && settings.folds.is_none() => {
+                (Vec::new(), String::new())
+            }
             _ => {
                 let by = group_by.iter().map(|name| format!(", by {}", Excerpt::new(name)));
                 (at_random(dataset, features, share, settings, notes)?, by.collect())
@@ -132,7 +132,8 @@ fn at_random(
     let Settings { group_by, seed, start, .. } = settings;
     let (units, why) = tie(dataset, group_by.as_deref())?;
     let (rows, distinct) = (&dataset.examples.rows, tied_rows::count(&units));
-    if let Some(reason) = unfit(dataset, distinct).filter(|_| share.is_none() && group_by.is_none())
+    if let Some(reason) = unfit(dataset, distinct)
+        .filter(|_| share.is_none() && group_by.is_none() && settings.folds.is_none())
     {
         notes.push(Finding::NotValidated { reason }.decision());
         return Ok(Vec::new());
@@ -142,12 +143,13 @@ fn at_random(
         Targets::Classes(labels) => (rows.of(&labels.codes), labels.names.len()),
         Targets::Numbers(columns) => (vec![0; rows.len()].into(), columns.len()),
     };
-    let folds = || Split::folds(&units, &classes, FOLDS.min(distinct), *seed);
+    let folds =
+        || Split::folds(&units, &classes, settings.folds.unwrap_or(FOLDS).min(distinct), *seed);
     let enough = (MOST_ANSWERS / outputs).clamp(1000, MOST_ROWS_FOLDED);
     let affordable = (MOST_VALUES_FOLDED / features).max(ROWS_ALWAYS_AFFORDED);
     let is_auto = settings.recipe() == Recipe::Auto;
     let most = if start.is_none() { enough.min(affordable) } else { MOST_ROWS_CONTINUED_IN_FOLDS };
-    if is_auto && share.is_none() && rows.len() <= most {
+    if settings.folds.is_some() || (is_auto && share.is_none() && rows.len() <= most) {
         return Ok(folds());
     }
     let usual = if is_auto && start.is_none() { USUAL_SHARE / 2.0 } else { USUAL_SHARE };
