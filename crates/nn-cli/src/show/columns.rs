@@ -2,7 +2,7 @@
 
 use nn_data::Kind;
 use nn_model::description::{
-    Category, Cycle, Decision, Decoding, Description, Encoding, Number, Unused,
+    Category, Cycle, Decision, Decoding, Description, Domain, Encoding, Number, Unused,
 };
 
 use super::numbers::{cell, count, counted, datum};
@@ -14,7 +14,8 @@ const NAMES_LISTED: usize = 5;
 pub fn columns(description: &Description, name: fn(&str) -> String) -> Vec<Vec<String>> {
     let targets = description.schema.targets.iter().map(|target| {
         let details = match &target.decoding {
-            Decoding::Number(_) => "numbers".into(),
+            Decoding::Number(_) => domain(target.domain).into(),
+            Decoding::Logarithm(_) => format!("{}, learned as logarithms", domain(target.domain)),
             Decoding::Constant { value } => format!("always {}", datum(*value, 6)),
             Decoding::Classes { labels } => classes(labels, description.decision, name),
         };
@@ -35,6 +36,14 @@ pub fn columns(description: &Description, name: fn(&str) -> String) -> Vec<Vec<S
     targets.chain(inputs).collect()
 }
 
+fn domain(domain: Domain) -> &'static str {
+    match domain {
+        Domain::Any => "numbers",
+        Domain::Amount => "numbers from 0",
+        Domain::Share => "numbers from 0 to 1",
+    }
+}
+
 fn classes(labels: &[String], decision: Decision, name: fn(&str) -> String) -> String {
     let rule = match decision {
         Decision::Likeliest => String::new(),
@@ -49,6 +58,7 @@ fn classes(labels: &[String], decision: Decision, name: fn(&str) -> String) -> S
 fn numbers(number: &Number, name: fn(&str) -> String) -> (&'static str, String) {
     let (kind, [least, most]) = (number.reading.kind, number.range);
     let (role, joint) = match kind {
+        _ if number.is_exposure => ("exposure", "to"),
         Kind::Boolean => ("boolean", "or"),
         Kind::Date => ("date", "to"),
         Kind::Time => ("time", "to"),
@@ -69,6 +79,8 @@ fn numbers(number: &Number, name: fn(&str) -> String) -> (&'static str, String) 
         Cycle::Week => "weekday".into(),
         Cycle::Year => "season".into(),
     }));
+    facts.extend(number.logarithmic.then(|| "read as logarithms".into()));
+    facts.extend(number.ceiling.map(|it| format!("no trend past {}", cell(it, kind, digits))));
     facts.extend(number.squashed.then(|| "far values drawn in".into()));
     facts.extend((number.edges.len() > 1).then(|| counted(number.edges.len() - 1, "bin")));
     facts.extend(number.flagged.then(|| format!("gaps flagged, filled with {fill}")));
