@@ -279,10 +279,17 @@ impl Excerpt {
     }
 
     /// The first dozen of `texts` as excerpts, and a count of the rest.
-    pub fn list(texts: &[String]) -> String {
+    pub fn list(texts: &[impl AsRef<str>]) -> String {
         let (listed, rest) = texts.split_at(texts.len().min(12));
-        let list = Vec::from_iter(listed.iter().map(|text| Self::new(text).to_string())).join(", ");
+        let list = Vec::from_iter(listed.iter().map(|text| Self::new(text.as_ref()).to_string()))
+            .join(", ");
         if rest.is_empty() { list } else { format!("{list} and {} more", rest.len()) }
+    }
+}
+
+impl AsRef<str> for Excerpt {
+    fn as_ref(&self) -> &str {
+        &self.0
     }
 }
 

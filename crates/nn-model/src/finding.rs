@@ -1,5 +1,6 @@
 //! What was decided or noticed about a table, for its owner to check.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use nn_data::{Excerpt, Gap, Kind, Tally, Values};
@@ -46,6 +47,7 @@ pub enum Finding {
     LevelSpelling { column: Excerpt, spelling: Excerpt, level: Excerpt, is_slip: bool },
     Marked { column: Excerpt, cells: usize, example: Excerpt },
     Cells { column: Excerpt, anomaly: Anomaly, tally: Tally },
+    CellsOfMany { columns: Vec<String>, anomaly: Anomaly, cells: usize, line: u64 },
 
     HeldOut { split: String },
     NotValidated { reason: String },
@@ -55,13 +57,12 @@ pub enum Finding {
     Overlap { file: String, rows: usize },
     Leak { column: Excerpt, by_blanks: bool },
     MayHaveSeenRows,
-    DatesHint(Excerpt),
-    GroupsHint(Excerpt),
+    Trend { column: Excerpt, goes_on: bool },
 
     Blend { networks: usize, percentages: Vec<(String, f64)> },
     SmoothFit { is_linear: bool, logarithms: Vec<String> },
     ConstantGuess,
-    NotRefitted,
+    NotScored,
     WeightsKept,
     WeightsMoved { share: f64 },
     ScoreStands,
@@ -90,7 +91,7 @@ impl Message for Finding {
         let name = |name| naming(&Setting::named(name));
         let with = |name, value: &dyn fmt::Display| naming(&Setting::with(name, value));
         let (numeric, categorical) = (name("numeric"), name("categorical"));
-        let (adam, list) = (with("optimizer", &"adam"), Excerpt::list);
+        let (adam, list) = (with("optimizer", &"adam"), |all: &[String]| Excerpt::list(all));
         let count = |rows: &usize| counted(*rows, "row");
         match self {
             File(note) => note.message(naming),
@@ -174,12 +175,15 @@ impl Message for Finding {
                 let example = if is_blank { String::new() } else { format!(": {example}") };
                 format!("column {column} has {cells} {what} (first on line {line}{example})")
             }
+            CellsOfMany { columns, anomaly, cells, line } => format!(
+                "{} have {} {} (first on line {line}): {}", counted(columns.len(), "column"),
+                counted(*cells, "cell"), anomaly.words(), list(columns)),
 
             HeldOut { split } => format!("held out: {split} ({} overrides)", name("validation")),
             NotValidated { reason } => format!("skipped validation, as {reason}"),
             Grid { combinations } => format!(
-                "the inputs take only {combinations} combinations, so the score is for new rows \
-                 with those"),
+                "the inputs take only {combinations} combinations, so the main score is for new \
+                 rows with those"),
             RepeatedInputs { rows } => format!(
                 "kept together in the split: {} with the inputs of an earlier one", count(rows)),
             RestampedRows { rows } => format!(
@@ -194,12 +198,11 @@ impl Message for Finding {
                 if *by_blanks { "whether it is blank" } else { "it alone" }, name("ignore")),
             MayHaveSeenRows =>
                 "the held-out score is fair only if these rows are new to the model".into(),
-            DatesHint(column) => format!(
-                "hint: to predict later dates, score the model on the latest rows with {}",
-                with("order_by", column)),
-            GroupsHint(column) => format!(
-                "hint: values of {column} repeat; to score the model on ones that it has not \
-                 seen, use {}", with("group_by", column)),
+            Trend { column, goes_on: true } => format!(
+                "past the last {column}, answers follow its trend, as that did better on later rows"),
+            Trend { column, goes_on: false } => format!(
+                "past the last {column}, answers stay level, as following its trend did no better \
+                 on later rows ({} overrides)", with("recipe", &"plain")),
 
             Blend { networks, percentages } => {
                 let kinds = percentages.iter().map(|(kind, it)| format!("{kind} {it:.0}%"));
@@ -219,8 +222,8 @@ impl Message for Finding {
                 }),
             ConstantGuess => "no network beat a constant guess on held-out rows, so the model is \
                  that guess".into(),
-            NotRefitted =>
-                "training was cut short, so the model has not learned from the latest rows".into(),
+            NotScored => "training was cut short, so the only score is on shuffled rows; later rows \
+                 and new subjects may fare worse".into(),
             WeightsKept => "kept the weights as they were, since training on made the held-out \
                  rows no better".into(),
             WeightsMoved { share } => format!(
@@ -246,6 +249,32 @@ impl Finding {
 
     pub(crate) fn warning(self) -> Note {
         Note { is_warning: true, finding: self }
+    }
+}
+
+impl Note {
+    /// The `notes`, with one in place of each kind of odd cell that many columns have.
+    pub(crate) fn grouped(mut notes: Vec<Self>) -> Vec<Self> {
+        const MOST_APART: usize = 3;
+        let kind = |note: &Self| match note.finding {
+            Finding::Cells { anomaly, .. } => Some(anomaly),
+            _ => None,
+        };
+        for anomaly in BTreeSet::from_iter(notes.iter().filter_map(kind)) {
+            let is_of_kind = |note: &Self| kind(note) == Some(anomaly);
+            if notes.iter().filter(|note| is_of_kind(note)).count() <= MOST_APART {
+                continue;
+            }
+            let (mut columns, mut cells, mut line) = (Vec::new(), 0, u64::MAX);
+            for note in notes.extract_if(.., |note| is_of_kind(note)) {
+                if let Finding::Cells { column, tally, .. } = note.finding {
+                    columns.push(column.as_ref().into());
+                    (cells, line) = (cells + tally.count, line.min(tally.line));
+                }
+            }
+            notes.push(Finding::CellsOfMany { columns, anomaly, cells, line }.warning());
+        }
+        notes
     }
 }
 

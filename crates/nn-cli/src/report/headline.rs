@@ -1,11 +1,12 @@
 //! The top of the page: the score beside that of guessing.
 
-use nn_model::Score;
 use nn_model::insight::{Insight, Origin};
+use nn_model::{Model, Score, TargetScore};
 
 use super::Note;
 use super::page::{Headline, Tile};
 use super::words::{self, counted, defined, name, number, percent, score};
+use crate::show;
 
 const MOST_WARNINGS: usize = 8;
 /// Below this many rows, a score is largely luck.
@@ -40,32 +41,58 @@ pub fn headline(insight: &Insight, notes: &[Note]) -> Headline {
     if noted.len() > MOST_WARNINGS {
         warnings.push(format!("and {} more, under Columns", noted.len() - MOST_WARNINGS));
     }
-    let (verdict, scores) = judge(&evaluation.score);
-    Headline { title: format!("Predicting {title}"), basis: basis + ".", verdict, scores, warnings }
+    basis.push('.');
+    for scenario in
+        description.training.scenarios.iter().filter(|_| insight.origin() == Origin::HeldOut)
+    {
+        basis += &format!(" Also: {}.", show::scenario_score(insight.model(), scenario, name).1);
+    }
+    let (verdict, scores) = judge(insight.model(), &evaluation.score);
+    Headline { title: format!("Predicting {title}"), basis, verdict, scores, warnings }
 }
 
-fn judge(scores: &Score) -> (String, Vec<Tile>) {
+fn judge(model: &Model, scores: &Score) -> (String, Vec<Tile>) {
     let tile = |name, value, beside: &str| Tile { name, value, beside: beside.into() };
     let guessing = |value: String| format!("guessing: {value}");
     match *scores {
-        Score::Numbers { rmse, mae, r2, baseline_rmse, ref targets, .. } => {
-            let verdict = match (rmse / baseline_rmse, targets.len()) {
-                (ratio @ ..1.0, 1) => format!(
-                    "The model's error is {} of that of always guessing the mean.",
-                    percent(ratio)
-                ),
-                (_, 1) => "The model is no better than always guessing the mean.".into(),
+        Score::Numbers {
+            rmse,
+            mae,
+            r2,
+            baseline_rmse,
+            accuracy,
+            baseline_accuracy,
+            ref targets,
+            ..
+        } => {
+            let ratio = |it: &TargetScore| it.error_and_baseline()[0] / it.error_and_baseline()[1];
+            let constant = if targets[0].share_below.is_some() { "a constant" } else { "the mean" };
+            let verdict = match (ratio(&targets[0]), targets.len()) {
+                (ratio @ ..1.0, 1) => {
+                    format!(
+                        "The model's error is {} of that of always guessing {constant}.",
+                        percent(ratio)
+                    )
+                }
+                (_, 1) => format!("The model is no better than always guessing {constant}."),
                 (_, all) => {
-                    let better = targets.iter().filter(|it| it.rmse < it.baseline_rmse).count();
-                    format!("The model beats guessing the mean on {better} of {all} targets.")
+                    let better = targets.iter().filter(|it| ratio(it) < 1.0).count();
+                    format!("The model beats guessing {constant} on {better} of {all} targets.")
                 }
             };
+            let right = accuracy.zip(baseline_accuracy);
+            let right =
+                right.map(|(own, guess)| tile("Accuracy", percent(own), &guessing(percent(guess))));
+            let loss = targets[0].loss.zip(targets[0].baseline_loss).filter(|_| targets.len() == 1);
+            let loss = loss.map(|(own, guess)| {
+                tile(show::measure(model), number(own), &guessing(number(guess)))
+            });
             let largest = targets.iter().map(|errors| errors.max_error).fold(0.0, f64::max);
             let explained = match r2 {
                 Some(_) => "share of variance explained",
                 None => "the target does not vary",
             };
-            let tiles = vec![
+            let tiles = [
                 tile(
                     if targets.len() == 1 { "Error (RMSE)" } else { "RMSE over all targets" },
                     number(rmse),
@@ -75,7 +102,7 @@ fn judge(scores: &Score) -> (String, Vec<Tile>) {
                 tile("Mean error (MAE)", number(mae), "in either direction"),
                 tile("Largest error", number(largest), "in any one row"),
             ];
-            (verdict, tiles)
+            (verdict, right.into_iter().chain(loss).chain(tiles).collect())
         }
         Score::Classes {
             accuracy,
@@ -86,7 +113,7 @@ fn judge(scores: &Score) -> (String, Vec<Tile>) {
             ..
         } => {
             let (right, guessed) = (percent(accuracy), percent(baseline_accuracy));
-            let verdict = format!(
+            let mut verdict = format!(
                 "The model is right on {right} of rows, {} the {guessed} of always guessing the \
                  commonest class in training.",
                 if accuracy > baseline_accuracy { "against" } else { "which does not beat" }
@@ -111,6 +138,13 @@ fn judge(scores: &Score) -> (String, Vec<Tile>) {
                         &format!("of “{positive}” rows are found"),
                     ),
                 ]);
+                if let Some(auc) = binary.auc.filter(|_| show::is_rare(model)) {
+                    let share = percent(auc);
+                    verdict = format!(
+                        "The model ranks a “{positive}” row above another {share} of the time."
+                    );
+                    tiles.rotate_left(2);
+                }
             }
             (verdict, tiles)
         }

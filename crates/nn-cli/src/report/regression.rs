@@ -24,19 +24,23 @@ pub fn section(insight: &Insight) -> Section {
     if plotted.len() < targets.len() {
         text += &format!(" Only the first {PLOTTED_TARGETS} targets are drawn.");
     }
-    let figures = plotted.iter().enumerate().flat_map(|(index, target)| {
-        figures(&name(&target.name), &Vec::from_iter(cases.iter().map(|case| pair(case, index))))
+    let all = &insight.model().description().schema.targets;
+    let figures = plotted.iter().filter_map(|target| {
+        let index = all.iter().position(|it| it.name == target.name)?;
+        let pairs =
+            Vec::from_iter(cases.iter().map(|case| pair(case, index)).filter(|it| !it.0.is_nan()));
+        (!pairs.is_empty()).then(|| figures(&name(&target.name), &pairs))
     });
     Section {
         title: "How close the answers are",
         text,
-        figures: figures.collect(),
+        figures: figures.flatten().collect(),
         table: (targets.len() > 1).then(|| table(targets)),
         ..Section::default()
     }
 }
 
-/// A target's true value, and the answer.
+/// A target's true value, which is NaN for a blank, and the answer.
 pub fn pair(case: &Case, target: usize) -> Point {
     let Outcome::Numbers { actual, predicted, .. } = &case.outcome else {
         unreachable!("the task is regression")

@@ -57,7 +57,8 @@ fn cells(insight: &Insight, case: &Case) -> Vec<String> {
             cells.extend([actual, predicted].map(|class| name(&insight.labels()[class])));
             cells.push(percent(probability));
         }
-        (Outcome::Numbers { actual, predicted, furthest }, Score::Numbers { targets, .. }) => {
+        (Outcome::Numbers { actual, predicted, furthest }, Score::Numbers { .. }) => {
+            let targets = &insight.model().description().schema.targets;
             cells.extend((targets.len() > 1).then(|| name(&targets[*furthest].name)));
             let (actual, predicted) = (actual[*furthest], predicted[*furthest]);
             let error = predicted - actual;

@@ -5,7 +5,8 @@ use nn_stats::{ConfusionMatrix, Summary};
 
 use super::numbers::{amount, count, defined, percent};
 use super::page::{Page, name, quoted, row};
-use super::summary::{MARGIN, score};
+use super::score::score;
+use super::summary::MARGIN;
 use crate::error::Result;
 
 pub fn evaluation(model: &Model, evaluation: &Evaluation) -> Result<()> {

@@ -6,6 +6,7 @@ mod evaluation;
 mod model;
 pub mod numbers;
 mod page;
+mod score;
 mod summary;
 mod values;
 
@@ -23,6 +24,7 @@ use crate::error::{Result, flag};
 pub use self::columns::columns;
 pub use self::evaluation::{evaluation, statistics};
 pub use self::model::model;
+pub use self::score::{is_rare, measure, scenario_score};
 pub use self::summary::{Summary, epochs, joined};
 pub use self::values::{model_json, values};
 

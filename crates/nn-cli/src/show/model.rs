@@ -4,12 +4,13 @@ use std::path::Path;
 
 use nn_core::Network;
 use nn_model::Model;
-use nn_model::description::{Description, Run};
+use nn_model::description::{Description, Link, Run};
 
 use super::columns;
 use super::numbers::{amount, count, counted, datum};
 use super::page::{Page, name, row};
-use super::summary::{MARGIN, epochs, file, joined, outline, score};
+use super::score::held_out_scores;
+use super::summary::{MARGIN, epochs, file, joined, outline};
 use crate::error::Result;
 
 /// About how many epochs stand for a run's history.
@@ -24,7 +25,7 @@ pub fn model(model: &Model, path: &Path) -> Result<()> {
     page.fact(MARGIN, "trained", &format!("on {rows} by the {recipe} recipe, with seed {seed}"));
     page.fact(MARGIN, "held out", record.split.as_deref().unwrap_or("nothing"));
     if let Some(evaluation) = &record.held_out {
-        score(&mut page, "held-out score", model, evaluation);
+        held_out_scores(&mut page, model, evaluation);
     }
     page.heading("Columns");
     let heads = vec![row!["name", "taken as", "in training"]];
@@ -36,7 +37,12 @@ pub fn model(model: &Model, path: &Path) -> Result<()> {
 }
 
 fn networks(page: &mut Page, description: &Description, networks: &[Network<f64>]) {
-    let members = Vec::from_iter(networks.iter().map(layers).zip(&description.weights));
+    let members = networks.iter().zip(&description.links).map(|(it, link)| match link {
+        Link::Identity => layers(it),
+        Link::Log { .. } => layers(it) + " exp",
+        Link::Logit => layers(it) + " sigmoid",
+    });
+    let members = Vec::from_iter(members.zip(&description.weights));
     let (mut rows, mut first) =
         (vec![row!["members", "weight each", "parameters each", "layers"]], 1);
     for alike in members.chunk_by(|a, b| a == b) {

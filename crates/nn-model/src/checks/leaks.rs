@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use nn_data::Excerpt;
 
 use super::association::Sample;
+use crate::encode::number::correlation;
 use crate::validation::tied_rows;
 use crate::{Cells, Dataset, Encoder, Field, Finding, Note, Schema, Targets, Task};
 
@@ -12,6 +13,7 @@ use crate::{Cells, Dataset, Encoder, Field, Finding, Note, Schema, Targets, Task
 const FEWEST_ROWS: usize = 30;
 /// A column that explains this much on its own gives the target away.
 const GIVING_AWAY: f64 = 0.95;
+const SAYS_SOMETHING: f64 = 0.1;
 /// Up to this many targets are each checked on their own.
 const MOST_TARGETS: usize = 8;
 
@@ -42,6 +44,11 @@ pub(crate) fn giveaways(schema: &Schema, Dataset { examples, cells }: &Dataset) 
     let is_classes = schema.task() == Task::Classification;
     // Numbers are told apart more finely than classes, and only a near-perfect fit is odd.
     let enough = if is_classes { GIVING_AWAY } else { 0.99 };
+    let explained = |sample: &Sample, column: &Cells| {
+        let rows = sample.rows.len();
+        let groups = if let Cells::Numbers(_) = column { (rows / 2).min(64) } else { rows };
+        sample.explained(|row| column.key(row), groups)
+    };
     let leak = |(input, column): (Field, &Cells)| {
         let is_blank = |row: usize| match (input.encoder, column) {
             (Encoder::Category(category), Cells::Codes(codes)) => {
@@ -49,23 +56,30 @@ pub(crate) fn giveaways(schema: &Schema, Dataset { examples, cells }: &Dataset) 
             }
             _ => column.key(row).is_nan(),
         };
-        let groups = match column {
-            Cells::Numbers(_) => (samples[0].rows.len() / 2).min(64),
-            Cells::Codes(_) => samples[0].rows.len(),
-        };
         let key = |row| column.key(row);
-        let tells = |sample: &Sample| {
-            sample.explained(key, groups) >= enough
-                || (is_classes
-                    && matches!(column, Cells::Numbers(_))
-                    && sample.parts_two_classes(key))
+        let tells = |(target, sample): (usize, &Sample)| match (column, &examples.truth) {
+            (Cells::Numbers(_), Targets::Classes(_)) => {
+                explained(sample, column) >= enough || sample.parts_two_classes(key)
+            }
+            _ if explained(sample, column) < enough => false,
+            // A sensor's curve is no leak, where nothing else says anything of the target.
+            (Cells::Numbers(x), Targets::Numbers(all)) if all.len() == samples.len() => {
+                let rows = sample.rows.filter(|row| !(x[row] + all[target][row]).is_nan());
+                let is_copy = rows.len() > 0
+                    && correlation(&rows.of(x), &rows.of(&all[target])).powi(2) > enough;
+                is_copy
+                    || cells
+                        .iter()
+                        .any(|it| (SAYS_SOMETHING..enough).contains(&explained(sample, it)))
+            }
+            _ => true,
         };
         let has_blanks = samples[0].rows.iter().any(is_blank);
         let gaps_tell = |sample: &Sample| {
             sample.marks_a_value(is_blank) || sample.marks_a_value(|row| !is_blank(row))
         };
         let by_blanks = has_blanks && samples.iter().any(gaps_tell);
-        let is_leak = by_blanks || (cells.len() > 1 && samples.iter().any(tells));
+        let is_leak = by_blanks || (cells.len() > 1 && samples.iter().enumerate().any(tells));
         is_leak.then(|| Finding::Leak { column: Excerpt::new(input.name), by_blanks }.warning())
     };
     schema.fields().zip(cells).filter_map(leak).collect()

@@ -1,6 +1,5 @@
 //! Signs that a table, or a score on it, is not what it seems.
 
 pub(crate) mod association;
-pub(crate) mod hints;
 pub(crate) mod leaks;
 pub(crate) mod outliers;

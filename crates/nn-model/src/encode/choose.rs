@@ -4,16 +4,21 @@ use std::collections::HashSet;
 
 use nn_data::{Excerpt, Kind, Labels, Reading};
 
+use super::evidence::Evidence;
 use super::features::Features;
 use super::{Category, Cells, Encoder, Encoding, Input, Number, NumberAndWord, Unused};
+use crate::checks::association::Sample;
 use crate::target::task::are_whole;
 use crate::train::roles::{Role, Roles};
 use crate::{
-    Anomaly, Error, Examples, Fault, Finding, Misuse, Note, Recipe, Result, Settings, Targets,
+    Anomaly, Error, Examples, Fault, Finding, Misuse, Note, Recipe, Result, RowSet, Settings,
+    Targets,
 };
 
 /// Fewer different labels than this are never taken for identifiers, unless no two rows share one.
 const FEWEST_IDENTIFIERS: usize = 20;
+/// The parts of a table whose means are compared, to see a drift.
+const STRETCHES: usize = 20;
 /// The most bins for a column.
 const BINS: usize = 32;
 
@@ -23,18 +28,20 @@ type Chosen<'a> = Result<(Encoding, Vec<Cells<'a>>), Unused>;
 /// The encoding of each column but the targets, and the cells of their fields.
 pub(crate) fn inputs<'a>(
     examples: &Examples<'a>,
+    evidence: &Evidence,
     roles: &Roles,
     settings: &Settings,
     notes: &mut Vec<Note>,
 ) -> Result<(Vec<Input>, Vec<Cells<'a>>)> {
-    let mut chooser = Chooser { examples, settings, is_alone: false, notes: Vec::new() };
-    let (mut inputs, mut cells) = chooser.all(roles)?;
+    let mut chooser =
+        Chooser { examples, evidence, roles, settings, is_alone: false, notes: Vec::new() };
+    let (mut inputs, mut cells) = chooser.all()?;
     let could_serve =
         |it: &&Input| matches!(reason(it), Some(Unused::Identifier | Unused::FreeText));
     let has_none = |cells: &[Cells]| cells.len() == usize::from(examples.exposure.is_some());
     if has_none(&cells) && inputs.iter().filter(could_serve).count() == 1 {
         chooser = Chooser { is_alone: true, notes: Vec::new(), ..chooser };
-        (inputs, cells) = chooser.all(roles)?;
+        (inputs, cells) = chooser.all()?;
     }
     if has_none(&cells) {
         let example = inputs.iter().find(could_serve).map(|input| Excerpt::new(&input.name));
@@ -104,6 +111,8 @@ fn add_bins(
 
 struct Chooser<'e, 'a> {
     examples: &'e Examples<'a>,
+    evidence: &'e Evidence<'e>,
+    roles: &'e Roles,
     settings: &'e Settings,
     /// Whether there is just one column that varies.
     is_alone: bool,
@@ -111,9 +120,9 @@ struct Chooser<'e, 'a> {
 }
 
 impl<'a> Chooser<'_, 'a> {
-    fn all(&mut self, roles: &Roles) -> Result<(Vec<Input>, Vec<Cells<'a>>)> {
+    fn all(&mut self) -> Result<(Vec<Input>, Vec<Cells<'a>>)> {
         let (mut inputs, mut cells) = (Vec::new(), Vec::new());
-        for (column, &role) in roles.of_column.iter().enumerate() {
+        for (column, &role) in self.roles.of_column.iter().enumerate() {
             let chosen = match (role, self.examples.table.kind(column)) {
                 (Role::Target, _) => continue,
                 (Role::Ignored, _) => Err(Unused::Ignored),
@@ -226,8 +235,14 @@ impl<'a> Chooser<'_, 'a> {
         {
             return Ok(Err(Unused::Identifier));
         }
-        let Some(number) =
-            Number::fit(self.examples, (column, reading), &read.values, is_open, self.settings)?
+        let Some(number) = Number::fit(
+            self.examples,
+            self.evidence,
+            (column, reading),
+            &read.values,
+            is_open,
+            self.settings,
+        )?
         else {
             return Ok(if own.kind == Kind::NumberAndWord {
                 self.category(column, role)
@@ -251,6 +266,29 @@ impl<'a> Chooser<'_, 'a> {
         }))
     }
 
+    /// Whether a named count of the rows is their time: a target of numbers drifts along it, while no other
+    /// input does, so the rows were not sorted by one.
+    fn is_time(&self, column: usize) -> bool {
+        let Examples { table, rows, truth, .. } = self.examples;
+        let drifts = |truth: &Targets, rows: &RowSet, least: f64| {
+            let sample = Sample::new(truth, rows);
+            // Chance alone explains about 0 ± sqrt(2 groups) / rows.
+            let chance = (2.0 * STRETCHES as f64).sqrt() / sample.rows.len() as f64;
+            sample.explained(|row| row as f64, STRETCHES) > least.max(4.0 * chance)
+        };
+        let is_sorted_by = |other: usize| {
+            let keys = match table.values(other, table.reading(other)) {
+                Ok(read) if table.kind(other) != Kind::Category => read.values,
+                _ => table.labels(other).codes.into_iter().map(f64::from).collect(),
+            };
+            drifts(&Targets::Numbers(vec![keys]), rows, 0.02)
+        };
+        matches!(truth, Targets::Numbers(_))
+            && !table.header().is_unnamed(column)
+            && self.evidence.shows(|truth, rows| Some(drifts(truth, rows, 0.1)))
+            && !self.roles.inputs().any(|other| other != column && is_sorted_by(other))
+    }
+
     /// Whether `values` only count the rows: they rise by one a row, from 0 or 1 or in a file that is
     /// sorted by its target, or they are the unnamed index that pandas and R write.
     fn counts_rows(&self, column: usize, values: &[f64]) -> bool {
@@ -266,7 +304,8 @@ impl<'a> Chooser<'_, 'a> {
         };
         if values.len() > 2 && values.is_sorted_by(|a, b| a + 1.0 == *b) && values[0].fract() == 0.0
         {
-            return values[0] == 0.0 || values[0] == 1.0 || is_sorted();
+            return is_sorted()
+                || ((values[0] == 0.0 || values[0] == 1.0) && !self.is_time(column));
         }
         // An index of years is no count.
         let mut seen = HashSet::new();

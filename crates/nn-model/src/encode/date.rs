@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::RowSet;
+
 /// A period of the calendar. It is cut into `n` [parts](Self::parts), and a date `x` (or the fill)
 /// has a feature for each `k` below `n`, which peaks where that part begins:
 ///
@@ -45,11 +47,17 @@ impl Cycle {
     }
 }
 
-/// The cycles that the dates go through at least twice, with enough rows to learn them from.
+/// The cycles that the dates go through at least twice, in steps that are fine enough to show them and
+/// with enough rows to learn them from. The first of each month says nothing of weekdays.
 pub(super) fn cycles(dates: &[f64], [first, last]: [f64; 2]) -> Vec<Cycle> {
+    let mut sorted = RowSet::All(dates.len()).sample(1 << 16).of(dates).into_owned();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let steps = sorted.windows(2).map(|pair| pair[1] - pair[0]).filter(|&step| step > 0.0);
+    let finest = steps.fold(f64::INFINITY, f64::min);
     let shows = |cycle: &Cycle| {
         let part = |&date: &f64| cycle.phase(date) as usize;
         last - first >= 1.9 * cycle.days()
+            && finest < 0.9 * cycle.days()
             && dates.len() >= 4 * cycle.parts()
             && dates.iter().any(|date| part(date) != part(&dates[0]))
     };

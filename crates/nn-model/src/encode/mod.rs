@@ -8,6 +8,7 @@
 pub(crate) mod category;
 pub(crate) mod choose;
 mod date;
+pub(crate) mod evidence;
 pub(crate) mod features;
 mod logarithms;
 pub(crate) mod number;

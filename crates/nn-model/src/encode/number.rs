@@ -4,6 +4,7 @@ use nn_data::{Kind, Reading};
 use serde::{Deserialize, Serialize};
 
 use super::date::{self, Cycle};
+use super::evidence::Evidence;
 use super::features::{FeatureList, Formula};
 use super::scale::{Scale, Spread};
 use super::signals::Signal;
@@ -123,6 +124,7 @@ impl Number {
     /// it `is_open` to other readings, it gets no marks and no levels.
     pub(super) fn fit(
         examples: &Examples,
+        evidence: &Evidence,
         (column, reading): (usize, Reading),
         values: &[f64],
         is_open: bool,
@@ -138,8 +140,11 @@ impl Number {
         let flagged = present.len() < examples.rows.len();
         let may_hold_codes = is_open && !settings.no_scaling && reading.kind != Kind::Time;
         let outliers = may_hold_codes.then(|| Outliers::among(&present, 1.0)).flatten();
-        let marks = outliers
-            .map_or_else(Vec::new, |it| it.marks(|far| are_true(examples, values, it.rest, far)));
+        let marks = outliers.map_or_else(Vec::new, |it| {
+            it.marks(|far| {
+                evidence.shows(|truth, rows| are_true(truth, rows, values, it.rest, far))
+            })
+        });
         let mut usual = std::borrow::Cow::Borrowed(values);
         if !marks.is_empty() {
             present.to_mut().retain(|&value| !is_within(&marks, value));
@@ -166,15 +171,19 @@ impl Number {
             scale.unit = mean.abs().max(1.0);
         } else if let Some(sorted) = sorted.filter(|_| is_auto)
             && (range[1] - mean).max(mean - range[0]) > OUTLYING * scale.unit
-            && !is_linear_trend(examples, &usual, scale)
+            && !evidence.shows(|truth, rows| Some(is_linear_trend(truth, rows, &usual, scale)))
         {
             (squashed, scale) = (true, robust(&sorted, scale));
         }
         let is_date = reading.kind == Kind::Date;
-        let may_name_things = is_open && is_auto && !is_date && are_whole(&present);
+        let has_levels = is_open
+            && is_auto
+            && !is_date
+            && are_whole(&present)
+            && evidence.shows(|truth, rows| Some(name_things(truth, rows, &usual)));
         Ok(Some(Self {
             cycles: if is_date { date::cycles(&present, range) } else { Vec::new() },
-            levels: if may_name_things { levels(examples, &usual, &present) } else { Vec::new() },
+            levels: if has_levels { levels(&present) } else { Vec::new() },
             edges: Vec::new(),
             reading,
             range,
@@ -206,6 +215,17 @@ impl Number {
             levels: Vec::new(),
             cycles: Vec::new(),
             edges: Vec::new(),
+        }
+    }
+
+    /// Takes its range and its bins from these `rows` alone, as if there were no others.
+    pub(crate) fn narrow(&mut self, values: &[f64], rows: &RowSet) {
+        let usual = rows.filter(|row| (self.range[0]..=self.range[1]).contains(&values[row]));
+        if usual.len() > 0 {
+            self.range = Spread::of(&usual.of(values)).range;
+            if self.edges.len() > 1 {
+                self.cut(values, &usual, self.edges.len() - 1);
+            }
         }
     }
 
@@ -276,14 +296,21 @@ fn is_open([low, high]: [f64; 2]) -> bool {
 /// Whether the values within `far` are true ones: there, a target goes on along the line that it follows
 /// over the `rest`. Values that would share a mark, and so lose their size, need only say something: the
 /// target's mean there is three deviations from its usual one, or one deviation and four standard errors.
-fn are_true(examples: &Examples, values: &[f64], rest: [f64; 2], far: [f64; 2]) -> bool {
+/// `None` if the `rows` lack either kind.
+fn are_true(
+    truth: &Targets,
+    rows: &RowSet,
+    values: &[f64],
+    rest: [f64; 2],
+    far: [f64; 2],
+) -> Option<bool> {
     let would_share = is_open(far);
-    let Targets::Numbers(targets) = &examples.truth else { return false };
-    targets.iter().any(|y| {
+    let Targets::Numbers(targets) = truth else { return None };
+    let verdicts = targets.iter().filter_map(|y| {
         let within = |range| move |row: usize| is_within(&[range], values[row]) && !y[row].is_nan();
-        let [rest, far] = [rest, far].map(|range| examples.rows.filter(within(range)));
+        let [rest, far] = [rest, far].map(|range| rows.filter(within(range)));
         if rest.len() == 0 || far.len() == 0 {
-            return false;
+            return None;
         }
         let [x_rest, y_rest, x_far, y_far] =
             [rest.of(values), rest.of(y), far.of(values), far.of(y)]
@@ -292,28 +319,33 @@ fn are_true(examples: &Examples, values: &[f64], rest: [f64; 2], far: [f64; 2]) 
         let rise = slope * (x_far.offset - x_rest.offset);
         let (change, least) =
             (y_far.offset - y_rest.offset, (4.0 / (far.len() as f64).sqrt()).clamp(1.0, 3.0));
-        (change - rise).abs() < 0.25 * rise.abs()
-            || (would_share && change.abs() > least * y_rest.unit)
-    })
+        Some(
+            (change - rise).abs() < 0.25 * rise.abs()
+                || (would_share && change.abs() > least * y_rest.unit),
+        )
+    });
+    verdicts.reduce(|one, other| one || other)
 }
 
-/// The whole numbers that repeat, if they name things as postcodes do: each says much more about the
-/// target than it does together with its neighbour.
-fn levels(examples: &Examples, values: &[f64], present: &[f64]) -> Vec<f64> {
-    let sample = Sample::new(&examples.truth, &examples.rows);
+/// Whether whole numbers name things, as postcodes do: each says much more about the target than it does
+/// together with its neighbour.
+fn name_things(truth: &Targets, rows: &RowSet, values: &[f64]) -> bool {
+    let sample = Sample::new(truth, rows);
     let mut distinct = sorted_sample(values, &sample.rows);
     distinct.dedup();
     let (rows, count) = (sample.rows.len(), distinct.len());
     if !(FEWEST_LEVELS..=rows / 3).contains(&count) {
-        return Vec::new();
+        return false;
     }
     let [each, in_pairs] =
         [rows, count / 2].map(|groups| sample.explained(|row| values[row], groups));
     // Chance alone explains about 0 ± sqrt(2 groups) / rows.
     let chance = (2.0 * count as f64).sqrt() / (rows - count) as f64;
-    if each < 1.5 * in_pairs || each - in_pairs < (4.0 * chance).max(0.02) {
-        return Vec::new();
-    }
+    each >= 1.5 * in_pairs && each - in_pairs >= (4.0 * chance).max(0.02)
+}
+
+/// The commonest of the values that repeat, rising.
+fn levels(present: &[f64]) -> Vec<f64> {
     let mut sorted = present.to_vec();
     sorted.sort_unstable_by(f64::total_cmp);
     let mut runs = Vec::from_iter(sorted.chunk_by(|a, b| a == b).filter(|run| run.len() > 1));
@@ -348,9 +380,9 @@ fn robust(sorted: &[f64], scale: Scale) -> Scale {
 }
 
 /// Whether a target follows the column closely, and better as it is than squashed.
-fn is_linear_trend(examples: &Examples, values: &[f64], scale: Scale) -> bool {
-    let Targets::Numbers(targets) = &examples.truth else { return false };
-    let sample = examples.rows.sample(SAMPLE_ROWS);
+fn is_linear_trend(truth: &Targets, rows: &RowSet, values: &[f64], scale: Scale) -> bool {
+    let Targets::Numbers(targets) = truth else { return false };
+    let sample = rows.sample(SAMPLE_ROWS);
     targets.iter().any(|y| {
         let rows = sample.filter(|row| !values[row].is_nan() && !y[row].is_nan());
         let z = Vec::from_iter(rows.iter().map(|row| (values[row] - scale.offset) / scale.unit));
@@ -359,7 +391,7 @@ fn is_linear_trend(examples: &Examples, values: &[f64], scale: Scale) -> bool {
     })
 }
 
-fn correlation(x: &[f64], y: &[f64]) -> f64 {
+pub(crate) fn correlation(x: &[f64], y: &[f64]) -> f64 {
     let [of_x, of_y] = [x, y].map(|values| Spread::of(values).scale);
     let product = |(x, y)| (x - of_x.offset) / of_x.unit * ((y - of_y.offset) / of_y.unit);
     x.iter().zip(y).map(product).sum::<f64>() / x.len() as f64

@@ -146,13 +146,13 @@ impl<'m> CellReader<'m> {
         let (counts, notes): (Vec<_>, _) =
             new.map(|(key, tally)| ((key, tally.count), self.note(key, tally))).unzip();
         self.told.extend(counts);
-        notes
+        Note::grouped(notes)
     }
 
     /// A warning for each field and kind of anomaly, unless the first said it all.
     pub fn notes(&self) -> Vec<Note> {
         let grown = self.notable().filter(|(key, tally)| self.told.get(key) != Some(&tally.count));
-        grown.map(|(key, tally)| self.note(key, tally)).collect()
+        Note::grouped(grown.map(|(key, tally)| self.note(key, tally)).collect())
     }
 
     fn notable(&self) -> impl Iterator<Item = ((usize, Anomaly), &Tally)> {

@@ -7,7 +7,7 @@ use nn_core::{Activation, Loss};
 use nn_data::Format;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-pub use super::record::{Epoch, Run, Stop, Training};
+pub use super::record::{Epoch, Run, ScenarioScore, Stop, Training};
 use crate::encode::Derived;
 use crate::encode::features::Features;
 pub use crate::encode::scale::Scale;
@@ -19,6 +19,7 @@ pub use crate::target::domain::Domain;
 pub use crate::target::interval::ErrorQuantiles;
 pub use crate::target::link::Link;
 pub use crate::target::{Decoding, Target};
+pub use crate::validation::scenario::Scenario;
 use crate::{Precision, Result, Task};
 
 /// Everything about a model but its networks. With `x` the features of a row,

@@ -48,11 +48,8 @@ impl Model {
     }
 
     fn writer(&self) -> Writer {
-        let file = Writer::new(KIND, &self.description);
-        match &self.members {
-            Members::F32(networks) => with_members(file, networks),
-            Members::F64(networks) => with_members(file, networks),
-        }
+        let file = with_networks(Writer::new(KIND, &self.description), "member", &self.members);
+        self.spread.iter().fold(file, |file, spread| with_networks(file, "spread", spread))
     }
 
     fn read(file: &Reader) -> Result<Self> {
@@ -63,11 +60,12 @@ impl Model {
         } else {
             file.description()?
         };
-        let members = match description.precision {
-            Precision::F16 | Precision::F32 => Members::F32(file.networks()?),
-            Precision::F64 => Members::F64(file.networks()?),
+        let count = description.weights.len();
+        let (members, spread) = match description.precision {
+            Precision::F16 | Precision::F32 => split(file.networks()?, count, Members::F32),
+            Precision::F64 => split(file.networks()?, count, Members::F64),
         };
-        let model = Self { description, members, runner: Default::default() };
+        let model = Self { description, members, spread, runner: Default::default() };
         check(&model).map_err(|problem| file.damaged(problem))?;
         Ok(model)
     }
@@ -92,13 +90,29 @@ impl From<file::Error> for Error {
     }
 }
 
-fn with_members<F: Float>(file: Writer, networks: &[Network<F>]) -> Writer {
-    let add = |file: Writer, (index, network)| file.network(&format!("member{index}"), network);
-    networks.iter().enumerate().fold(file, add)
+fn with_networks(file: Writer, prefix: &str, members: &Members) -> Writer {
+    fn add<F: Float>(file: Writer, prefix: &str, networks: &[Network<F>]) -> Writer {
+        let add = |file: Writer, (index, it)| file.network(&format!("{prefix}{index}"), it);
+        networks.iter().enumerate().fold(file, add)
+    }
+    match members {
+        Members::F32(networks) => add(file, prefix, networks),
+        Members::F64(networks) => add(file, prefix, networks),
+    }
+}
+
+/// The first `count` of a file's `networks`, and those of the spread, which follow them.
+fn split<T>(
+    mut networks: Vec<T>,
+    count: usize,
+    wrap: fn(Vec<T>) -> Members,
+) -> (Members, Option<Members>) {
+    let rest = networks.split_off(count.min(networks.len()));
+    (wrap(networks), (!rest.is_empty()).then(|| wrap(rest)))
 }
 
 /// Checks that the parts of a model fit together, as the rest of the crate assumes.
-fn check(Model { description, members, .. }: &Model) -> Result<(), String> {
+fn check(Model { description, members, spread, .. }: &Model) -> Result<(), String> {
     let Description { schema, guess, .. } = description;
     check_columns(schema)?;
     let require = |holds: bool, what: &str| {
@@ -138,6 +152,10 @@ fn check(Model { description, members, .. }: &Model) -> Result<(), String> {
     require(links.len() == widths.len() && (are_plain || labels.is_none()), "links")?;
     let exposures = schema.fields().filter(|it| it.is_exposure()).count();
     require(exposures <= usize::from(labels.is_none()), "exposure")?;
+    let spread = spread.as_ref().map_or(Vec::new(), Members::widths);
+    let weighed = intervals.and_then(|it| it.spread.as_ref()).map_or(0, |it| it.weights.len());
+    let fits = |widths: &&[usize]| widths[0] == features.plain && widths.last() == Some(&outputs);
+    require(spread.len() == weighed && spread.iter().all(fits), "spread")?;
     for (member, (widths, end)) in widths.into_iter().zip(ends).enumerate() {
         let fits = [features.plain, features.all.len()].contains(&widths[0])
             && (widths.last(), end) == (Some(&outputs), Some(&Activation::Identity));

@@ -21,6 +21,8 @@ use crate::{Description, Evaluation, Layout, Monitor, Plan, Precision, Result, S
 pub struct Model {
     pub(crate) description: Description,
     pub(crate) members: Members,
+    /// The networks that say how uncertain a row is, if its intervals have any.
+    pub(crate) spread: Option<Members>,
     pub(crate) runner: Runner,
 }
 
@@ -49,6 +51,15 @@ impl Members {
             Self::F64(networks) => networks.iter().map(Network::cast).collect(),
         };
         Ok(networks?)
+    }
+
+    /// These networks in the precision of `others`.
+    pub(crate) fn like(&self, others: &Self) -> Result<Self> {
+        Ok(if let Self::F32(_) = others {
+            Self::F32(self.cast()?)
+        } else {
+            Self::F64(self.cast()?)
+        })
     }
 
     pub(crate) fn parameters(&self) -> usize {

@@ -71,7 +71,7 @@ impl Model {
 
     /// The members, and how they add up.
     pub(crate) fn blend(&self) -> Blend<'_> {
-        let Self { description, members, runner } = self;
+        let Self { description, members, runner, .. } = self;
         let Description { schema, weights, links, bias, .. } = description;
         let (on_gpu, threads) = (runner.on_gpu.as_ref(), runner.threads);
         Blend { schema, members, weights, links, bias, on_gpu, threads }

@@ -3,7 +3,7 @@
 use nn_core::History;
 use serde::{Deserialize, Serialize};
 
-use crate::{Evaluation, Recipe};
+use crate::{Evaluation, Recipe, Scenario};
 
 /// How a model was trained. It holds no time or thread count, so a seed decides every byte.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,11 +19,25 @@ pub struct Training {
     pub split: Option<String>,
     /// The score on those rows, each answered by networks that had not seen it.
     pub held_out: Option<Evaluation>,
+    /// The scores on other kinds of new row that the table calls for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scenarios: Vec<ScenarioScore>,
     /// The kinds of network that were tried, the weightiest first.
     pub runs: Vec<Run>,
     /// The number of rows that earlier runs trained on, if the model was continued.
     #[serde(default)]
     pub earlier_rows: usize,
+}
+
+/// The score of networks like the model's that were trained without some kind of row, on such rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ScenarioScore {
+    /// The kind of row.
+    #[serde(flatten)]
+    pub scenario: Scenario,
+    /// The score.
+    pub score: Evaluation,
 }
 
 impl Training {

@@ -144,7 +144,7 @@ fn blended<F: Stored>(context: Context) -> Result<(Ensemble, f64)> {
         && folds.may_refit
         && let Some(k) = kept(&weights).next()
     {
-        let again = configs[k].for_refit(&candidates[k].run);
+        let again = configs[k].for_repeat(&candidates[k].run);
         let request = Request::new(&again, candidates[k].networks.len());
         if let Some(mut refitted) = context.refit(&data, &[request])? {
             (candidates[k].networks, rows) = (refitted.remove(0), problem.training.rows.len());

@@ -89,14 +89,18 @@ impl Config {
         }
     }
 
-    /// For training on all rows, where none are left to choose the epoch that `run` kept.
-    pub fn for_refit(&self, run: &Run) -> Self {
-        Self { epochs: if self.keeps_best { run.kept_epoch } else { self.epochs }, ..self.clone() }
-    }
-
     /// The link and the loss that it trains under.
     pub fn objective(&self, Problem { head, .. }: &Problem) -> (Link, Loss) {
         self.objective.unwrap_or((head.link, head.loss))
+    }
+
+    /// For training again as long as `run` did, with no look at held-out rows.
+    pub fn for_repeat(&self, run: &Run) -> Self {
+        Self { epochs: run.kept_epoch.max(1), keeps_best: false, ..self.clone() }
+    }
+
+    pub fn is_second_order(&self) -> bool {
+        !matches!(self.method, Method::Descent(_))
     }
 
     pub fn is_linear(&self) -> bool {

@@ -22,7 +22,7 @@ const PROBE_ITERATIONS: usize = 30;
 /// Data counts as exact if the probe leaves less than this share of the guess's loss.
 const EXACT: f64 = 2e-4;
 /// More rows than this add few digits to so small a network.
-const MOST_ROWS: usize = 20_000;
+pub(super) const MOST_ROWS: usize = 20_000;
 /// With more parameters, an iteration is too dear for the chance of a gain.
 const MOST_PARAMETERS: usize = 1500;
 

@@ -58,7 +58,7 @@ pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemb
     let fold_members = moved(&starts, &tuned[0].networks, stride);
     let mut members = fold_members.clone();
     if stride > 0.0 && problem.folds.may_refit && held.len() > 0 {
-        let config = config.for_refit(&tuned[0].run);
+        let config = config.for_repeat(&tuned[0].run);
         if let Some(all) =
             context.refit(&data, &[Request::continuing(&config, &starts, &old.links)])?
         {
@@ -98,7 +98,7 @@ pub(super) fn train<F: Stored>(context: Context, model: &Model) -> Result<Ensemb
         mixture: mixture(members),
         fold_mixture: mixture(fold_members),
         is_logarithmic: false,
-        kinds: Vec::new(),
+        kinds: Default::default(),
         runs: vec![tuned[0].run.clone()],
         rows: if stride > 0.0 { rows } else { 0 },
         held_sums,

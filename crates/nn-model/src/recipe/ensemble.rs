@@ -8,6 +8,7 @@ use super::blend::combine;
 use super::candidate::Candidate;
 use super::config::Config;
 use super::problem::Problem;
+use super::repeat::Kinds;
 use crate::{Link, Members, Note, RowSet, Run};
 
 /// The parts of a model that training decides.
@@ -26,8 +27,7 @@ pub(crate) struct Ensemble {
     /// Whether the score of the model that was continued stands, in place of one on `held`.
     pub keeps_score: bool,
     pub notes: Vec<Note>,
-    /// The kinds that have weight, so that they can be [trained on other rows](super::repeat).
-    pub(super) kinds: Vec<(Config, f64)>,
+    pub kinds: Kinds,
 }
 
 /// Networks whose sums are `bias + Σ weight link(member(x))`.
@@ -67,9 +67,14 @@ impl Ensemble {
             candidates.iter().zip(weights).map(|(it, &weight)| Run { weight, ..it.run.clone() });
         let (runs, links) =
             (runs.collect(), Vec::from_iter(candidates.iter().map(|it| it.links[0])));
+        // A constant guess keeps its first kind, with no say.
+        let is_kept =
+            |&k: &usize| weights[k] > 0.0 || (k == 0 && weights.iter().all(|&it| it == 0.0));
+        let kept = (0..candidates.len()).filter(is_kept);
+        let kinds: (_, _) =
+            kept.map(|k| (configs[k].for_repeat(&candidates[k].run), weights[k])).unzip();
         let (networks, fold_members) =
             candidates.into_iter().map(|it| (it.networks, it.fold_members)).unzip();
-        let kinds = configs.iter().cloned().zip(weights.iter().copied());
         Self {
             mixture: Mixture::of_kinds(problem, networks, weights, &links),
             fold_mixture: Mixture::of_kinds(problem, fold_members, weights, &links),
@@ -80,7 +85,7 @@ impl Ensemble {
             held_sums: combine(&problem.baseline, &sums, weights),
             keeps_score: false,
             notes: Vec::new(),
-            kinds: kinds.filter(|kind| kind.1 > 0.0).collect(),
+            kinds: Kinds(kinds.0, kinds.1),
         }
     }
 }

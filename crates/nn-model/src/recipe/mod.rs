@@ -14,6 +14,7 @@ mod levels;
 mod member;
 mod plain;
 pub(crate) mod problem;
+pub(crate) mod repeat;
 mod scheduler;
 mod smooth;
 
@@ -43,7 +44,7 @@ impl Context<'_> {
     }
 
     /// With the first of this many equal parts of the time that is left.
-    fn with_part_of_time(self, parts: u32) -> Self {
+    pub fn with_part_of_time(self, parts: u32) -> Self {
         let sooner = |end: Instant| {
             let left = end.saturating_duration_since(Instant::now());
             end - (left - left / parts)

@@ -1,6 +1,7 @@
 //! What is predicted. Each kind of target has a file, with its fitting, baseline and metrics.
 
 pub(crate) mod classes;
+pub(crate) mod codes;
 pub(crate) mod decision;
 pub(crate) mod domain;
 pub(crate) mod head;
@@ -8,6 +9,7 @@ pub(crate) mod interval;
 pub(crate) mod link;
 pub(crate) mod numbers;
 pub(crate) mod score;
+pub(crate) mod spread;
 pub(crate) mod task;
 pub(crate) mod yes_or_no;
 

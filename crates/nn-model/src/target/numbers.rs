@@ -52,6 +52,9 @@ pub(crate) fn fit(
             // A rate that stays under 1 says nothing of its product with the exposure.
             Domain::Share if examples.exposure.is_some() => Domain::Amount,
             _ if is_deviance(head.loss) => Domain::Amount,
+            _ if matches!(head.activation, Activation::Sigmoid | Activation::Softmax) => {
+                Domain::Share
+            }
             domain => domain,
         };
         if is_open && range[0] >= 0.0 && scale.unit > 0.0 {

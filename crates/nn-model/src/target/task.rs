@@ -1,26 +1,27 @@
 //! Whether the targets hold amounts or classes.
 
-use std::collections::BTreeMap;
-
 use nn_core::{Activation, Loss};
 use nn_data::{Excerpt, Kind, Labels, Reading, Table};
 
 use super::classes;
 use super::yes_or_no::are_flags;
-use crate::{Error, Fault, Finding, Misuse, Note, Place, Result, RowSet, Settings, Task};
+use crate::{Error, Fault, Misuse, Place, Result, RowSet, Settings, Task};
 
-/// The most different whole numbers that are taken for class codes.
+/// So many different labels are a short list, however few the rows.
 pub(super) const MOST_CODES: usize = 20;
+
+/// Why a task was chosen, unless there was no choice.
+pub(crate) type Reason = Option<&'static str>;
 
 const NUMBERS: &str = "the target holds numbers";
 
-/// The task that the settings name, or else the one that the targets suggest.
+/// The task that the settings name, or else the one that the targets suggest, and why. Numbers whose reason
+/// [`is_open`] may yet prove to be [codes](super::codes).
 pub(crate) fn task(
     table: &Table,
     targets: &[usize],
     settings: &Settings,
-    notes: &mut Vec<Note>,
-) -> Result<Task> {
+) -> Result<(Task, Reason)> {
     let (task, reason) = match (settings.task, targets) {
         // Several are answered as numbers are, each in its own column.
         (Some(Task::Classification), [_, _, ..]) => {
@@ -31,12 +32,12 @@ pub(crate) fn task(
                     && read.is_ok_and(|it| are_flags(&it.values, &rows))
             };
             return match targets.iter().all(is_flag) {
-                true => Ok(Task::Regression),
+                true => Ok((Task::Regression, None)),
                 false => Misuse::SeveralClassTargets.refuse(),
             };
         }
-        (Some(task), _) => return Ok(task),
-        (None, _) if settings.exposure.is_some() => return Ok(Task::Regression),
+        (Some(task), _) => return Ok((task, None)),
+        (None, _) if settings.exposure.is_some() => return Ok((Task::Regression, None)),
         (None, &[target]) => match table.kind(target) {
             Kind::Category => {
                 check_labels(table, target)?;
@@ -46,8 +47,8 @@ pub(crate) fn task(
             _ => {
                 let read = table.values(target, &as_numbers(table, target)?)?;
                 let inferred = infer(&read.values, settings);
-                if let (Task::Classification, Some(stray)) = (inferred.0, read.strays().cloned()) {
-                    return Error::unsuitable(table.header().file(), Fault::TextAmongCodes(stray));
+                if inferred.0 == Task::Classification {
+                    check_codes(table, target)?;
                 }
                 let has_none =
                     |labels: Labels| labels.names.iter().any(|it| nn_data::is_missing(it));
@@ -58,10 +59,19 @@ pub(crate) fn task(
                 }
             }
         },
-        (None, _) => return Ok(Task::Regression),
+        (None, _) => return Ok((Task::Regression, None)),
     };
-    notes.push(Finding::Task { task, reason }.decision());
-    Ok(task)
+    Ok((task, Some(reason)))
+}
+
+pub(crate) fn is_open(reason: Reason) -> bool {
+    reason == Some(NUMBERS)
+}
+
+/// Refuses a target of codes that has text among them.
+pub(crate) fn check_codes(table: &Table, target: usize) -> Result<()> {
+    let stray = table.values(target, &as_numbers(table, target)?)?.strays().cloned();
+    stray.map_or(Ok(()), |it| Error::unsuitable(table.header().file(), Fault::TextAmongCodes(it)))
 }
 
 /// How to read a target for this task.
@@ -138,33 +148,15 @@ fn infer(values: &[f64], settings: &Settings) -> (Task, &'static str) {
         (None, None | Some(Activation::Sigmoid)) => {}
         _ => return (Regression, "the loss or the output activation is one for numbers"),
     }
-    let mut tallies = BTreeMap::<i64, usize>::new();
-    for &value in values.iter().filter(|value| !value.is_nan()) {
-        *tallies.entry(value as i64).or_default() += 1;
-        // Values past the range of the key would all count as one.
-        if tallies.len() > MOST_CODES || value.abs() >= i64::MAX as f64 {
-            return numbers;
-        }
-    }
-    let (codes, sizes): (Vec<_>, Vec<_>) = tallies.into_iter().unzip();
-    let repeated = values.len() >= 5 * codes.len();
-    match codes[..] {
-        [_, _] if values.len() > 2 => (Classification, "the target has just two whole values"),
-        [0, ..] if tails_off(&sizes) => (Regression, "the target tails off like a count"),
-        [0 | 1, _, _, ..] if repeated && codes.is_sorted_by(|a, b| a + 1 == *b) => {
-            (Classification, "the target is a few whole numbers that count from 0 or 1")
-        }
+    let mut others = values.iter().filter(|value| !value.is_nan());
+    let first = others.next();
+    let mut others = others.filter(|&value| Some(value) != first);
+    let has_two = others.next().is_some_and(|second| others.all(|value| value == second));
+    match (has_two && values.len() > 2, settings.labels.balance) {
+        (true, _) => (Classification, "the target has just two whole values"),
+        (_, true) => (Classification, "the labels are to be balanced"),
         _ => numbers,
     }
-}
-
-/// Whether these numbers of rows, for five or more rising values, fall steadily from their peak to
-/// almost none, as those of children or of visits do.
-fn tails_off(sizes: &[usize]) -> bool {
-    let peak = (0..sizes.len()).max_by_key(|&at| sizes[at]).unwrap_or_default();
-    let tail = &sizes[peak..];
-    let falls = tail.is_sorted_by(|&before, &after| after <= before + before / 5 + 3);
-    sizes.len() >= 5 && tail.len() >= 4 && falls && 10 * tail[tail.len() - 1] <= tail[0]
 }
 
 pub(crate) fn are_whole(values: &[f64]) -> bool {

@@ -1,26 +1,79 @@
 //! The columns of the model to be: chosen anew, or taken from a model that is trained further.
 
+use std::slice::from_ref;
+
 use nn_data::Table;
 
 use super::examples::{Dataset, Examples};
 use super::roles::Roles;
 use crate::encode::choose;
+use crate::encode::evidence::Evidence;
 use crate::target::head::Head;
 use crate::target::link::is_deviance;
-use crate::target::{classes, numbers, task};
+use crate::target::{classes, codes, numbers, task};
+use crate::validation::folds::Folds;
 use crate::{
-    Cells, Decision, Error, Fault, Input, Layout, Misuse, Model, Note, Result, Schema, Setting,
-    Settings, Targets,
+    Cells, Decision, Error, Fault, Finding, Input, Layout, Misuse, Model, Note, Result, Schema,
+    Setting, Settings, Targets, Task,
 };
+
+/// What a table's columns are taken for.
+pub(crate) struct Columns<'a> {
+    pub schema: Schema,
+    pub head: Head,
+    pub dataset: Dataset<'a>,
+    /// Those about the inputs.
+    pub notes: Vec<Note>,
+    /// The roles, if the encoding of some input rests on the targets of all the rows.
+    pub unconfirmed: Option<Roles>,
+}
+
+impl Columns<'_> {
+    /// Chooses the inputs again, so that no held-out target has a say in the features that answer it.
+    pub fn confirm(&mut self, folds: &Folds, settings: &Settings) -> Result<()> {
+        let Some(roles) = self.unconfirmed.take().filter(|_| folds.split.is_some()) else {
+            return Ok(());
+        };
+        let examples = &self.dataset.examples;
+        let splits = Vec::from_iter(folds.all.iter().map(|fold| examples.rows.at(&fold.train)));
+        self.notes.clear();
+        let evidence = Evidence::new(&examples.truth, &splits);
+        (self.schema.inputs, self.dataset.cells) =
+            choose::inputs(examples, &evidence, &roles, settings, &mut self.notes)?;
+        self.schema.features = Default::default();
+        Ok(())
+    }
+}
 
 pub(crate) fn of_new_model<'a>(
     table: &'a Table,
     settings: &Settings,
     notes: &mut Vec<Note>,
-) -> Result<(Schema, Head, Dataset<'a>)> {
+) -> Result<Columns<'a>> {
     let roles = Roles::new(table.header(), settings)?;
     roles.check_header(table)?;
-    let task = task::task(table, &roles.targets, settings, notes)?;
+    let (mut task, mut reason) = task::task(table, &roles.targets, settings)?;
+    let mut own_notes = Vec::new();
+    let mut columns = for_task(table, &roles, task, settings, &mut own_notes)?;
+    if task::is_open(reason) && codes::are_classes(&columns.schema, &columns.dataset) {
+        task::check_codes(table, roles.targets[0])?;
+        own_notes.clear();
+        (task, reason) =
+            (Task::Classification, Some("neighbouring values are no more alike than distant ones"));
+        columns = for_task(table, &roles, task, settings, &mut own_notes)?;
+    }
+    notes.extend(reason.map(|reason| Finding::Task { task, reason }.decision()));
+    notes.append(&mut own_notes);
+    Ok(columns)
+}
+
+fn for_task<'a>(
+    table: &'a Table,
+    roles: &Roles,
+    task: Task,
+    settings: &Settings,
+    notes: &mut Vec<Note>,
+) -> Result<Columns<'a>> {
     let readings =
         roles.targets.iter().map(|&column| Ok((column, task::reading(table, column, task)?)));
     let readings = readings.collect::<Result<Vec<_>>>()?;
@@ -39,14 +92,17 @@ pub(crate) fn of_new_model<'a>(
         Targets::Numbers(_) => numbers::fit(&examples, &readings, head, settings, notes)?,
     };
     let head = head.with_links(&examples, &targets, settings);
-    let (inputs, cells) = choose::inputs(&examples, &roles, settings, notes)?;
+    let (evidence, mut notes) =
+        (Evidence::new(&examples.truth, from_ref(&examples.rows)), Vec::new());
+    let (inputs, cells) = choose::inputs(&examples, &evidence, roles, settings, &mut notes)?;
+    let unconfirmed = evidence.has_decided().then(|| roles.clone());
     let schema = Schema {
         layout: Layout::of(table.header()),
         inputs,
         targets,
         features: Default::default(),
     };
-    Ok((schema, head, Dataset { examples, cells }))
+    Ok(Columns { schema, head, dataset: Dataset { examples, cells }, notes, unconfirmed })
 }
 
 /// Only the ranges change.
@@ -55,7 +111,7 @@ pub(crate) fn of_continued_model<'a>(
     table: &'a Table,
     settings: &Settings,
     notes: &mut Vec<Note>,
-) -> Result<(Schema, Head, Dataset<'a>)> {
+) -> Result<Columns<'a>> {
     let mut schema = model.description.schema.clone();
     schema.add_missing(&table.reading(0).missing);
     let columns = |name: &String| table.header().find_all(name).unwrap_or_default();
@@ -95,7 +151,8 @@ pub(crate) fn of_continued_model<'a>(
         let values = values.filter(|&x| !number.logarithmic || x > number.range[0]);
         number.range = values.fold(number.range, |[least, most], x| [least.min(x), most.max(x)]);
     }
-    Ok((schema, Head::new(examples, settings)?, dataset))
+    let head = Head::new(examples, settings)?;
+    Ok(Columns { schema, head, dataset, notes: Vec::new(), unconfirmed: None })
 }
 
 /// The constant guess, and the rule that chooses labels.

@@ -2,8 +2,10 @@
 
 pub(crate) mod columns;
 pub(crate) mod examples;
+mod intervals;
 pub(crate) mod monitor;
 pub(crate) mod roles;
+mod scenarios;
 pub(crate) mod trained;
 
 use std::time::Instant;
@@ -11,17 +13,19 @@ use std::time::Instant;
 use nn_core::Activation;
 use nn_data::{Header, Table};
 
+use self::columns::Columns;
 use self::examples::Dataset;
 use self::roles::Roles;
-use crate::checks::{hints, leaks, outliers};
+use crate::checks::{leaks, outliers};
 use crate::device::OpenDevice;
 use crate::recipe::problem::Problem;
 use crate::recipe::{Context, solve};
 use crate::target::head::Head;
 use crate::validation::folds::Folds;
+use crate::validation::scenario;
 use crate::{
-    Decision, Error, Fault, Finding, Misuse, Monitor, Note, Recipe, Result, Schema, Settings,
-    Trained, Validation,
+    Decision, Error, Fault, Finding, Misuse, Monitor, Note, Recipe, Result, Scenario, Schema,
+    Settings, Trained, Validation,
 };
 
 /// The most features, bins aside, of all inputs together.
@@ -57,6 +61,7 @@ pub struct Plan<'a> {
     /// The rows of a validation table.
     pub(crate) validation: Option<Dataset<'a>>,
     folds: Folds,
+    scenarios: Vec<(Scenario, Folds)>,
     guess: Vec<f64>,
     decision: Decision,
     device: OpenDevice,
@@ -69,26 +74,32 @@ impl<'a> Plan<'a> {
         check_hidden(settings)?;
         let mut notes = Vec::from_iter(table.findings().iter().map(Note::from));
         let device = OpenDevice::open(settings, &mut notes)?;
-        let (schema, head, training) = match &settings.start {
+        let mut columns = match &settings.start {
             Some(model) => columns::of_continued_model(model, table, settings, &mut notes)?,
             None => columns::of_new_model(table, settings, &mut notes)?,
         };
-        let features = schema.features().plain;
+        let features = columns.schema.features().plain;
         if features > MOST_FEATURES {
             let fault = Fault::TooManyFeatures { features, most: MOST_FEATURES };
             return Error::unsuitable(table.header().file(), fault);
         }
-        let mut validation = None;
+        let (mut validation, mut later_notes) = (None, Vec::new());
         if let Some(Validation::Table(table)) = &settings.validation {
-            notes.extend(table.findings().iter().map(Note::from));
+            later_notes.extend(table.findings().iter().map(Note::from));
             let weights = settings.weights.as_deref().filter(|it| table.header().find(it).is_ok());
-            validation = Some(Dataset::new(table, &schema, weights, &mut notes)?);
+            validation = Some(Dataset::new(table, &columns.schema, weights, &mut later_notes)?);
         }
-        for dataset in [&training].into_iter().chain(&validation) {
-            notes.extend(outliers::of_targets(&dataset.examples, settings.task.is_some())?);
+        for dataset in [&columns.dataset].into_iter().chain(&validation) {
+            later_notes.extend(outliers::of_targets(&dataset.examples, settings.task.is_some())?);
         }
         let validation_rows = validation.as_ref().map(|dataset| dataset.examples.rows.len());
-        let folds = Folds::new(&training, features, validation_rows, settings, &mut notes)?;
+        let folds =
+            Folds::new(&columns.dataset, features, validation_rows, settings, &mut later_notes)?;
+        if validation.is_none() {
+            columns.confirm(&folds, settings)?;
+        }
+        let Columns { schema, head, dataset: training, .. } = columns;
+        notes.extend(columns.notes.into_iter().chain(later_notes));
         if settings.patience.is_some() && folds.split.is_none() {
             return Misuse::PatienceWithoutValidation.refuse();
         }
@@ -100,11 +111,8 @@ impl<'a> Plan<'a> {
             if start.is_some_and(|model| model.description.training.held_out.is_none()) {
                 notes.push(Finding::MayHaveSeenRows.decision());
             }
-            if folds.is_random {
-                notes
-                    .extend(hints::dates(&schema).into_iter().chain(hints::groups(&schema, table)));
-            }
         }
+        let scenarios = scenario::found(&schema, &training, &folds, settings)?;
         let (guess, decision) = columns::guess_and_decision(&schema, &training.examples, settings)?;
         Ok(Self {
             settings,
@@ -113,10 +121,11 @@ impl<'a> Plan<'a> {
             training,
             validation,
             folds,
+            scenarios,
             guess,
             decision,
             device,
-            notes,
+            notes: Note::grouped(notes),
         })
     }
 
@@ -138,13 +147,19 @@ impl<'a> Plan<'a> {
         let deadline = settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let may_contest = settings.start.is_none() && settings.recipe == Recipe::Auto;
         let is_scaled = !settings.no_scaling && self.head.activation == Activation::Identity;
-        let logged = (may_contest && is_scaled).then(|| self.schema.in_logarithms(&self.training));
+        // Latest rows that are never trained on must lie beyond the bins.
+        let kept_out = self.folds.latest.as_ref().filter(|_| !self.folds.may_refit);
+        let narrowed = kept_out.map(|latest| self.narrowed(&self.schema, &latest.train));
+        let schema = narrowed.as_ref().unwrap_or(&self.schema);
+        let logged = (may_contest && is_scaled).then(|| schema.in_logarithms(&self.training));
         let logged = logged.flatten();
         let problem = &Problem {
             in_logarithms: logged.as_ref().map(|it| Box::new(self.problem(it, &self.folds))),
-            ..self.problem(&self.schema, &self.folds)
+            ..self.problem(schema, &self.folds)
         };
-        self.assemble(problem, solve(Context { problem, settings, device, monitor, deadline })?)
+        let context = Context { problem, settings, device, monitor, deadline };
+        let parts = if self.scenarios.is_empty() { 1 } else { 2 };
+        self.assemble(context, solve(context.with_part_of_time(parts))?)
     }
 
     fn problem<'p>(&'p self, schema: &'p Schema, folds: &'p Folds) -> Problem<'p> {

@@ -18,6 +18,7 @@ pub(crate) enum Role {
     Ignored,
 }
 
+#[derive(Clone)]
 pub(crate) struct Roles {
     pub of_column: Vec<Role>,
     /// In the order that they were asked for.

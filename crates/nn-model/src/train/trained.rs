@@ -1,14 +1,16 @@
 //! From a recipe's networks to a model, with its scores.
 
+use std::mem::take;
+
 use ndarray::Array2;
 
 use super::examples::Dataset;
 use crate::device::Runner;
 use crate::recipe::problem::Problem;
-use crate::recipe::{Ensemble, Mixture};
+use crate::recipe::{Context, Ensemble, Mixture};
 use crate::{
-    Decoding, Description, Error, ErrorQuantiles, Evaluation, Input, Link, Model, Note, Plan,
-    Recipe, Result, Schema, Score, Targets, Training,
+    Decoding, Description, Error, Evaluation, Input, Link, Model, Note, Plan, Recipe, Result,
+    Schema, Score, Targets, Training,
 };
 
 /// What training gave.
@@ -39,6 +41,16 @@ pub struct HeldOut {
     pub(crate) fold_rows: usize,
 }
 
+impl HeldOut {
+    /// `truth - answer`, of shape rows x targets, which is NaN for a blank and for classes.
+    pub(super) fn errors(&self, truth: &Targets) -> Array2<f64> {
+        Array2::from_shape_fn(self.answers.dim(), |at @ (place, target)| match truth {
+            Targets::Numbers(columns) => columns[target][self.rows[place]] - self.answers[at],
+            Targets::Classes(_) => f64::NAN,
+        })
+    }
+}
+
 impl Plan<'_> {
     /// The score on the training rows, for a model that has no other or is a single `plain` network.
     /// It is an error if the model is far worse than a constant guess.
@@ -66,41 +78,55 @@ impl Plan<'_> {
         if diverged { Err(Error::WorseThanGuessing) } else { Ok(Some(evaluation)) }
     }
 
-    pub(crate) fn assemble<'p>(
-        &self,
-        problem: &'p Problem<'p>,
-        ensemble: Ensemble,
-    ) -> Result<Trained> {
-        let problem = ensemble.problem(problem);
-        let Ensemble { mixture, mut runs, held, .. } = ensemble;
+    /// The model that an `ensemble` makes, which was trained in this `context`, with all its scores.
+    pub(super) fn assemble(&self, context: Context, mut ensemble: Ensemble) -> Result<Trained> {
+        let problem = ensemble.problem(context.problem);
+        let (context, mut runs) = (Context { problem, ..context }, take(&mut ensemble.runs));
         runs.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        let (recipe, seed) = (self.settings.recipe(), self.settings.seed);
-        let old = self.settings.start.as_ref().map(|model| &model.description);
-        let earlier_rows = old.map_or(0, |old| old.training.all_rows());
-        let (rows, split) = (ensemble.rows, self.folds.split_for(held.len()));
-        let training = Training { recipe, seed, rows, split, held_out: None, runs, earlier_rows };
-        let mut model = self.model(problem.schema.clone(), mixture, training.clone());
-        let mut held_out = None;
-        if let Some(old) = old.filter(|_| ensemble.keeps_score) {
-            let description = &mut model.description;
-            description.intervals.clone_from(&old.intervals);
-            description.training.split.clone_from(&old.training.split);
-            description.training.held_out.clone_from(&old.training.held_out);
-        } else if held.len() > 0 {
-            let scored =
-                Description { schema: problem.schema.clone(), ..model.description.clone() };
-            let (rows, answers, evaluation) = problem.score(&scored, &held, &ensemble.held_sums)?;
-            if let Targets::Numbers(columns) = problem.held_out().truth {
-                let truth = Vec::from_iter(columns.iter().map(|column| rows.of(column)));
-                model.description.intervals = Some(ErrorQuantiles::new(&truth, &answers));
-            }
-            model.description.training.held_out =
-                Some(Evaluation { confusion: None, ..evaluation.clone() });
-            let fold_model = self.model(problem.schema.clone(), ensemble.fold_mixture, training);
-            let (rows, fold_rows) = (rows.iter().collect(), self.folds.all[0].held.len());
-            held_out = Some(HeldOut { rows, answers, evaluation, fold_model, fold_rows });
+        let start = self.settings.start.as_deref();
+        let training = Training {
+            recipe: self.settings.recipe(),
+            seed: self.settings.seed,
+            rows: ensemble.rows,
+            split: self.folds.split_for(ensemble.held.len()),
+            held_out: None,
+            scenarios: Vec::new(),
+            runs,
+            earlier_rows: start.map_or(0, |old| old.description.training.all_rows()),
+        };
+        let is_scored = ensemble.held.len() > 0 && !ensemble.keeps_score;
+        let held_out = is_scored.then(|| self.held_out(problem, &ensemble, training.clone()));
+        let held_out = held_out.transpose()?;
+        let mut model = self.model(problem.schema.clone(), ensemble.mixture, training);
+        if let Some(held) = &held_out {
+            let score = Evaluation { confusion: None, ..held.evaluation.clone() };
+            model.description.training.held_out = Some(score);
+            self.fit_intervals(Some(context), &mut model, held)?;
         }
-        Ok(Trained { held_out, model, notes: ensemble.notes })
+        if let Some(old) = start {
+            model.inherit(old, ensemble.keeps_score)?;
+        }
+        let mut trained = Trained { model, held_out, notes: ensemble.notes };
+        self.score_scenarios(context, &ensemble.kinds, &mut trained)?;
+        Ok(trained)
+    }
+
+    /// The answers of an `ensemble` to the rows that its `problem` held out.
+    pub(super) fn held_out(
+        &self,
+        problem: &Problem,
+        ensemble: &Ensemble,
+        training: Training,
+    ) -> Result<HeldOut> {
+        let fold_model =
+            self.model(problem.schema.clone(), ensemble.fold_mixture.clone(), training);
+        // The sums are on the problem's own scales.
+        let scored =
+            Description { schema: problem.schema.clone(), ..fold_model.description.clone() };
+        let (rows, answers, evaluation) =
+            problem.score(&scored, &ensemble.held, &ensemble.held_sums)?;
+        let (rows, fold_rows) = (rows.iter().collect(), problem.folds.all[0].held.len());
+        Ok(HeldOut { rows, answers, evaluation, fold_model, fold_rows })
     }
 
     /// The model that a `mixture` makes, which was trained on the features and targets of `schema`.
@@ -131,6 +157,25 @@ impl Plan<'_> {
             training,
         };
         let runner = Runner { on_gpu: None, threads: self.settings.threads };
-        Model { description, members, runner }
+        Model { description, members, spread: None, runner }
+    }
+}
+
+impl Model {
+    /// Takes over from the `old` model, which was trained further to make this one, what the new rows
+    /// cannot show: its wider intervals, and if it `keeps_score` its scores and all its intervals.
+    fn inherit(&mut self, old: &Self, keeps_score: bool) -> Result<()> {
+        let (Description { intervals, training, .. }, earlier) =
+            (&mut self.description, &old.description);
+        if keeps_score {
+            intervals.clone_from(&earlier.intervals);
+            training.split.clone_from(&earlier.training.split);
+            training.held_out.clone_from(&earlier.training.held_out);
+            training.scenarios.clone_from(&earlier.training.scenarios);
+            self.spread = old.spread.as_ref().map(|it| it.like(&self.members)).transpose()?;
+        } else if let (Some(own), Some(earlier)) = (intervals, &earlier.intervals) {
+            own.widen_like(earlier);
+        }
+        Ok(())
     }
 }

@@ -12,6 +12,8 @@ use crate::train::examples::{Dataset, Examples};
 
 /// With this many values, a column of numbers would not repeat by chance.
 const MANY_VALUES: usize = 20;
+/// Inputs that come this often each are no accident of copying.
+const MANY_REPEATS: usize = 5;
 /// A small network cannot learn more rows than this by heart.
 const MOST_ROWS_SEARCHED: usize = 100_000;
 
@@ -62,7 +64,7 @@ fn disagreeing(Examples { rows, truth, .. }: &Examples, units: &[usize]) -> usiz
         let (row, first) = (rows.get(place), rows.get(unit));
         match truth {
             Targets::Classes(labels) => labels.codes[row] != labels.codes[first],
-            Targets::Numbers(columns) => columns.iter().any(|y| y[row] != y[first]),
+            Targets::Numbers(columns) => columns.iter().any(|y| bits(y[row]) != bits(y[first])),
         }
     };
     units.iter().enumerate().filter(|&pair| differs(pair)).count()
@@ -88,18 +90,17 @@ fn variety<'c>(
 /// them too, and to hold out all the rows of a category would score the model on what it cannot know.
 pub(crate) fn is_grid(Dataset { examples, cells }: &Dataset, equal: &[usize]) -> bool {
     let (rows, distinct) = (equal.len(), count(equal));
-    // Copies agree in their targets, so rows that agree need stronger evidence of being no copies.
-    let agree = 20 * disagreeing(examples, equal) < rows - distinct;
-    if rows < distinct * if agree { 5 } else { 2 } {
+    if rows >= MANY_REPEATS * distinct {
+        return true;
+    }
+    // Copies agree in their targets, so rows that agree may be no more than that.
+    if rows < 2 * distinct || 20 * disagreeing(examples, equal) < rows - distinct {
         return false;
     }
     let (values, is_fine) = variety(examples, cells, equal);
     let combinations = values.iter().copied().fold(1, usize::saturating_mul);
-    match is_fine {
-        true => combinations <= rows && !agree,
-        // One column may decide the others, as a town does its region.
-        false => combinations <= rows || values.contains(&distinct),
-    }
+    // One column may decide the others, as a town does its region.
+    combinations <= rows || (!is_fine && values.contains(&distinct))
 }
 
 /// Ties the copies of a row that differ only in columns where no value repeats, such as a serial

@@ -79,7 +79,8 @@ pub fn run(arguments: Train) -> Result<()> {
     };
     if !json {
         let can_resume = is_interrupted && checkpoints.checkpoint.is_some();
-        let next = (!can_resume).then(|| suggestions::next(&arguments, model, &path));
+        let next =
+            if can_resume { Vec::new() } else { suggestions::next(&arguments, model, &path) };
         let training = on_training.as_ref();
         let summary =
             show::Summary { model, path: &path, seconds, training, validation_file, next };
@@ -98,6 +99,7 @@ pub fn run(arguments: Train) -> Result<()> {
         "train_seconds": seconds,
         "training": on_training,
         "validation": held_out,
+        "scenarios": record.scenarios,
     })))
 }
 

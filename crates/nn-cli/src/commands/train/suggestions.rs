@@ -9,19 +9,22 @@ use nn_model::description::Layout;
 use crate::arguments::Train;
 use crate::paths;
 
-/// What to try after training: answering the training file, if `nn predict` can read that.
-pub fn next(Train { data, reading, .. }: &Train, model: &Model, saved: &Path) -> String {
-    let (saved, is_file) = (operand(saved), paths::file_or_stdin(data).is_some_and(Path::is_file));
-    let answers = match model.description().schema.layout {
-        Layout::Csv if is_file => paths::free_name("answers", "csv"),
-        Layout::Text { lines: true, .. } if is_file => paths::free_name("answers", "txt"),
-        _ => return command(["nn".into(), "inspect".into(), saved]),
-    };
+/// What to try after training. Answers to the training rows would flatter the model, so the rows to
+/// answer are the user's to name.
+pub fn next(
+    Train { reading, .. }: &Train,
+    model: &Model,
+    saved: &Path,
+) -> Vec<(&'static str, String)> {
+    let (saved, is_csv) = (operand(saved), model.description().schema.layout == Layout::Csv);
+    let answers = paths::free_name("answers", if is_csv { "csv" } else { "txt" });
     // The model remembers how cells are written, but not how the file is.
     let flags = [("--encoding", &reading.encoding), ("--sheet", &reading.sheet)];
     let flags = flags.map(|(flag, value)| Some(format!("{flag}={}", value.as_ref()?).into()));
-    let words = ["nn".into(), "predict".into(), saved, operand(data), "-o".into(), answers];
-    command(words.into_iter().chain(flags.into_iter().flatten()))
+    let words =
+        ["nn".into(), "predict".into(), saved.clone(), "NEW_ROWS".into(), "-o".into(), answers];
+    let predict = command(words.into_iter().chain(flags.into_iter().flatten()));
+    vec![("next", command(["nn".into(), "inspect".into(), saved])), ("to use it", predict)]
 }
 
 /// The command that is running, with what it needs to go on from its checkpoint to `model`.

@@ -90,7 +90,8 @@ fn bands(
     let colour = |value: f64| BANDS[(((value - least) / width) as usize).min(BANDS.len() - 1)];
     let body = plot(x, y, |plot| {
         background(plot, surface, |a, b| colour(answers[[a, b]]), 0.85);
-        rows.iter().for_each(|&(point, case)| plot.bead(point, colour(truth(case))));
+        let filled = rows.iter().filter(|(_, case)| !truth(case).is_nan());
+        filled.for_each(|&(point, case)| plot.bead(point, colour(truth(case))));
     });
     let edge = |band: usize| to_place(least + width * band as f64, place_of(width) - 1);
     let key = |(band, &colour)| {

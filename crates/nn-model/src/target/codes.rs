@@ -1,0 +1,109 @@
+//! Whether a target of a few whole numbers holds amounts, or codes for classes.
+//!
+//! Among amounts, the rows of a value lie between those of its two neighbours, so the distance across
+//! it is about the sum of the two steps. Classes are about equally far apart, so it is half of that.
+//! The distance of two values is the energy distance of their rows' inputs,
+//!
+//! ```text
+//! E(a, b) = 2 mean |a - b| - mean |a - a'| - mean |b - b'|
+//! ```
+//!
+//! in which each row is held out of its own mean. It is 0 on average where the inputs say nothing.
+
+use std::collections::BTreeMap;
+
+use ndarray::Array2;
+use nn_stats::Summary;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+
+use crate::{Cells, Dataset, Encoder, Examples, RowSet, Schema, Targets};
+
+/// The most different values that may be codes, and the fewest rows for each on average.
+const MOST_VALUES: usize = 100;
+const ROWS_EACH: usize = 5;
+/// A value in fewer rows has no distance.
+const FEWEST_ROWS: usize = 4;
+/// Enough rows in all, and enough columns, to compare.
+const SAMPLE_ROWS: usize = 1000;
+const SAMPLE_FIELDS: usize = 1000;
+/// Codes are under this share of the sum of the steps apart, by this many standard errors.
+const ACROSS: f64 = 0.8;
+const CLEAR: f64 = 2.0;
+const HALVES: usize = 24;
+
+/// Whether the inputs show that neighbouring values of the one target are no more alike than distant ones.
+pub(crate) fn are_classes(schema: &Schema, dataset: &Dataset) -> bool {
+    let Some(groups) = rows_by_value(&dataset.examples) else { return false };
+    let rows = RowSet::Picked(groups.concat());
+    let distances = distances(schema, &dataset.cells, &rows);
+    let mut next = 0..;
+    let places =
+        Vec::from_iter(groups.iter().map(|it| Vec::from_iter(next.by_ref().take(it.len()))));
+    // A statistic of half the rows varies by at least its standard error on all of them.
+    let mut rng = StdRng::seed_from_u64(0);
+    let halves = Summary::from_iter((0..HALVES).map(|_| {
+        let half =
+            |all: &Vec<usize>| all.choose_multiple(&mut rng, all.len() / 2).copied().collect();
+        shortfall(&distances, &Vec::from_iter(places.iter().map(half)), &places)
+    }));
+    if std::env::var("NNDEBUG").is_ok() {
+        eprintln!("codes z {}", shortfall(&distances, &places, &places) / halves.sigma().unwrap());
+    }
+    halves.sigma().is_some_and(|sigma| shortfall(&distances, &places, &places) > CLEAR * sigma)
+}
+
+/// Some rows of each value that has enough, by rising value, if the target could be codes at all.
+fn rows_by_value(Examples { rows, truth, .. }: &Examples) -> Option<Vec<Vec<usize>>> {
+    let Targets::Numbers(columns) = truth else { return None };
+    let mut groups = BTreeMap::<i64, Vec<usize>>::new();
+    for (row, value) in rows.iter().map(|row| (row, columns[0][row])) {
+        groups.entry(value as i64).or_default().push(row);
+        if groups.len() > MOST_VALUES || value != value as i64 as f64 {
+            return None;
+        }
+    }
+    let (values, each) = (groups.len(), SAMPLE_ROWS / groups.len());
+    let common = groups.into_values().filter(|rows| rows.len() >= FEWEST_ROWS);
+    let common =
+        Vec::from_iter(common.map(|rows| RowSet::Picked(rows).sample(each).iter().collect()));
+    (common.len() >= 3 && rows.len() >= ROWS_EACH * values).then_some(common)
+}
+
+/// Between each two of the `rows`. A number counts as it is scaled, and two levels as their features do.
+fn distances(schema: &Schema, cells: &[Cells], rows: &RowSet) -> Array2<f32> {
+    let mut squares = Array2::<f32>::zeros((rows.len(), rows.len()));
+    for (field, cells) in schema.fields().zip(cells).step_by(cells.len().div_ceil(SAMPLE_FIELDS)) {
+        let value = |row| match (field.encoder, cells.key(row)) {
+            (Encoder::Number(it), x) if x.is_nan() || it.is_marked(x) => it.scaled(it.fill),
+            (Encoder::Number(it), x) => it.scaled(x),
+            (Encoder::Category(_), code) => code,
+        };
+        let values = ndarray::Array1::from_iter(rows.iter().map(|row| value(row) as f32));
+        let most = if let Encoder::Category(_) = field.encoder { 1.0 } else { f32::INFINITY };
+        for (mut squares, &own) in squares.rows_mut().into_iter().zip(&values) {
+            squares.zip_mut_with(&values, |sum, &other| *sum += (own - other).powi(2).min(most));
+        }
+    }
+    squares.mapv_into(f32::sqrt)
+}
+
+/// By how much the distances across each value fall short of those of amounts, given these `groups` of
+/// places. Each three values count by the harmonic mean of their `whole` groups' sizes.
+fn shortfall(distances: &Array2<f32>, groups: &[Vec<usize>], whole: &[Vec<usize>]) -> f64 {
+    let mean = |a: usize, b: usize| {
+        let from =
+            |&one: &usize| groups[b].iter().map(|&other| distances[[one, other]]).sum::<f32>();
+        let pairs = groups[a].len() * (groups[b].len() - usize::from(a == b));
+        groups[a].iter().map(from).map(f64::from).sum::<f64>() / pairs as f64
+    };
+    let within = Vec::from_iter((0..groups.len()).map(|a| mean(a, a)));
+    let energy = |a: usize, b: usize| 2.0 * mean(a, b) - within[a] - within[b];
+    let across = |b: usize| {
+        let weight =
+            whole[b - 1..=b + 1].iter().map(|it| 1.0 / it.len() as f64).sum::<f64>().recip();
+        weight * (ACROSS * (energy(b - 1, b) + energy(b, b + 1)) - energy(b - 1, b + 1))
+    };
+    (1..groups.len() - 1).map(across).sum()
+}

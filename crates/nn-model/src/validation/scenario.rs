@@ -1,0 +1,132 @@
+//! Other ways in which new rows may differ from the training rows than the main split shows.
+
+use std::collections::HashSet;
+
+use nn_data::Split;
+use serde::{Deserialize, Serialize};
+
+use super::folds::{Fold, Folds, USUAL_SHARE, strata};
+use super::subjects::Subjects;
+use super::tied_rows;
+use super::time::Times;
+use crate::{Cells, Dataset, Encoder, Recipe, Result, RowSet, Schema, Settings};
+
+const FOLDS: usize = 5;
+/// A score from this many rows, of this many subjects or inputs, is not worth another fold.
+const ENOUGH_ROWS: usize = 1000;
+const ENOUGH_UNITS: usize = 100;
+/// A score from fewer later rows would say nothing.
+const FEWEST_LATER: usize = 5;
+
+/// A kind of new row, which has a score of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "scenario", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Scenario {
+    /// Rows from any time among the training rows, beside a main score on the latest.
+    ShuffledRows,
+    /// Rows that come after all the training rows.
+    LaterRows {
+        /// The column that orders them.
+        column: String,
+    },
+    /// Rows of subjects that training never saw.
+    NewSubjects {
+        /// The column that names them.
+        column: String,
+    },
+    /// Rows whose inputs training never saw, where the main score is on inputs that it did.
+    NewInputs,
+    /// The other way round.
+    SeenInputs,
+}
+
+impl Scenario {
+    /// Whether each row, of a model with this `schema` and these `cells`, is of this kind. A model that
+    /// does not read the column cannot tell, and takes it that every row is.
+    pub(crate) fn includes<'a>(
+        &self,
+        schema: &'a Schema,
+        cells: &'a [Cells],
+    ) -> impl Fn(usize) -> bool + 'a {
+        let (column, is_later) = match self {
+            Self::LaterRows { column } => (Some(column), true),
+            Self::NewSubjects { column } => (Some(column), false),
+            _ => (None, false),
+        };
+        let field = schema.fields().zip(cells).find(|it| Some(it.0.name) == column.map(|it| &**it));
+        move |row| {
+            let Some((field, cells)) = field else { return true };
+            let key = cells.key(row);
+            match field.encoder {
+                Encoder::Category(_) => key == 0.0,
+                Encoder::Number(number) if is_later => {
+                    key > number.range[1] && !number.is_code(key)
+                }
+                Encoder::Number(number) if number.levels.is_empty() => {
+                    !(number.range[0]..=number.range[1]).contains(&key)
+                }
+                Encoder::Number(number) => {
+                    number.levels.binary_search_by(|level| level.total_cmp(&key)).is_err()
+                }
+            }
+        }
+    }
+}
+
+/// The scenarios that a table calls for beside its `main` split, each with the folds that score it.
+pub(crate) fn found(
+    schema: &Schema,
+    dataset: &Dataset,
+    main: &Folds,
+    settings: &Settings,
+) -> Result<Vec<(Scenario, Folds)>> {
+    let mut all = Vec::new();
+    if settings.recipe != Recipe::Auto || settings.start.is_some() {
+        return Ok(all);
+    }
+    let times = match &settings.order_by {
+        Some(name) => Some(Times::named(&dataset.examples, name)?),
+        None if main.split.is_some() && main.is_of_training_rows => Times::found(schema, dataset),
+        None => None,
+    };
+    if let Some(times) = &times {
+        let fold = main.latest.clone().unwrap_or_else(|| times.latest(USUAL_SHARE));
+        let is_fit = fold.held.len() >= FEWEST_LATER && fold.train.len() >= fold.held.len();
+        let scenario = Scenario::LaterRows { column: times.column.clone() };
+        all.extend((is_fit || main.latest.is_some()).then(|| (scenario, Folds::of(vec![fold]))));
+    }
+    if main.split.is_none() || !main.is_of_training_rows || settings.group_by.is_some() {
+        return Ok(all);
+    }
+    let (equal, rows) = (&main.equal_inputs, dataset.examples.rows.len());
+    let in_turn = |units: &[usize]| {
+        let count = tied_rows::count(units);
+        let splits = Split::folds(units, &strata(dataset), FOLDS.min(count), settings.seed);
+        let needed =
+            (FOLDS * ENOUGH_ROWS).div_ceil(rows).max((FOLDS * ENOUGH_UNITS).div_ceil(count));
+        Vec::from_iter(splits.into_iter().take(needed).map(Fold::from))
+    };
+    let mut add = |scenario, mut folds: Vec<Fold>| {
+        folds.retain(|fold| fold.train.len() > 0 && fold.held.len() > 0);
+        all.extend((!folds.is_empty()).then(|| (scenario, Folds::of(folds))));
+    };
+    let times = times.as_ref().map(|times| &*times.column);
+    if let Some(Subjects { column, codes, .. }) = Subjects::found(schema, dataset, times) {
+        add(
+            Scenario::NewSubjects { column },
+            in_turn(&tied_rows::of_groups(&codes, equal.clone())),
+        );
+    }
+    if main.repeats_inputs {
+        add(Scenario::NewInputs, in_turn(equal));
+    } else if 2 * rows >= 3 * tied_rows::count(equal) {
+        let of_seen = |Fold { train, held }| {
+            let seen = HashSet::<usize>::from_iter(train.iter().map(|place| equal[place]));
+            Fold { held: RowSet::filter(&held, |place| seen.contains(&equal[place])), train }
+        };
+        let folds = in_turn(&Vec::from_iter(0..rows));
+        add(Scenario::SeenInputs, folds.into_iter().map(of_seen).collect());
+    }
+    Ok(all)
+}

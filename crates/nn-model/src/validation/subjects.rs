@@ -1,0 +1,89 @@
+//! A column that names who or what was measured, where each was measured more than once.
+
+use std::collections::HashMap;
+
+use nn_data::{Kind, Labels};
+
+use crate::target::task::are_whole;
+use crate::{Cells, Dataset, Encoder, Encoding, Input, Schema, Unused};
+
+/// A column of this many names holds subjects, however its rows lie.
+const MANY: usize = 100;
+/// This many do if they have like numbers of rows, or if each one's rows lie together.
+const SEVERAL: usize = 20;
+/// This many need both.
+const FEW: usize = 8;
+/// Enough rows to see how they lie.
+const SURVEYED_ROWS: usize = 2000;
+
+pub(super) struct Subjects {
+    pub column: String,
+    /// Of each example, or [`Labels::BLANK`].
+    pub codes: Vec<u32>,
+    count: usize,
+}
+
+impl Subjects {
+    /// Those of the column that has the most, unless that is the one of `times`.
+    pub fn found(schema: &Schema, dataset: &Dataset, times: Option<&str>) -> Option<Self> {
+        let others = schema.inputs.iter().filter(|input| Some(&*input.name) != times);
+        others.filter_map(|input| Self::of(input, dataset)).max_by_key(|subjects| subjects.count)
+    }
+
+    fn of(input: &Input, Dataset { examples, cells }: &Dataset) -> Option<Self> {
+        let (table, rows) = (examples.table, &examples.rows);
+        let column = table.header().names().iter().position(|name| *name == input.name)?;
+        // Numbers that the model does not take for names need more evidence.
+        let are_names = match (input.fields().next().map(|it| it.encoder), &input.encoding) {
+            (Some(Encoder::Category(category)), _) if category.levels.len() < FEW => return None,
+            (Some(Encoder::Category(_)), _) => true,
+            (Some(Encoder::Number(number)), _) => !number.levels.is_empty(),
+            (None, Encoding::Unused { reason: Unused::Identifier | Unused::Ignored }) => {
+                table.kind(column) == Kind::Category
+            }
+            (None, _) => return None,
+        };
+        if are_names {
+            let texts = table.texts(column).filter(|(text, _)| !text.is_empty());
+            let (distinct, filled) = texts.fold((0, 0), |all, it| (all.0 + 1, all.1 + it.1));
+            if 10 * distinct > 9 * filled && table.kind(column) == Kind::Category {
+                return None;
+            }
+        } else {
+            let read = table.values(column, table.reading(column)).ok()?;
+            let first = rows.take(&read.values, 0..rows.len().min(SURVEYED_ROWS));
+            let lie_together = 2 * first.chunk_by(|a, b| a == b).count() <= first.len();
+            if !(table.kind(column) == Kind::Number && lie_together && are_whole(&first)) {
+                return None;
+            }
+        }
+        let codes = rows.of(&table.labels(column).codes).into_owned();
+        let mut sizes = HashMap::<u32, usize>::new();
+        let named = codes.iter().filter(|&&code| code != Labels::BLANK);
+        named.clone().for_each(|&code| *sizes.entry(code).or_default() += 1);
+        let (count, filled) = (sizes.len(), named.count());
+        let runs = codes.chunk_by(|a, b| a == b).filter(|run| run[0] != Labels::BLANK);
+        let lie_together = runs.count() == count;
+        // Their deviation is under half of their mean.
+        let are_alike =
+            4 * count * sizes.values().map(|it| it * it).sum::<usize>() < 5 * filled * filled;
+        // Such as a patient's age: another input that changes only where the subject does.
+        let is_trait = |other: &Cells| {
+            let changes = |&at: &usize| other.key(rows.get(at)) != other.key(rows.get(at - 1));
+            (1..codes.len()).filter(changes).all(|at| codes[at] != codes[at - 1])
+        };
+        let own_fields = usize::from(input.is_used());
+        let has_trait = || cells.iter().filter(|other| is_trait(other)).count() > own_fields;
+        let qualifies = match count {
+            _ if !are_names => count >= FEW && lie_together && has_trait(),
+            MANY.. => true,
+            SEVERAL.. => are_alike || lie_together,
+            _ => count >= FEW && are_alike && lie_together,
+        };
+        (qualifies && 10 * count <= 9 * filled).then(|| Self {
+            column: input.name.clone(),
+            codes,
+            count,
+        })
+    }
+}
