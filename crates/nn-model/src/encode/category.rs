@@ -30,6 +30,9 @@ pub struct Category {
     pub has_missing: bool,
     /// Whether training had rare names. If not, all zeros act as the average of the levels.
     pub has_rare: bool,
+    /// A level of up to this many rows would be rare without any one of them.
+    #[serde(default)]
+    pub(crate) borderline_rows: usize,
     /// Further spellings of missing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<String>,
@@ -73,12 +76,14 @@ impl Category {
         let total =
             |spellings: &[(Reverse<usize>, _)]| spellings.iter().map(|it| it.0.0).sum::<usize>();
         // Rare names are mostly slips or noise. But where many come twice they are the column's
-        // substance, and to pool them would flatter the score: a held-out row helps to keep its level.
+        // substance.
         let (all, pairs) = (alike.len(), alike.values().filter(|it| total(it) == 2).count());
         let pools = rows.len() >= 100 && !as_typed && 40 * pairs <= rows.len();
         let mut ranked =
             Vec::from_iter(alike.into_iter().filter(|(_, it)| !pools || total(it) >= COMMON));
         ranked.sort_by_key(|(_, spellings)| Reverse(total(spellings)));
+        let counts = Vec::from_iter(ranked.iter().map(|(_, spellings)| total(spellings)));
+        let borderline_rows = borderline_rows(&counts, if pools { COMMON } else { 0 });
         let alike = BTreeMap::from_iter(ranked.into_iter().take(MOST_LEVELS));
         let (has_missing, has_rare) = (alike.contains_key(""), alike.len() < all);
         let (mut levels, mut groups, mut spare) =
@@ -98,7 +103,8 @@ impl Category {
         }
         groups.retain(|&group| group != [1, levels.len()]);
         let (missing, codebook) = (missing.to_vec(), Derived::default());
-        let category = Self { levels, groups, has_missing, has_rare, missing, codebook };
+        let category =
+            Self { levels, groups, has_missing, has_rare, borderline_rows, missing, codebook };
         if category.levels.is_empty() { Err(Unused::Identifier) } else { Ok(category) }
     }
 
@@ -152,6 +158,16 @@ impl Category {
             |&[first, last]: &[usize; 2]| 0 < first && first < last && last <= self.levels.len();
         !self.levels.is_empty() && self.groups.iter().all(fits)
     }
+}
+
+/// The most rows of a level that would lose its feature with one of them, given the falling `counts` of
+/// those that have the `fewest` rows that it takes. Where all have about as many, they were meant to.
+pub(super) fn borderline_rows(counts: &[usize], fewest: usize) -> usize {
+    let rows = counts.get(MOST_LEVELS).map_or(fewest, |&dropped| {
+        let tied = |counts: &[usize]| counts.iter().filter(|&&count| count == dropped).count();
+        dropped + usize::from(tied(&counts[..MOST_LEVELS]) < tied(&counts[MOST_LEVELS..]))
+    });
+    if counts.first().is_some_and(|&most| most > rows) { rows } else { 0 }
 }
 
 /// A feature for each of `levels`, of a signal that counts them from 1.

@@ -65,6 +65,9 @@ pub struct Number {
     /// Rising whole numbers that may name things. Each has a feature that is 1 for just that value.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub levels: Vec<f64>,
+    /// A level of up to this many rows would be none without any one of them.
+    #[serde(default)]
+    pub(crate) borderline_rows: usize,
     /// For dates, the cycles that have features.
     pub cycles: Vec<Cycle>,
     /// Rising values of `s`, or none. Each pair of neighbours `(a, b)` makes a bin:
@@ -181,9 +184,11 @@ impl Number {
             && !is_date
             && are_whole(&present)
             && evidence.shows(|truth, rows| Some(name_things(truth, rows, &usual)));
+        let (levels, borderline_rows) = if has_levels { levels(&present) } else { (Vec::new(), 0) };
         Ok(Some(Self {
             cycles: if is_date { date::cycles(&present, range) } else { Vec::new() },
-            levels: if has_levels { levels(&present) } else { Vec::new() },
+            levels,
+            borderline_rows,
             edges: Vec::new(),
             reading,
             range,
@@ -213,6 +218,7 @@ impl Number {
             is_exposure: true,
             marks: Vec::new(),
             levels: Vec::new(),
+            borderline_rows: 0,
             cycles: Vec::new(),
             edges: Vec::new(),
         }
@@ -344,15 +350,15 @@ fn name_things(truth: &Targets, rows: &RowSet, values: &[f64]) -> bool {
     each >= 1.5 * in_pairs && each - in_pairs >= (4.0 * chance).max(0.02)
 }
 
-/// The commonest of the values that repeat, rising.
-fn levels(present: &[f64]) -> Vec<f64> {
+/// The commonest of the values that repeat, rising, and [`Number::borderline_rows`].
+fn levels(present: &[f64]) -> (Vec<f64>, usize) {
     let mut sorted = present.to_vec();
     sorted.sort_unstable_by(f64::total_cmp);
     let mut runs = Vec::from_iter(sorted.chunk_by(|a, b| a == b).filter(|run| run.len() > 1));
     runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
     let mut levels = Vec::from_iter(runs.iter().take(MOST_LEVELS).map(|run| run[0] + 0.0));
     levels.sort_unstable_by(f64::total_cmp);
-    levels
+    (levels, category::borderline_rows(&Vec::from_iter(runs.iter().map(|run| run.len())), 2))
 }
 
 /// Fails if the values' spread is too large to hold.

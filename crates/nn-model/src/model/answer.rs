@@ -92,7 +92,8 @@ impl Model {
             if let Some(notify) = &mut notify {
                 reader.first_notes().into_iter().for_each(notify);
             }
-            writer.write(block, &answers)?;
+            let ends = how.interval.map(|level| self.intervals(block, level)).transpose()?;
+            writer.write(block, &answers, ends)?;
             fault.map_or(Ok(()), Err)?;
         }
         writer.finish()?;

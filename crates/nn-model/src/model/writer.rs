@@ -92,12 +92,16 @@ impl<W: Write> AnswerWriter<W> {
         Ok(Self { output, kept, labels, preferences: description.preferences(), digits, interval })
     }
 
-    pub fn write(&mut self, block: &Table, predictions: &Array2<f64>) -> io::Result<()> {
+    pub fn write(
+        &mut self,
+        block: &Table,
+        predictions: &Array2<f64>,
+        ends: Option<[Array2<f64>; 2]>,
+    ) -> io::Result<()> {
         let rows = || predictions.rows().into_iter();
         let class = |row| (!self.labels.is_empty()).then(|| decide(row, &self.preferences));
-        let with_ends = |target, value| {
-            let ends =
-                self.interval.iter().flat_map(move |interval| interval.around(target, value));
+        let with_ends = |index, target, value| {
+            let ends = ends.iter().flatten().map(move |ends| ends[[index, target]]);
             [value].into_iter().chain(ends)
         };
         match &mut self.output {
@@ -112,7 +116,7 @@ impl<W: Write> AnswerWriter<W> {
                         text.push(*separator);
                     }
                     for (target, (&value, digits)) in row.iter().zip(&self.digits).enumerate() {
-                        for value in with_ends(target, value) {
+                        for value in with_ends(index, target, value) {
                             digits.write(value, text);
                             text.push(*separator);
                         }
@@ -129,9 +133,11 @@ impl<W: Write> AnswerWriter<W> {
                 let labels = Labels { names: self.labels.clone(), codes };
                 let each = if self.interval.is_some() { 3 } else { 1 };
                 let mut numbers = vec![Vec::new(); each * self.digits.len()];
-                for row in rows() {
-                    let values =
-                        row.iter().enumerate().flat_map(|(target, &it)| with_ends(target, it));
+                for (index, row) in rows().enumerate() {
+                    let values = row
+                        .iter()
+                        .enumerate()
+                        .flat_map(|(target, &it)| with_ends(index, target, it));
                     numbers.iter_mut().zip(values).for_each(|(column, value)| column.push(value));
                 }
                 let mut columns =

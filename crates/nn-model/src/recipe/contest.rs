@@ -4,13 +4,14 @@
 //! logarithms. If so, it is trained on, and compared with the blend on the same held-out rows.
 
 use ndarray::{Array1, Array2, Axis};
-use nn_core::{Float, LevenbergMarquardt};
+use nn_core::{Float, LevenbergMarquardt, Network};
 
 use super::blend::Scorer;
 use super::candidate::Candidate;
 use super::config::Config;
 use super::data::Data;
 use super::problem::Problem;
+use super::runaway::{Surroundings, disagreement};
 use super::scheduler::Request;
 use super::smooth::{self, FEW_ROWS};
 use super::{Context, Ensemble, Stored};
@@ -21,6 +22,10 @@ const PROBE_WORK: f64 = 1e10;
 const PROBE_ITERATIONS: usize = 30;
 /// Data counts as exact if the probe leaves less than this share of the guess's loss.
 const EXACT: f64 = 2e-4;
+/// A lead of this many standard errors is no luck, however small.
+const CLEAR_LEAD: f64 = 2.0;
+/// Fits run away if their squared differences around the rows reach this multiple of the blend's loss.
+const WILD: f64 = 1.0;
 /// More rows than this add few digits to so small a network.
 pub(super) const MOST_ROWS: usize = 20_000;
 /// With more parameters, an iteration is too dear for the chance of a gain.
@@ -98,7 +103,11 @@ fn contest<F: Stored>(
         }
     }
     let context = Context { problem: data.problem, ..context };
-    let in_plain_units = |candidate: &Candidate<F>| translated(data, plain.problem, candidate);
+    let in_plain_units = |it: &Candidate<F>| {
+        translated(data, plain.problem, it.held_sums() + balancing_steps(data, it))
+    };
+    // Shuffled rows do not show how a fit fares beyond them, where a blend is the safer.
+    let margin = if plain.problem.extrapolates { 0.5 } else { 1.0 };
     let scorer = Scorer::new(&plain, &folds[0].held);
     let to_beat = scorer.loss(&blend.held_sums);
     if std::env::var("NNDEBUG").is_ok() {
@@ -108,7 +117,7 @@ fn contest<F: Stored>(
             Vec::from_iter(probes.iter().map(|probe| scorer.loss(&in_plain_units(probe))))
         );
     }
-    if probes.iter().all(|probe| scorer.loss(&in_plain_units(probe)) > 1.1 * to_beat) {
+    if probes.iter().all(|probe| scorer.loss(&in_plain_units(probe)) > 1.1 * margin * to_beat) {
         return Ok(None);
     }
 
@@ -132,14 +141,37 @@ fn contest<F: Stored>(
     // A line that is as good is better, since it holds beyond the training range. A network must
     // win by more than luck would give it.
     let as_good = to_beat.min(1.05 * losses[0].max(1e-14 * scorer.guess_loss()));
-    let is_clear = losses[0] <= 0.95 * to_beat || scorer.lead(&sums[0], &blend.held_sums) > 2.0;
+    let is_sure = margin == 1.0 && scorer.lead(&sums[0], &blend.held_sums) > CLEAR_LEAD;
+    let is_clear = is_sure || losses[0] <= 0.95 * margin * to_beat;
     let (config, candidate) = match losses[..] {
         [_, line_loss] if line_loss <= as_good => (&line, tried.remove(1)),
         _ if is_clear => (&curve, tried.remove(0)),
         _ => return Ok(None),
     };
     let steps = balancing_steps(data, &candidate);
-    let mut smooth = smooth::finish(context, data, config, candidate, MOST_ROWS)?;
+    let surroundings = Surroundings::new(data);
+    let answers = |network: &Network<F>| -> Result<_> {
+        Ok(translated(data, plain.problem, surroundings.outputs(network)?))
+    };
+    let of_folds = candidate.networks.iter().map(answers).collect::<Result<Vec<_>>>()?;
+    let mean = of_folds.iter().skip(1).fold(of_folds[0].clone(), |sum, it| sum + it)
+        / of_folds.len() as f64;
+    let scatter =
+        of_folds.iter().map(|it| disagreement(it, &mean)).sum::<f64>() / of_folds.len() as f64;
+    let is_tame = |network: &Network<F>| {
+        let d = disagreement(&answers(network)?, &mean);
+        if std::env::var("NNDEBUG").is_ok() {
+            eprintln!("final {d}");
+        }
+        Ok(d <= WILD * to_beat)
+    };
+    if std::env::var("NNDEBUG").is_ok() {
+        eprintln!("scatter {scatter}");
+    }
+    if scatter > WILD * to_beat {
+        return Ok(None);
+    }
+    let mut smooth = smooth::finish(context, data, config, candidate, MOST_ROWS, &is_tame)?;
     smooth.is_logarithmic = !std::ptr::eq(data, &plain);
     smooth.shift(&steps);
     Ok(Some(smooth))
@@ -189,9 +221,8 @@ fn balancing_steps<F: Float>(data: &Data<F>, candidate: &Candidate<F>) -> Array1
     data.problem.schema.targets.iter().enumerate().map(step).collect()
 }
 
-/// A candidate's balanced sums for its held-out rows, as the `plain` problem would have them.
-fn translated<F: Float>(data: &Data<F>, plain: &Problem, candidate: &Candidate<F>) -> Array2<f64> {
-    let mut sums = candidate.held_sums() + balancing_steps(data, candidate);
+/// The `sums` of the problem that `data` holds, as the `plain` one would have them.
+fn translated<F: Float>(data: &Data<F>, plain: &Problem, mut sums: Array2<f64>) -> Array2<f64> {
     let targets = data.problem.schema.targets.iter().zip(&plain.schema.targets);
     for (mut sums, (from, to)) in sums.axis_iter_mut(Axis(1)).zip(targets) {
         if from.decoding != to.decoding {

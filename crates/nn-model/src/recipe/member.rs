@@ -10,7 +10,7 @@ use nn_core::{Activation, Float, History, Loss, Network, Parameters, Trainer};
 use super::conditioning::{Conditioned, conditioned, fold_in};
 use super::config::Config;
 use super::data::Data;
-use super::levels::LevelShares;
+use super::levels::Levels;
 use super::{Context, checkpoints};
 use crate::encode::features::Feature;
 use crate::encode::signals::Signal;
@@ -54,7 +54,7 @@ pub(super) struct Stage<'a, F: Float> {
     folds: &'a [Fold],
     /// For each fold, found by the first job that needs them.
     conditioned: Vec<OnceLock<Conditioned>>,
-    level_shares: Vec<OnceLock<Vec<LevelShares>>>,
+    levels: Vec<OnceLock<Vec<Levels>>>,
     threads_each: usize,
 }
 
@@ -66,8 +66,8 @@ impl<'a, F: Float> Stage<'a, F> {
         threads_each: usize,
     ) -> Self {
         let conditioned = folds.iter().map(|_| OnceLock::new()).collect();
-        let level_shares = folds.iter().map(|_| OnceLock::new()).collect();
-        Self { context, data, folds, conditioned, level_shares, threads_each }
+        let levels = folds.iter().map(|_| OnceLock::new()).collect();
+        Self { context, data, folds, conditioned, levels, threads_each }
     }
 
     /// Does the job in this many epochs, or as many of them as end by the `deadline`.
@@ -119,16 +119,18 @@ impl<'a, F: Float> Stage<'a, F> {
                 }
             }
         }
-        if settings.start.is_none() {
-            let shares = || LevelShares::all(self.data, &fold.train);
-            let shares = self.level_shares[job.fold].get_or_init(shares);
-            shares.iter().for_each(|column| column.settle_unseen(&mut network));
-        }
+        let levels = self.levels[job.fold].get_or_init(|| match settings.start {
+            None => Levels::all(self.data, &fold.train),
+            Some(_) => Vec::new(),
+        });
+        levels.iter().for_each(|column| column.settle_unseen(&mut network));
         if let (Link::Log { .. }, Recipe::Auto) = (job.link, settings.recipe()) {
             self.balance(&mut network, job.link, &fold.train);
         }
         let (link, run) = (job.link, config.record(context, &history, fold.train.len()));
-        Ok(Member { outputs: self.data.outputs(&network, link, &fold.held), network, link, run })
+        let scored = Levels::for_held_out(levels, &network);
+        let outputs = self.data.outputs(scored.as_ref().unwrap_or(&network), link, &fold.held);
+        Ok(Member { outputs, network, link, run })
     }
 
     /// Scales the means of a network with a logarithmic `link` so that they add up to the targets of

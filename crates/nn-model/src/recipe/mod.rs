@@ -15,6 +15,7 @@ mod member;
 mod plain;
 pub(crate) mod problem;
 pub(crate) mod repeat;
+mod runaway;
 mod scheduler;
 mod smooth;
 

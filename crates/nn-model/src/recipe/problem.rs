@@ -29,6 +29,8 @@ pub(crate) struct Problem<'a> {
     pub head: Head,
     /// The sums, before the output activation, that give the constant guess.
     pub baseline: Array1<f64>,
+    /// Whether new rows may be later ones, or those of new subjects.
+    pub extrapolates: bool,
     /// The same rows with the logarithms of some columns, for the smooth fit to try.
     pub in_logarithms: Option<Box<Self>>,
 }

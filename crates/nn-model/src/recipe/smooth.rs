@@ -2,7 +2,7 @@
 //!
 //! It is trained, scored on held-out rows, and at last continued on all rows, since each row that is held out costs digits.
 
-use nn_core::{Activation, Initializer, Loss};
+use nn_core::{Activation, Initializer, Loss, Network};
 
 use super::blend::Scorer;
 use super::candidate::Candidate;
@@ -69,7 +69,7 @@ pub(super) fn train<F: Stored>(context: Context) -> Result<Ensemble> {
     let (data, folds) = (Data::<F>::new(context)?, folds(context, usize::MAX));
     let (trial, folds) = for_folds(context, &config, &folds);
     let candidate = context.train_one("fitting", &data, folds, Request::new(&trial, 1))?;
-    finish(context, &data, &config, candidate, usize::MAX)
+    finish(context, &data, &config, candidate, usize::MAX, &|_| Ok(true))
 }
 
 /// The problem's folds, each with at most `most_rows` to train on.
@@ -93,13 +93,14 @@ pub(super) fn for_folds<'f>(
     (Config { epochs, ..config.clone() }, &folds[..needed])
 }
 
-/// The first of the candidate's networks continued on all rows, or else their mean.
+/// The first of the candidate's networks continued on all rows, if it then `is_tame`, or else their mean.
 pub(super) fn finish<F: Stored>(
     context: Context,
     data: &Data<F>,
     config: &Config,
     mut candidate: Candidate<F>,
     most_rows: usize,
+    is_tame: &dyn Fn(&Network<F>) -> Result<bool>,
 ) -> Result<Ensemble> {
     let folds = context.problem.folds;
     if folds.split.is_some() {
@@ -115,6 +116,9 @@ pub(super) fn finish<F: Stored>(
     let whole = [Fold::whole(context.problem.training.rows.len()).thinned(most_rows)];
     let request = Request::continuing(config, &candidate.networks[..1], &[]);
     let refitted = context.train_one("fitting on all rows", data, &whole, request)?;
+    if !is_tame(&refitted.networks[0])? {
+        return Ok(candidate.into_mean(context.problem, config));
+    }
     let Ensemble { mixture, rows, .. } = refitted.into_mean(context.problem, config);
     Ok(Ensemble { mixture, rows, ..candidate.into_mean(context.problem, config) })
 }

@@ -117,6 +117,7 @@ impl Plan<'_> {
                 other_link: None,
             },
             baseline: vec![1.0; outputs].into(),
+            extrapolates: false,
             in_logarithms: None,
         };
         let (settings, device) =

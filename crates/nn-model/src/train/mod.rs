@@ -171,6 +171,7 @@ impl<'a> Plan<'a> {
             folds,
             head: self.head,
             baseline: self.head.baseline(&self.training.examples, &schema.targets),
+            extrapolates: self.scenarios.iter().any(|it| it.0.extrapolates()),
             in_logarithms: None,
         }
     }

@@ -46,7 +46,7 @@ impl Plan<'_> {
                 let column = nn_data::Excerpt::new(column);
                 trained.notes.push(Finding::Trend { column, goes_on }.decision());
             }
-            if matches!(scenario, Scenario::LaterRows { .. } | Scenario::NewSubjects { .. }) {
+            if scenario.extrapolates() {
                 self.widen(&mut trained.model, scenario, &held)?;
             }
             let record = &mut trained.model.description.training;

@@ -42,6 +42,11 @@ pub enum Scenario {
 }
 
 impl Scenario {
+    /// Whether its rows lie beyond those of training, and so need wider intervals.
+    pub(crate) fn extrapolates(&self) -> bool {
+        matches!(self, Self::LaterRows { .. } | Self::NewSubjects { .. })
+    }
+
     /// Whether each row, of a model with this `schema` and these `cells`, is of this kind. A model that
     /// does not read the column cannot tell, and takes it that every row is.
     pub(crate) fn includes<'a>(
@@ -120,7 +125,7 @@ pub(crate) fn found(
     }
     if main.repeats_inputs {
         add(Scenario::NewInputs, in_turn(equal));
-    } else if 2 * rows >= 3 * tied_rows::count(equal) {
+    } else if 5 * rows >= 9 * tied_rows::count(equal) {
         let of_seen = |Fold { train, held }| {
             let seen = HashSet::<usize>::from_iter(train.iter().map(|place| equal[place]));
             Fold { held: RowSet::filter(&held, |place| seen.contains(&equal[place])), train }
