@@ -1,6 +1,6 @@
 //! How the outputs respond to the inputs.
 
-use ndarray::{Array2, Axis, aview1, s};
+use ndarray::{Array2, ArrayRef2, Axis, aview1, s};
 use nn_kernels::Float;
 
 use crate::backprop::End;
@@ -37,18 +37,58 @@ impl<F: Float, A: ActivationFunction<F>> Network<F, A> {
             let d_a = d_a.reshape(copies, self.outputs(), trace.order);
             d_a.fill(F::zero());
             (0..rows.nrows()).for_each(|row| d_a[[row, block * copies + row]] = F::one());
-            for index in (0..self.depth()).rev() {
-                let (layer, ([_, z, a, d_a], d_z)) =
-                    (self.layer(index), trace.going_backward(index));
-                layer.backward_to_sums(z, a, d_a, d_z);
-                if index == 0 {
-                    layer.backward_to_input(&d_z.slice(s![..rows.nrows(), ..]), &mut rows);
-                } else {
-                    let (d_z, d_x) = trace.handing_back(index);
-                    layer.backward_to_input(d_z, d_x);
-                }
-            }
+            self.backward_to_inputs(&mut trace, &mut rows);
         }
         Ok(jacobian)
+    }
+
+    /// For each row of `inputs`, the gradient by that row of some function of its outputs.
+    /// `d_output(row, output, value)` is that function's derivative by an output of that value.
+    /// Fails if `inputs` or `d_inputs` has the wrong shape.
+    ///
+    /// ```
+    /// use nn_core::{Activation, Network, Trace, ndarray::array};
+    ///
+    /// // y = 2 a - 3 b, and the function is y².
+    /// let layer = (&array![[2.0], [-3.0]], &array![0.0], Activation::Identity);
+    /// let (network, mut d_inputs) = (Network::from_weights([layer])?, array![[0.0, 0.0]]);
+    /// let inputs = array![[2.0, 1.0]];
+    /// network.input_gradients(&inputs, |_, _, y| 2.0 * y, &mut Trace::new(), &mut d_inputs)?;
+    /// assert_eq!(d_inputs, array![[4.0, -6.0]]);
+    /// # Ok::<(), nn_core::Error>(())
+    /// ```
+    pub fn input_gradients(
+        &self,
+        inputs: &ArrayRef2<F>,
+        d_output: impl Fn(usize, usize, F) -> F,
+        trace: &mut Trace<F>,
+        d_inputs: &mut ArrayRef2<F>,
+    ) -> Result<()> {
+        Error::require_count("inputs", self.inputs(), d_inputs.ncols())?;
+        Error::require_count("rows of gradients", inputs.nrows(), d_inputs.nrows())?;
+        self.set_inputs(trace, inputs, 1)?;
+        self.forward_pass(trace, End::Outputs);
+        let (outputs, d_a) = (&trace.values[self.depth()], trace.d_outputs.of(self.depth() - 1));
+        for ((row, output), d_a) in
+            d_a.reshape(inputs.nrows(), self.outputs(), trace.order).indexed_iter_mut()
+        {
+            *d_a = d_output(row, output, outputs[[row, output]]);
+        }
+        self.backward_to_inputs(trace, d_inputs);
+        Ok(())
+    }
+
+    /// From the last layer's `dA` in the trace to the first one's `dX`, for as many rows as that has.
+    fn backward_to_inputs(&self, trace: &mut Trace<F>, d_inputs: &mut ArrayRef2<F>) {
+        for index in (0..self.depth()).rev() {
+            let (layer, ([_, z, a, d_a], d_z)) = (self.layer(index), trace.going_backward(index));
+            layer.backward_to_sums(z, a, d_a, d_z);
+            if index == 0 {
+                layer.backward_to_input(&d_z.slice(s![..d_inputs.nrows(), ..]), d_inputs);
+            } else {
+                let (d_z, d_x) = trace.handing_back(index);
+                layer.backward_to_input(d_z, d_x);
+            }
+        }
     }
 }

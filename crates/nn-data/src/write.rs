@@ -7,7 +7,9 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{
     Time32MillisecondType, Time32SecondType, TimestampMillisecondType, TimestampSecondType,
 };
-use arrow_array::{ArrayRef, Float64Array, RecordBatch, StringArray, new_empty_array};
+use arrow_array::{
+    ArrayRef, BooleanArray, Float64Array, RecordBatch, StringArray, new_empty_array,
+};
 use arrow_schema::{ArrowError, DataType, TimeUnit};
 use arrow_select::concat::concat;
 use arrow_select::take::take;
@@ -26,6 +28,8 @@ const GROUP_BYTES: usize = 16 << 20;
 pub enum Answers<'a> {
     /// Doubles, with null for NaN.
     Numbers(&'a [f64]),
+    /// True or false.
+    Booleans(&'a [bool]),
     /// Strings, with null for a row that has no label.
     Labels(&'a Labels),
     /// A verbatim column of a block of a [`Stream`](crate::Stream). One from Parquet or Arrow keeps
@@ -115,6 +119,7 @@ impl Answers<'_> {
                 let numbers = numbers.iter().map(|&number| (!number.is_nan()).then_some(number));
                 Arc::new(Float64Array::from_iter(numbers))
             }
+            Self::Booleans(values) => Arc::new(BooleanArray::from(values.to_vec())),
             Self::Labels(labels) => {
                 Arc::new(StringArray::from_iter((0..labels.codes.len()).map(|row| labels.get(row))))
             }

@@ -66,6 +66,8 @@ pub enum Misuse {
     NoSuchRow { file: String, rows: usize },
     NoSuchLabel { label: Excerpt, labels: Vec<String> },
     NoLabels,
+    RepeatedOutput(Excerpt),
+    NotTheHeldOutTable { file: String },
     NotTwoClasses,
     SeveralClassTargets,
     LossNeedsOutput { loss: Loss, needed: Activation, given: Activation },
@@ -189,6 +191,11 @@ impl Message for Misuse {
                 "{} is not a label; the labels are {}", with("positive", label),
                 Excerpt::list(labels)),
             NoLabels => "the model answers numbers and has no labels; call `predict`".into(),
+            RepeatedOutput(column) => format!(
+                "two columns of the output would be called {column}; rename that column of the \
+                 data, or leave it out of {}", name("keep")),
+            NotTheHeldOutTable { file } => format!(
+                "{file} lacks rows that were held out; give the table that they came from"),
             NotTwoClasses => format!(
                 "{} and {} need a target of two classes", name("positive"), name("threshold")),
             SeveralClassTargets => "classification takes one target, or several of yes or no; train \

@@ -28,6 +28,7 @@
 //! |---|---|
 //! | Train | [`Model::train`] and [`Settings`]; or a [`Plan`], to see its decisions and watch the run |
 //! | Predict | [`Model::predict`], [`Model::classify`] and [`Model::interval`]; [`Model::answer`] streams text |
+//! | Explain | [`Model::explain`], [`Model::derivatives`] and [`Model::in_range`] |
 //! | Score | [`Model::evaluate`], and [`insight`] for a closer look |
 //! | Look inside | [`description`], [`Model::members`] and [`Model::trace`] |
 
@@ -35,6 +36,7 @@ mod checks;
 mod device;
 mod encode;
 mod error;
+mod explain;
 mod finding;
 pub mod insight;
 mod model;
@@ -50,6 +52,8 @@ use description::*;
 pub use device::Device;
 use encode::Cells;
 pub use error::{Error, Fault, Misuse, Place, Result};
+pub use explain::derivatives::Derivatives;
+pub use explain::effects::Explanation;
 pub use finding::{Anomaly, Finding, Note};
 pub use model::answer::AnswerOptions;
 pub use model::trace::{LayerTrace, RowTrace};

@@ -27,6 +27,7 @@ Examples:
 pub const PREDICT: &str = "\
 Examples:
   nn predict houses.nn new.csv --keep id --interval 0.9 -o prices.csv
+  nn predict houses.nn new.csv --explain --in-range
   nn predict spam.nn mail.csv --probabilities
   tail -n +1 -f sensor.csv | nn predict sensor.nn";
 

@@ -15,7 +15,7 @@ use nn_model::Precision;
 
 use self::parsers::{count, level, one_of};
 pub use self::shared::{Classes, Hardware, Reading};
-pub use self::train::{Train, Training};
+pub use self::train::{Split, Train, Training};
 
 /// Train a small neural network on a table, and use it
 #[derive(Parser)]
@@ -99,6 +99,15 @@ pub struct Predict {
     /// Add an interval that holds the truth for this share of rows, such as 0.9
     #[arg(long, value_name = "SHARE")]
     pub interval: Option<f64>,
+    /// Add a baseline and each input's effect, which add up to the answer or its log odds
+    #[arg(long)]
+    pub explain: bool,
+    /// Add the answer's derivative by each input of numbers
+    #[arg(long)]
+    pub derivatives: bool,
+    /// Add whether every input is within what training saw
+    #[arg(long)]
+    pub in_range: bool,
     /// Copy this column, or a pattern such as 'id_*', into the output; repeat for several
     #[arg(long, value_name = "COLUMN")]
     pub keep: Vec<String>,

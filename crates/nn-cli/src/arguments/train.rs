@@ -97,6 +97,9 @@ pub struct Split {
     /// Hold out the rows that come last in this column of dates or numbers
     #[arg(long, value_name = "COLUMN")]
     pub order_by: Option<String>,
+    /// Write each row's held-out answer here: Parquet if the name ends in .parquet, and otherwise text
+    #[arg(long, hide_short_help = true, value_name = "FILE")]
+    pub save_held_out: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -11,13 +11,16 @@ use crate::error::Result;
 use crate::{interrupt, paths, progress, show};
 
 pub fn run(arguments: &Predict) -> Result<()> {
-    let Predict { probabilities, interval, ref keep, .. } = *arguments;
+    let Predict { probabilities, interval, explain, derivatives, in_range, ref keep, .. } =
+        *arguments;
     let data = arguments.data.as_deref().and_then(paths::file_or_stdin);
     let output = arguments.output.as_deref();
     paths::check_distinct(output, &[Some(&arguments.model), data])?;
     let model = load(&arguments.model, &arguments.classes, &arguments.hardware)?;
     let parquet = output.is_some_and(|path| paths::has_extension(path, "parquet"));
-    let how = AnswerOptions { keep: keep.clone(), probabilities, interval, parquet };
+    let keep = keep.clone();
+    let how =
+        AnswerOptions { keep, probabilities, interval, explain, derivatives, in_range, parquet };
     let options = arguments.reading.options(model.input_options(), arguments.hardware.threads);
     let is_from_file = data.is_some_and(Path::is_file);
     // A bar would mingle with answers that reach the terminal, by whatever way.

@@ -1,5 +1,6 @@
 //! Runs the real `nn` in a temporary folder, and checks its status, its streams and its files.
 
+mod explaining;
 mod exporting;
 mod files;
 mod formats;

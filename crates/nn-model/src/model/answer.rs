@@ -2,15 +2,18 @@
 
 use std::io::Write;
 
-use ndarray::Array2;
 use nn_data::{Reader, Stream, Table};
 
-use super::writer::AnswerWriter;
+use super::writer::{AnswerWriter, BlockAnswers};
 use crate::encode::reader::CellReader;
-use crate::{Error, Model, Note, Result, RowSet};
+use crate::explain::Predictions;
+use crate::explain::in_range::in_range;
+use crate::{Error, Model, Note, Result};
 
 /// About how many numbers are held for a block of rows.
-const BLOCK_CELLS: usize = 1 << 19;
+pub(super) const BLOCK_CELLS: usize = 1 << 19;
+/// Explaining a row takes up to a thousand predictions, so a full block would be long in coming.
+const MOST_ROWS_EXPLAINED: usize = 2048;
 
 /// How [`Model::answer`] writes.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +24,13 @@ pub struct AnswerOptions {
     pub probabilities: bool,
     /// Follows each number with the ends of an [interval](Model::interval) at this level.
     pub interval: Option<f64>,
+    /// Adds `baseline` and `effect(COLUMN)`, as [`Model::explain`] gives them. For several targets
+    /// they are `baseline(TARGET)` and `effect(COLUMN on TARGET)`.
+    pub explain: bool,
+    /// Adds `d(TARGET)/d(COLUMN)`, as [`Model::derivatives`] gives them.
+    pub derivatives: bool,
+    /// Adds `in_range`, as [`Model::in_range`] gives it.
+    pub in_range: bool,
     /// Writes a Parquet file in place of text.
     pub parquet: bool,
 }
@@ -28,7 +38,7 @@ pub struct AnswerOptions {
 impl Model {
     /// Writes a row of answers for each of `rows`, in constant memory: CSV with a header, or the
     /// text format if the model was trained on that. Read the rows with [`Self::input_options`].
-    /// Returns what the user should know about them.
+    /// Returns what the user should know about them. Two columns of one name are an error.
     pub fn answer(
         &self,
         rows: Reader,
@@ -73,13 +83,15 @@ impl Model {
         let kept = kept.iter().map(|&column| stream.header().find(&header.names()[column]));
         let kept = kept.collect::<nn_data::Result<_>>()?;
         let mut writer = AnswerWriter::new(self, output, how, stream.header().names(), kept)?;
-        let width = stream.header().names().len() + self.description.guess.len();
+        let width =
+            stream.header().names().len() + self.description.guess.len().max(writer.width());
+        let most_rows = if how.explain { MOST_ROWS_EXPLAINED } else { usize::MAX };
         let next = if notify.is_some() { Stream::next_arrived } else { Stream::next_block };
-        while let Some(block) = next(&mut stream, BLOCK_CELLS.div_ceil(width))? {
+        while let Some(block) = next(&mut stream, BLOCK_CELLS.div_ceil(width).min(most_rows))? {
             // Whoever waits at a pipe gets the answers to the rows above a faulty one.
             let (before, mut fault) = (notify.is_some().then(|| reader.clone()), None);
             let answers = loop {
-                let error = match self.answer_block(&mut reader, block) {
+                let error = match self.answer_block(&mut reader, block, how) {
                     Ok(answers) => break answers,
                     Err(error) => error,
                 };
@@ -100,11 +112,19 @@ impl Model {
         Ok(stream.findings().iter().map(Note::from).chain(reader.notes()).collect())
     }
 
-    fn answer_block(&self, reader: &mut CellReader, block: &Table) -> Result<Array2<f64>> {
-        let answers = self.predict_cells(&reader.read(block)?, &RowSet::All(block.rows()))?;
-        answers.map_err(|row| Error::Overflow {
-            file: block.header().file().into(),
-            line: block.line(row),
+    fn answer_block(
+        &self,
+        reader: &mut CellReader,
+        block: &Table,
+        how: &AnswerOptions,
+    ) -> Result<BlockAnswers> {
+        let found = Predictions::new(self, block, reader.read(block)?)?;
+        let schema = &self.description.schema;
+        Ok(BlockAnswers {
+            explanation: how.explain.then(|| found.explain()).transpose()?,
+            derivatives: how.derivatives.then(|| found.derivatives()).transpose()?,
+            in_range: how.in_range.then(|| in_range(schema, &found.cells, block.rows())),
+            predictions: found.answers,
         })
     }
 }

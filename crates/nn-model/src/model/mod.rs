@@ -4,6 +4,7 @@ pub(crate) mod answer;
 pub(crate) mod answered;
 pub mod description;
 mod file;
+mod held_out;
 pub(crate) mod predict;
 pub(crate) mod record;
 pub(crate) mod trace;

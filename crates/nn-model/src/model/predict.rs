@@ -117,7 +117,7 @@ impl Blend<'_> {
     }
 
     /// Adds the terms of a `member` whose `outputs` these are.
-    fn add<F: Float>(self, member: usize, outputs: &ArrayRef2<F>, sums: &mut ArrayRef2<f64>) {
+    pub fn add<F: Float>(self, member: usize, outputs: &ArrayRef2<F>, sums: &mut ArrayRef2<f64>) {
         if self.links[member] == Link::Identity {
             let weight = self.weights[member];
             return sums.zip_mut_with(outputs, |sum, z| *sum += weight * z.as_f64());

@@ -1,19 +1,29 @@
 //! Predictions as text or Parquet.
 
+use std::collections::HashSet;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use ndarray::Array2;
-use nn_data::{Answers, Exact, Labels, ParquetWriter, Table};
+use ndarray::{Array2, s};
+use nn_data::{Answers, Exact, Excerpt, Labels, ParquetWriter, Table};
 
 use crate::target::decision::decide;
 use crate::text::{cell, kept_cell};
 use crate::{
-    AnswerOptions, Decoding, Interval, Layout, Link, Misuse, Model, Precision, Result, Scale,
-    Setting,
+    AnswerOptions, Decoding, Derivatives, Description, Explanation, Interval, Layout, Link, Misuse,
+    Model, Precision, Result, Scale, Setting, Target,
 };
 
-/// Writes the kept cells of each row, its label if it has one, and its numbers.
+/// What is written for a block of rows. A row whose predictions are NaN is left blank.
+#[derive(Default)]
+pub(super) struct BlockAnswers {
+    pub predictions: Array2<f64>,
+    pub explanation: Option<Explanation>,
+    pub derivatives: Option<Derivatives>,
+    pub in_range: Option<Vec<bool>>,
+}
+
+/// Writes the kept cells of each row, its label if it has one, its numbers, and `in_range`.
 pub(super) struct AnswerWriter<W: Write> {
     output: Output<W>,
     /// The places of the kept columns in a block.
@@ -21,8 +31,7 @@ pub(super) struct AnswerWriter<W: Write> {
     /// Each label as it is written; none for regression.
     labels: Vec<String>,
     preferences: Vec<f64>,
-    /// How to write each of a row's numbers.
-    digits: Vec<Digits>,
+    numbers: Vec<NumberColumn>,
     interval: Option<Interval>,
 }
 
@@ -34,6 +43,34 @@ enum Output<W: Write> {
         separator: char,
     },
     Parquet(Box<ParquetWriter<W>>),
+}
+
+struct NumberColumn {
+    name: String,
+    source: Source,
+    digits: Digits,
+}
+
+/// Where the numbers of a column come from.
+#[derive(Clone, Copy)]
+enum Source {
+    /// The answer for this target, or the probability of this class.
+    Prediction(usize),
+    IntervalEnd {
+        target: usize,
+        end: usize,
+    },
+    Baseline {
+        target: usize,
+    },
+    Effect {
+        target: usize,
+        input: usize,
+    },
+    Derivative {
+        target: usize,
+        input: usize,
+    },
 }
 
 impl<W: Write> AnswerWriter<W> {
@@ -53,33 +90,15 @@ impl<W: Write> AnswerWriter<W> {
         }
         let interval = how.interval.map(|level| model.interval(level)).transpose()?;
         let mut names = Vec::from_iter(kept.iter().map(|&place| columns[place].clone()));
-        let mut digits = Vec::new();
-        let is_relative = schema.exposure().is_some()
-            || description.links.iter().any(|&link| link != Link::Identity);
-        for target in &schema.targets {
-            if names[..kept.len()].contains(&target.name) {
-                // The true value, kept beside the answer, must not share its name.
-                names.push(format!("{}_predicted", target.name));
-            } else {
-                names.push(target.name.clone());
-            }
-            if interval.is_some() {
-                names.extend(["low", "high"].map(|end| format!("{}_{end}", target.name)));
-            }
-            match target.decoding {
-                // These answers keep their digits however small they are.
-                Decoding::Number(_) if is_relative => {
-                    digits.push(Digits::new(description.precision, Scale::NONE));
-                }
-                Decoding::Number(scale) => digits.push(Digits::new(description.precision, scale)),
-                Decoding::Logarithm(_) | Decoding::Constant { .. } => digits.push(Digits::All),
-                Decoding::Classes { .. } => {}
-            }
+        let numbers = number_columns(description, how, &names)?;
+        names.extend(schema.labels().map(|_| answer_name(&schema.targets[0], &names)));
+        names.extend(numbers.iter().map(|column| column.name.clone()));
+        names.extend(how.in_range.then(|| "in_range".into()));
+        let mut seen = HashSet::new();
+        if let Some(name) = names.iter().find(|&name| !seen.insert(name)) {
+            return Misuse::RepeatedOutput(Excerpt::new(name)).refuse();
         }
-        if how.probabilities {
-            names.extend(labels.iter().map(|label| format!("p({label})")));
-            digits = vec![Digits::new(description.precision, Scale::NONE); labels.len()];
-        }
+
         let (output, labels) = if how.parquet {
             (Output::Parquet(ParquetWriter::new(output, &names).into()), labels.to_vec())
         } else {
@@ -89,33 +108,47 @@ impl<W: Write> AnswerWriter<W> {
                 if separator == ',' { cells(&names).join(",") + "\n" } else { String::new() };
             (Output::Text { output, text, separator }, cells(labels))
         };
-        Ok(Self { output, kept, labels, preferences: description.preferences(), digits, interval })
+        Ok(Self { output, kept, labels, preferences: description.preferences(), numbers, interval })
     }
 
-    pub fn write(&mut self, block: &Table, predictions: &Array2<f64>) -> io::Result<()> {
-        let rows = || predictions.rows().into_iter();
-        let class = |row| (!self.labels.is_empty()).then(|| decide(row, &self.preferences));
-        let with_ends = |target, value| {
-            let ends =
-                self.interval.iter().flat_map(move |interval| interval.around(target, value));
-            [value].into_iter().chain(ends)
-        };
+    /// How many numbers it writes for a row.
+    pub fn width(&self) -> usize {
+        self.numbers.len()
+    }
+
+    /// `block` is read only for kept cells and for intervals.
+    pub fn write(&mut self, block: &Table, answers: &BlockAnswers) -> io::Result<()> {
+        let (numbers, classes) = (self.numbers(block, answers), self.classes(&answers.predictions));
         match &mut self.output {
             Output::Text { output, text, separator } => {
-                for (index, row) in rows().enumerate() {
+                let columns = self.kept.len() + usize::from(classes.is_some()) + numbers.len();
+                let blank = match (*separator, columns) {
+                    // Most readers would skip an empty line, and spaces would run together.
+                    (',', 1) => "\"\"",
+                    (',', _) => "",
+                    _ => "NaN",
+                };
+                for row in 0..answers.predictions.nrows() {
                     for &place in &self.kept {
-                        text.push_str(&kept_cell(&block.text(index, place), *separator));
+                        text.push_str(&kept_cell(&block.text(row, place), *separator));
                         text.push(*separator);
                     }
-                    if let Some(class) = class(row) {
-                        text.push_str(&self.labels[class]);
+                    if let Some(classes) = &classes {
+                        text.push_str(
+                            self.labels.get(classes[row] as usize).map_or(blank, |it| it),
+                        );
                         text.push(*separator);
                     }
-                    for (target, (&value, digits)) in row.iter().zip(&self.digits).enumerate() {
-                        for value in with_ends(target, value) {
-                            digits.write(value, text);
-                            text.push(*separator);
+                    for (values, column) in numbers.iter().zip(&self.numbers) {
+                        match values[row] {
+                            value if value.is_nan() => text.push_str(blank),
+                            value => column.digits.write(value, text),
                         }
+                        text.push(*separator);
+                    }
+                    if let Some(in_range) = &answers.in_range {
+                        text.push_str(if in_range[row] { "true" } else { "false" });
+                        text.push(*separator);
                     }
                     text.pop();
                     text.push('\n');
@@ -125,22 +158,50 @@ impl<W: Write> AnswerWriter<W> {
                 output.flush()
             }
             Output::Parquet(writer) => {
-                let codes = rows().filter_map(class).map(|class| class as u32).collect();
-                let labels = Labels { names: self.labels.clone(), codes };
-                let each = if self.interval.is_some() { 3 } else { 1 };
-                let mut numbers = vec![Vec::new(); each * self.digits.len()];
-                for row in rows() {
-                    let values =
-                        row.iter().enumerate().flat_map(|(target, &it)| with_ends(target, it));
-                    numbers.iter_mut().zip(values).for_each(|(column, value)| column.push(value));
-                }
+                let labels = classes.map(|codes| Labels { names: self.labels.clone(), codes });
                 let mut columns =
                     Vec::from_iter(self.kept.iter().map(|&it| Answers::Kept(block, it)));
-                columns.extend((!self.labels.is_empty()).then_some(Answers::Labels(&labels)));
+                columns.extend(labels.as_ref().map(Answers::Labels));
                 columns.extend(numbers.iter().map(|column| Answers::Numbers(column)));
+                columns.extend(answers.in_range.as_deref().map(Answers::Booleans));
                 writer.write(&columns)
             }
         }
+    }
+
+    /// The class that each row is answered with, or [`Labels::BLANK`]. `None` for regression.
+    fn classes(&self, probabilities: &Array2<f64>) -> Option<Vec<u32>> {
+        let classes = probabilities.outer_iter().map(|row| match row[0].is_nan() {
+            true => Labels::BLANK,
+            false => decide(row, &self.preferences) as u32,
+        });
+        (!self.labels.is_empty()).then(|| classes.collect())
+    }
+
+    /// The values of each column of numbers.
+    fn numbers(&self, block: &Table, answers: &BlockAnswers) -> Vec<Vec<f64>> {
+        const ASKED: &str = "the answers follow the options that the columns did";
+        let ends = self.interval_ends(block, &answers.predictions);
+        let explanation = || answers.explanation.as_ref().expect(ASKED);
+        let derivatives = || answers.derivatives.as_ref().expect(ASKED);
+        let values = |column: &NumberColumn| match column.source {
+            Source::Prediction(at) => answers.predictions.column(at),
+            Source::IntervalEnd { target, end } => ends.as_ref().expect(ASKED)[end].column(target),
+            Source::Baseline { target } => explanation().baselines.column(target),
+            Source::Effect { target, input } => explanation().effects.slice(s![.., target, input]),
+            Source::Derivative { target, input } => {
+                derivatives().values.slice(s![.., target, input])
+            }
+        };
+        self.numbers.iter().map(|column| values(column).to_vec()).collect()
+    }
+
+    /// The low ends and the high ends, each rows x targets, if there is an interval.
+    fn interval_ends(&self, _block: &Table, answers: &Array2<f64>) -> Option<[Array2<f64>; 2]> {
+        let interval = self.interval.as_ref()?;
+        let around = |(row, target)| interval.around(target, answers[[row, target]]);
+        let ends = Array2::from_shape_fn(answers.dim(), around);
+        Some([0, 1].map(|end| ends.mapv(|ends| ends[end])))
     }
 
     pub fn finish(self) -> io::Result<()> {
@@ -153,18 +214,90 @@ impl<W: Write> AnswerWriter<W> {
     }
 }
 
+/// The true value, if it is `kept` beside the answer, must not share its name.
+fn answer_name(Target { name, .. }: &Target, kept: &[String]) -> String {
+    if kept.contains(name) { format!("{name}_predicted") } else { name.clone() }
+}
+
+/// The columns of numbers that follow those that are `kept`, and the label.
+fn number_columns(
+    model: &Description,
+    how: &AnswerOptions,
+    kept: &[String],
+) -> Result<Vec<NumberColumn>> {
+    let (schema, mut columns) = (&model.schema, Vec::new());
+    let mut add = |name, source, digits| columns.push(NumberColumn { name, source, digits });
+    let digits = Vec::from_iter(schema.targets.iter().map(|it| Digits::of_answers(model, it)));
+    let targets = || schema.targets.iter().enumerate();
+    for (target, column) in targets().filter(|_| schema.labels().is_none()) {
+        add(answer_name(column, kept), Source::Prediction(target), digits[target]);
+        for (end, word) in ["low", "high"].iter().enumerate().filter(|_| how.interval.is_some()) {
+            let name = format!("{}_{word}", column.name);
+            add(name, Source::IntervalEnd { target, end }, digits[target]);
+        }
+    }
+    if how.probabilities {
+        for (class, label) in schema.labels().unwrap_or_default().iter().enumerate() {
+            add(format!("p({label})"), Source::Prediction(class), digits[0]);
+        }
+    }
+    if how.explain {
+        let inputs = Explanation::inputs(schema)?;
+        for (target, Target { name, .. }) in targets() {
+            let (baseline, on) = match schema.targets.len() {
+                1 => ("baseline".into(), String::new()),
+                _ => (format!("baseline({name})"), format!(" on {name}")),
+            };
+            add(baseline, Source::Baseline { target }, digits[target]);
+            for (input, name) in inputs.iter().enumerate() {
+                add(
+                    format!("effect({name}{on})"),
+                    Source::Effect { target, input },
+                    digits[target],
+                );
+            }
+        }
+    }
+    if how.derivatives {
+        let inputs = Derivatives::inputs(schema)?;
+        let digits =
+            if model.precision == Precision::F32 { Digits::Significant } else { Digits::All };
+        for (target, Target { name, .. }) in targets() {
+            for (input, by) in inputs.iter().enumerate() {
+                add(format!("d({name})/d({by})"), Source::Derivative { target, input }, digits);
+            }
+        }
+    }
+    Ok(columns)
+}
+
 /// How many of a prediction's digits mean something.
 #[derive(Clone, Copy)]
 enum Digits {
     All,
     /// Those of the `f32` that it came from.
     Single,
+    /// As many as an `f32` has, of a number that may lie beyond its range.
+    Significant,
     /// As many decimals as this power of ten has zeros. Scaling an `f32` back adds digits that it
     /// never had, but a large offset puts true ones in front, so a count of digits would not do.
     Decimals(f64),
 }
 
 impl Digits {
+    fn of_answers(model: &Description, target: &Target) -> Self {
+        let is_relative = model.schema.exposure().is_some()
+            || model.links.iter().any(|&link| link != Link::Identity);
+        match target.decoding {
+            Decoding::Number(scale) if !is_relative => Self::new(model.precision, scale),
+            // These answers keep their digits however small they are.
+            Decoding::Number(_) | Decoding::Classes { .. } => {
+                Self::new(model.precision, Scale::NONE)
+            }
+            Decoding::Logarithm(_) | Decoding::Constant { .. } => Self::All,
+        }
+    }
+
     fn new(precision: Precision, scale: Scale) -> Self {
         // This keeps eight digits of the column's unit. Powers of ten are exact up to 1e22.
         let decimals = (7 - scale.unit.log10().floor() as i32).max(0);
@@ -177,7 +310,10 @@ impl Digits {
 
     fn write(self, value: f64, text: &mut String) {
         match self {
-            Self::All => write!(text, "{}", Exact(value)),
+            Self::Significant if (value as f32).is_normal() => {
+                return Self::Single.write(value, text);
+            }
+            Self::All | Self::Significant => write!(text, "{}", Exact(value)),
             Self::Single => write!(text, "{}", Exact(value as f32)),
             Self::Decimals(power) => {
                 write!(text, "{}", Exact((value * power).round() / power + 0.0))

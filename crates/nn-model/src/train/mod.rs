@@ -132,6 +132,11 @@ impl<'a> Plan<'a> {
         &self.notes
     }
 
+    /// Whether training will score the model on rows that it holds out.
+    pub fn holds_rows_out(&self) -> bool {
+        self.folds.split.is_some()
+    }
+
     /// Trains the model. `monitor` lets another thread watch the run and stop it.
     pub fn fit(&self, monitor: &Monitor) -> Result<Trained> {
         let Self { settings, device, .. } = self;

@@ -367,7 +367,9 @@ fn answers_in_parquet_are_the_predictions() {
         let model =
             train(&rows, &Settings { ignore: names(&[other]), ..brief(Settings::new([target])) });
         let (probabilities, interval) = (target == "kind", (target == "y").then_some(0.8));
-        let how = AnswerOptions { keep: names(&["id"]), probabilities, interval, parquet: true };
+        let keep = names(&["id"]);
+        let how =
+            AnswerOptions { keep, probabilities, interval, parquet: true, ..Default::default() };
         let mut file = Vec::new();
         let new = Reader::new(text.as_bytes(), "rows", model.input_options()).unwrap();
         model.answer(new, &mut file, &how).unwrap();

@@ -4,6 +4,7 @@ mod classes;
 mod columns;
 mod continuing;
 mod encoding;
+mod explaining;
 mod format1;
 mod guesses;
 mod model_file;

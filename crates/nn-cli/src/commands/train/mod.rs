@@ -1,5 +1,6 @@
 //! `nn train`.
 
+mod held_out;
 mod settings;
 mod suggestions;
 
@@ -47,6 +48,7 @@ pub fn run(arguments: Train) -> Result<()> {
 
     let (plan, planning) = progress::during("preparing", || timed(|| Plan::new(&table, &settings)));
     let (plan, monitor) = (plan?, Monitor::default());
+    held_out::check_plan(split, &plan)?;
     interrupt::catch();
     plan.notes().iter().for_each(show::note);
     let (trained, fitting) =
@@ -77,6 +79,7 @@ pub fn run(arguments: Train) -> Result<()> {
         Some(report) if !is_interrupted => report::of_training(report, &table, &plan, &trained),
         _ => Ok(()),
     };
+    let reported = reported.and(held_out::save(split, &table, &settings, &trained, is_interrupted));
     if !json {
         let can_resume = is_interrupted && checkpoints.checkpoint.is_some();
         let next = (!can_resume).then(|| suggestions::next(&arguments, model, &path));
@@ -112,10 +115,12 @@ fn check_outputs(arguments: &Train, model: &Path, tables: &[Option<&Path>]) -> R
     paths::check_distinct(None, &inputs)?;
     paths::check_distinct(Some(model), tables)?;
     paths::check_model_path(model)?;
-    if let Some(report) = &arguments.report {
+    let mut others =
+        Vec::from_iter([model].into_iter().chain(arguments.checkpoints.checkpoint.as_deref()));
+    for report in [&arguments.report, &arguments.split.save_held_out].into_iter().flatten() {
         paths::check_report_path(report, &inputs)?;
-        let mut others = [model].into_iter().chain(arguments.checkpoints.checkpoint.as_deref());
-        others.try_for_each(|other| paths::check_apart(report, other))?;
+        others.iter().try_for_each(|other| paths::check_apart(report, other))?;
+        others.push(report);
     }
     let Some(checkpoint) = &arguments.checkpoints.checkpoint else { return Ok(()) };
     paths::check_distinct(Some(checkpoint), &inputs)?;

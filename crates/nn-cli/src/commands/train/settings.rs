@@ -40,7 +40,7 @@ pub fn settings(
         weight_decay: training.weight_decay.or(training.optimizer.and_then(|(_, decay)| decay)),
         clip: training.clip,
         validation: None,
-        folds: split.folds,
+        folds: super::held_out::folds(split, start.is_some()),
         group_by: split.group_by.clone(),
         order_by: split.order_by.clone(),
         patience: training.patience,
