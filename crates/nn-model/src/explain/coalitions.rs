@@ -1,21 +1,12 @@
 //! The answers to rows that have some inputs from one row, and the rest from the reference.
-//!
-//! Each feature belongs to one input, so a member's first layer is a sum over inputs. With `x` the
-//! row's features and `r` the reference's,
-//!
-//! ```text
-//! Z(S) = r W + b + the sum of D(i) over the inputs i in S
-//! D(i) = the sum of (x[f] - r[f]) W[f] over the features f of i
-//! ```
-//!
-//! So a coalition's first layer costs one addition for each unit, however many features there are.
 
-use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Order};
-use nn_core::kernels::{Tile, zip_slices};
-use nn_core::{ActivationFunction, Float, Network};
+use ndarray::{Array1, Array2, ArrayRef1, s};
+use nn_core::kernels::Tile;
+use nn_core::{Float, Network};
 
 use super::effects::Reference;
 use super::feature_values;
+use super::member::{Change, RowMember};
 use super::shapley::{Game, Step};
 use crate::encode::signals::Signal;
 use crate::{Model, RowSet};
@@ -27,19 +18,16 @@ pub(super) struct Coalitions<'a, F: Float> {
     reference: &'a Reference,
     /// The used input that each field belongs to.
     input_of_field: Vec<usize>,
-    /// `r`.
     reference_features: Array1<F>,
-    /// `r W + b` for each member.
+    /// Each member's first-layer sums for the reference.
     reference_sums: Vec<Vec<F>>,
 }
 
 /// A thread's room for one game after another.
 #[derive(Default)]
 pub(super) struct Scratch<F: Float> {
-    /// `D` for each member, inputs x units.
-    differences: Vec<Vec<F>>,
-    z: Tile<F>,
-    a: Tile<F>,
+    members: Vec<RowMember<F>>,
+    tiles: [Tile<F>; 2],
 }
 
 /// The game of one row, whose players are the used inputs.
@@ -64,7 +52,7 @@ impl<'a, F: Float> Coalitions<'a, F> {
         let features = feature_values(schema, signals, &RowSet::Picked(vec![reference.row]));
         let first_sums = |network: &Network<F>| {
             let mut z = Array2::zeros((1, network.widths()[1]));
-            let x = features.slice(ndarray::s![.., ..network.inputs()]);
+            let x = features.slice(s![.., ..network.inputs()]);
             network.layer(0).forward_to_sums(&x, &mut z);
             z.into_iter().collect()
         };
@@ -93,7 +81,7 @@ impl<'a, F: Float> Coalitions<'a, F> {
             if change != F::zero() {
                 let input = self.input_of_field[feature.input];
                 differs[input] = true;
-                changes.push((place, input, change));
+                changes.push(Change { feature: place, input, by: change });
             }
         }
         if let Some((field, number)) = schema.exposure() {
@@ -101,16 +89,10 @@ impl<'a, F: Float> Coalitions<'a, F> {
             differs[self.input_of_field[field]] = !exposure.is_nan() && exposure != number.fill;
         }
 
-        scratch.differences.resize_with(self.networks.len(), Vec::new);
-        for (network, differences) in self.networks.iter().zip(&mut scratch.differences) {
-            let (weights, units) = (network.layer(0).weights, network.widths()[1]);
-            let weights = weights.as_slice().expect("weights lie row by row");
-            differences.clear();
-            differences.resize(differs.len() * units, F::zero());
-            for &(place, input, change) in changes.iter().take_while(|it| it.0 < network.inputs()) {
-                let (d, w) = (&mut differences[input * units..], &weights[place * units..]);
-                zip_slices([&mut d[..units]], [&w[..units]], move |[d], [w]| [d + change * w]);
-            }
+        scratch.members.resize_with(self.networks.len(), RowMember::default);
+        for (at, member) in scratch.members.iter_mut().enumerate() {
+            let (network, sums) = (&self.networks[at], &self.reference_sums[at]);
+            member.prepare(network, sums, (&changes, differs.len()), &mut scratch.tiles[0]);
         }
         (RowGame { shared: self, scratch, row, class }, differs)
     }
@@ -127,38 +109,6 @@ impl<'a, F: Float> Coalitions<'a, F> {
         }
         RowSet::Picked(rows)
     }
-
-    /// A member's outputs for each coalition of a batch.
-    fn outputs<'s>(
-        &self,
-        member: usize,
-        first: &[usize],
-        steps: &[Step],
-        Scratch { differences, z, a }: &'s mut Scratch<F>,
-    ) -> &'s ArrayRef2<F> {
-        let (network, rows) = (&self.networks[member], 1 + steps.len());
-        let units = network.widths()[1];
-        let difference = |input: usize| &differences[member][input * units..][..units];
-        let sums = z.reshape(rows, units, Order::RowMajor);
-        let sums = sums.as_slice_mut().expect("a tile has no gaps");
-        sums[..units].copy_from_slice(&self.reference_sums[member]);
-        for &input in first {
-            zip_slices([&mut sums[..units]], [difference(input)], |[z], [d]| [z + d]);
-        }
-        for (row, &Step { from, player }) in (1..).zip(steps) {
-            let (earlier, later) = sums.split_at_mut(row * units);
-            let terms = [&earlier[from * units..][..units], difference(player)];
-            zip_slices([&mut later[..units]], terms, |_, [z, d]| [z + d]);
-        }
-        // A member's last layer has no activation.
-        for index in 1..network.depth() {
-            let activation = network.layer(index - 1).activation;
-            activation.forward(z, a.reshape(rows, network.widths()[index], Order::RowMajor));
-            let next = z.reshape(rows, network.widths()[index + 1], Order::RowMajor);
-            network.layer(index).forward_to_sums(a, next);
-        }
-        z
-    }
 }
 
 impl<F: Float> Game for RowGame<'_, F> {
@@ -166,8 +116,9 @@ impl<F: Float> Game for RowGame<'_, F> {
         let (shared, blend) = (self.shared, self.shared.model.blend());
         let shape = (1 + steps.len(), blend.bias.len());
         let mut sums = Array2::from_shape_fn(shape, |(_, output)| blend.bias[output]);
-        for member in 0..shared.networks.len() {
-            blend.add(member, shared.outputs(member, first, steps, self.scratch), &mut sums);
+        let Scratch { members, tiles } = &mut *self.scratch;
+        for (at, (member, network)) in members.iter().zip(shared.networks).enumerate() {
+            blend.add(at, member.outputs(network, first, steps, tiles), &mut sums);
         }
         let rows = shared.exposure_rows(self.row, first, steps);
         shared.reference.payoffs(shared.model, &sums, &rows, self.class)

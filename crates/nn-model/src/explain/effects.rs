@@ -137,7 +137,7 @@ impl Predictions<'_> {
 
         let signals = Signal::all(schema, &reference.cells);
         let coalitions = Coalitions::new(model, networks, &reference, &signals);
-        let shapley = Shapley::new(inputs.len());
+        let shapley = Shapley::default();
         let effects = self.by_tile(inputs.len(), TILE_ROWS, |rows, mut tile, scratch| {
             let features =
                 feature_values(schema, &signals, &RowSet::Picked(rows.clone().collect()));

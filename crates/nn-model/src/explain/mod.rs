@@ -5,6 +5,7 @@
 //! | `effects` | [`Model::explain`]: the reference row, and the work on a table |
 //! | `shapley` | Which coalitions of inputs to try, and Shapley values from their payoffs |
 //! | `coalitions` | Those payoffs: the answers to rows that are partly the reference |
+//! | `member` | One member's outputs for those rows, with the work that they share done once |
 //! | `derivatives` | [`Model::derivatives`]: the chain rule from answers back to cells |
 //! | `slopes` | The derivative of each encoding, link and decoding |
 //! | `in_range` | [`Model::in_range`] |
@@ -13,6 +14,7 @@ mod coalitions;
 pub(crate) mod derivatives;
 pub(crate) mod effects;
 pub(crate) mod in_range;
+mod member;
 mod shapley;
 mod slopes;
 

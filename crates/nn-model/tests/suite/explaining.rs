@@ -291,6 +291,23 @@ fn version_1_models_are_explained() {
     }
 }
 
+#[test]
+fn relu_units_that_are_off_for_a_whole_row_change_nothing() {
+    // The biases turn off some of the first layer's units, and then all of them.
+    for bias in [-1.0, -50.0] {
+        let draft = Draft::of(&drafts()[0].1.model::<f64>()).changed(|draft| {
+            let widths = [draft.networks[0].inputs(), 70, 6, 1];
+            let mut network =
+                Network::new(&widths, Activation::Relu, Activation::Identity).unwrap();
+            network.initialize(&Initializer::HeNormal, 0);
+            network.parameters_mut().layer_mut(0).bias.fill(bias);
+            draft.networks[0] = network;
+        });
+        assert_shapley("f64", &draft.model::<f64>(), &survey(3, 1), 1e-10);
+        assert_shapley("f32", &draft.model::<f32>(), &survey(3, 1), 1e-4);
+    }
+}
+
 /// A model of 13 numbers that interact, and three rows for it.
 fn wide() -> (Model, Rows) {
     let header = Vec::from_iter((0..13).map(|at| format!("x{at}"))).join(",") + ",y";
