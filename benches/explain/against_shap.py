@@ -20,7 +20,10 @@ from threadpoolctl import threadpool_limits
 
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "target/explain"
-ROWS = 3000
+# Inputs, recipe and training rows. On many rows, `auto` trains wider networks.
+CASES = [(inputs, recipe, 3000) for recipe in ("auto", "plain") for inputs in (5, 10, 14, 30)]
+CASES.insert(2, (10, "auto", 60_000))
+TIMED_ROWS = 2000
 # The rows that KernelExplainer explains, and on which errors are measured.
 CHECKED_ROWS = 40
 REPEATS = 3
@@ -29,12 +32,12 @@ MOST_EXACT = 14
 TRUE_ORDERS = 2000
 
 
-def make_table(inputs: int) -> pd.DataFrame:
+def make_table(inputs: int, rows: int) -> pd.DataFrame:
     """A noisy target in which all inputs interact, some of them three at a time."""
     rng = np.random.default_rng(inputs)
-    x = rng.uniform(-1, 1, (ROWS, inputs)).round(5)
+    x = rng.uniform(-1, 1, (rows, inputs)).round(5)
     mix = (x @ rng.normal(size=(inputs, 4)) / np.sqrt(inputs / 3)).T
-    y = np.sin(2 * mix[0]) + mix[1] * mix[2] + np.abs(mix[3]) + 0.5 * rng.normal(size=ROWS)
+    y = np.sin(2 * mix[0]) + mix[1] * mix[2] + np.abs(mix[3]) + 0.5 * rng.normal(size=rows)
     y += 2 * x[:, :3].prod(axis=1) + (x[:, -2] > 0.3) * x[:, -1]
     return pd.DataFrame(x, columns=[f"x{at}" for at in range(inputs)]).assign(y=y)
 
@@ -90,16 +93,17 @@ def errors(effects: Array, truth: Array) -> str:
     return f"{shares.mean():.2%}, {shares.max():.2%}"
 
 
-def compare(inputs: int, recipe: str) -> str:
-    table, data, path = make_table(inputs), WORK / f"{inputs}.csv", WORK / f"{inputs}-{recipe}.nn"
+def compare(inputs: int, recipe: str, training_rows: int) -> str:
+    table, data, path = make_table(inputs, training_rows), WORK / "rows.csv", WORK / "model.nn"
     table.to_csv(data, index=False)
     nn("train", data, "--target", "y", "--recipe", recipe, "-o", path)
+    table[:TIMED_ROWS].to_csv(data, index=False)
     model, rows = NumpyModel(path), table.to_numpy()[:CHECKED_ROWS, :-1]
 
     our_seconds, their_seconds = [], []
     for _ in range(REPEATS):
         printed, seconds = nn("predict", path, data, "--explain")
-        our_seconds.append(seconds / ROWS)
+        our_seconds.append(seconds / TIMED_ROWS)
         theirs, seconds = kernel_explainer(model, rows)
         their_seconds.append(seconds / CHECKED_ROWS)
     written = pd.read_csv(io.StringIO(printed))[:CHECKED_ROWS]
@@ -109,8 +113,9 @@ def compare(inputs: int, recipe: str) -> str:
     true_values = exact_values if inputs <= MOST_EXACT else sampled_values
     truth = np.array([true_values(model, row) for row in rows])
     our_time, their_time = min(our_seconds), min(their_seconds)
+    width = max(len(bias) for layers in model.members for _, bias, _ in layers)
     return (
-        f"| {inputs} | `{recipe}`, {len(model.members)} | {1e3 * our_time:.3f} "
+        f"| {inputs} | `{recipe}`: {len(model.members)} of width {width} | {1e3 * our_time:.3f} "
         f"| {1e3 * their_time:.1f} | {their_time / our_time:.0f} "
         f"| {errors(ours, truth)} | {errors(theirs, truth)} |"
     )
@@ -118,17 +123,16 @@ def compare(inputs: int, recipe: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--inputs", type=int, nargs="+", default=[5, 10, 14, 30])
-    parser.add_argument("--recipes", nargs="+", default=["auto", "plain"])
+    parser.add_argument("--inputs", type=int, nargs="+", help="only the cases of these sizes")
     arguments = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
     np.random.seed(0)
-    print("| Inputs | Recipe, networks | nn, ms | shap, ms | Ratio | nn's error | shap's error |")
+    print("| Inputs | Networks | nn, ms | shap, ms | Ratio | nn's error | shap's error |")
     print("|---|---|---|---|---|---|---|")
     with threadpool_limits(1):
-        for recipe in arguments.recipes:
-            for inputs in arguments.inputs:
-                print(compare(inputs, recipe), flush=True)
+        for inputs, recipe, rows in CASES:
+            if arguments.inputs is None or inputs in arguments.inputs:
+                print(compare(inputs, recipe, rows), flush=True)
 
 
 if __name__ == "__main__":
