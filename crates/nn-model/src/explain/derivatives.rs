@@ -96,22 +96,7 @@ impl Predictions<'_> {
                 let d_sums = self.back_to_sums(&forward, target, classes.as_deref());
                 let d_features = self.back_to_features(networks, &forward, &d_sums, trace);
                 let d_fields = self.back_to_fields(&forward, &d_features);
-                for (place, mut values) in values.outer_iter_mut().enumerate() {
-                    let row = forward.rows.get(place);
-                    let [by_output, by_exposure] = self.answer_slopes(&forward, place, target);
-                    for (value, (field, _, number)) in
-                        values.iter_mut().zip(continuous_fields(schema))
-                    {
-                        let cell = self.cells[field].key(row);
-                        *value = match by_output * d_fields[[place, field]] + 0.0 {
-                            _ if cell.is_nan() || number.is_marked(cell) => f64::NAN,
-                            _ if number.is_exposure => by_exposure,
-                            // NaN would pass for a blank.
-                            slope if slope.is_nan() => f64::INFINITY,
-                            slope => slope,
-                        };
-                    }
-                }
+                self.decode_slopes(&forward, target, &d_fields, &mut values);
             }
             let mut rows = rows.zip(tile.outer_iter());
             let overflow = rows.find(|(_, values)| values.iter().any(|it| it.is_infinite()));
@@ -130,6 +115,31 @@ impl Predictions<'_> {
         description.activation.forward(&sums, &mut outputs);
         let features = feature_values(&description.schema, signals, &rows);
         Forward { rows, signals, features, sums, outputs }
+    }
+
+    /// From the derivatives of a target's output by the fields to those of its answer by the inputs.
+    /// One that overflows is infinite, since NaN stands for a blank.
+    fn decode_slopes<F>(
+        &self,
+        forward: &Forward<F>,
+        target: usize,
+        d_fields: &ArrayRef2<f64>,
+        values: &mut ArrayRef2<f64>,
+    ) {
+        for (place, mut values) in values.outer_iter_mut().enumerate() {
+            let [by_output, by_exposure] = self.answer_slopes(forward, place, target);
+            let fields = continuous_fields(&self.model.description.schema);
+            for (value, (field, _, number)) in values.iter_mut().zip(fields) {
+                let cell = self.cells[field].key(forward.rows.get(place));
+                // Adding 0 turns -0 into 0.
+                *value = match by_output * d_fields[[place, field]] + 0.0 {
+                    _ if cell.is_nan() || number.is_marked(cell) => f64::NAN,
+                    _ if number.is_exposure => by_exposure,
+                    slope if slope.is_nan() => f64::INFINITY,
+                    slope => slope,
+                };
+            }
+        }
     }
 
     /// The derivatives of an answer by its output and by the exposure, where

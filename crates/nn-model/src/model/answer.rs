@@ -120,7 +120,9 @@ impl Model {
     ) -> Result<BlockAnswers> {
         let found = Predictions::new(self, block, reader.read(block)?)?;
         let schema = &self.description.schema;
+        let ends = |level| self.ends(&self.interval(level)?, &found.cells, &found.answers);
         Ok(BlockAnswers {
+            ends: how.interval.map(ends).transpose()?,
             explanation: how.explain.then(|| found.explain()).transpose()?,
             derivatives: how.derivatives.then(|| found.derivatives()).transpose()?,
             in_range: how.in_range.then(|| in_range(schema, &found.cells, block.rows())),

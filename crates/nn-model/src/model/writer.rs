@@ -10,14 +10,16 @@ use nn_data::{Answers, Exact, Excerpt, Labels, ParquetWriter, Table};
 use crate::target::decision::decide;
 use crate::text::{cell, kept_cell};
 use crate::{
-    AnswerOptions, Decoding, Derivatives, Description, Explanation, Interval, Layout, Link, Misuse,
-    Model, Precision, Result, Scale, Setting, Target,
+    AnswerOptions, Decoding, Derivatives, Description, Explanation, Layout, Link, Misuse, Model,
+    Precision, Result, Scale, Setting, Target,
 };
 
 /// What is written for a block of rows. A row whose predictions are NaN is left blank.
 #[derive(Default)]
 pub(super) struct BlockAnswers {
     pub predictions: Array2<f64>,
+    /// The low ends and the high ends of intervals, each rows x targets.
+    pub ends: Option<[Array2<f64>; 2]>,
     pub explanation: Option<Explanation>,
     pub derivatives: Option<Derivatives>,
     pub in_range: Option<Vec<bool>>,
@@ -32,7 +34,6 @@ pub(super) struct AnswerWriter<W: Write> {
     labels: Vec<String>,
     preferences: Vec<f64>,
     numbers: Vec<NumberColumn>,
-    interval: Option<Interval>,
 }
 
 enum Output<W: Write> {
@@ -88,7 +89,8 @@ impl<W: Write> AnswerWriter<W> {
             let setting = Setting::named("probabilities");
             return Misuse::Needs { setting, what: "a classification model" }.refuse();
         }
-        let interval = how.interval.map(|level| model.interval(level)).transpose()?;
+        // A level that the model cannot give is refused before any row is read.
+        how.interval.map(|level| model.interval(level)).transpose()?;
         let mut names = Vec::from_iter(kept.iter().map(|&place| columns[place].clone()));
         let numbers = number_columns(description, how, &names)?;
         names.extend(schema.labels().map(|_| answer_name(&schema.targets[0], &names)));
@@ -108,7 +110,7 @@ impl<W: Write> AnswerWriter<W> {
                 if separator == ',' { cells(&names).join(",") + "\n" } else { String::new() };
             (Output::Text { output, text, separator }, cells(labels))
         };
-        Ok(Self { output, kept, labels, preferences: description.preferences(), numbers, interval })
+        Ok(Self { output, kept, labels, preferences: description.preferences(), numbers })
     }
 
     /// How many numbers it writes for a row.
@@ -116,9 +118,9 @@ impl<W: Write> AnswerWriter<W> {
         self.numbers.len()
     }
 
-    /// `block` is read only for kept cells and for intervals.
+    /// `block` is read only for kept cells.
     pub fn write(&mut self, block: &Table, answers: &BlockAnswers) -> io::Result<()> {
-        let (numbers, classes) = (self.numbers(block, answers), self.classes(&answers.predictions));
+        let (numbers, classes) = (self.numbers(answers), self.classes(&answers.predictions));
         match &mut self.output {
             Output::Text { output, text, separator } => {
                 let columns = self.kept.len() + usize::from(classes.is_some()) + numbers.len();
@@ -179,14 +181,14 @@ impl<W: Write> AnswerWriter<W> {
     }
 
     /// The values of each column of numbers.
-    fn numbers(&self, block: &Table, answers: &BlockAnswers) -> Vec<Vec<f64>> {
+    fn numbers(&self, answers: &BlockAnswers) -> Vec<Vec<f64>> {
         const ASKED: &str = "the answers follow the options that the columns did";
-        let ends = self.interval_ends(block, &answers.predictions);
+        let ends = || answers.ends.as_ref().expect(ASKED);
         let explanation = || answers.explanation.as_ref().expect(ASKED);
         let derivatives = || answers.derivatives.as_ref().expect(ASKED);
         let values = |column: &NumberColumn| match column.source {
             Source::Prediction(at) => answers.predictions.column(at),
-            Source::IntervalEnd { target, end } => ends.as_ref().expect(ASKED)[end].column(target),
+            Source::IntervalEnd { target, end } => ends()[end].column(target),
             Source::Baseline { target } => explanation().baselines.column(target),
             Source::Effect { target, input } => explanation().effects.slice(s![.., target, input]),
             Source::Derivative { target, input } => {
@@ -194,14 +196,6 @@ impl<W: Write> AnswerWriter<W> {
             }
         };
         self.numbers.iter().map(|column| values(column).to_vec()).collect()
-    }
-
-    /// The low ends and the high ends, each rows x targets, if there is an interval.
-    fn interval_ends(&self, _block: &Table, answers: &Array2<f64>) -> Option<[Array2<f64>; 2]> {
-        let interval = self.interval.as_ref()?;
-        let around = |(row, target)| interval.around(target, answers[[row, target]]);
-        let ends = Array2::from_shape_fn(answers.dim(), around);
-        Some([0, 1].map(|end| ends.mapv(|ends| ends[end])))
     }
 
     pub fn finish(self) -> io::Result<()> {
