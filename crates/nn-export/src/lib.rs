@@ -150,11 +150,12 @@ impl Export {
             Language::Onnx => onnx::write(&program, &name)?,
         };
         let is_narrowed = (own, precision) == (Precision::F64, Precision::F32);
+        let wide_columns = if is_onnx { Vec::new() } else { program.wide_columns() };
         Ok(Self {
             bytes,
             cost: Cost::of(&program),
             narrowing: if is_narrowed { rounding } else { Vec::new() },
-            wide_columns: if is_onnx { Vec::new() } else { program.wide_columns() },
+            wide_columns: wide_columns.into_iter().map(|(name, _)| name.into()).collect(),
         })
     }
 }

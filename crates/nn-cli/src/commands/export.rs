@@ -44,11 +44,13 @@ pub fn run(arguments: &arguments::Export) -> Result<()> {
     }
     for it in &export.narrowing {
         let share = match it.deviation {
+            _ if it.is_relative => String::new(),
             0.0 | 1.0 => String::new(),
             deviation => format!(", or {} of its deviation", amount(it.largest / deviation, 2)),
         };
         show::aside(format_args!(
-            "f32 adds an error of up to {} to {}{share}, on {} made-up rows in the training range",
+            "f32 adds {} of up to {} to {}{share}, on {} made-up rows in the training range",
+            if it.is_relative { "a relative error" } else { "an error" },
             amount(it.largest, 2),
             Excerpt::new(&it.target),
             it.rows

@@ -2,9 +2,9 @@
 
 use super::{C, real};
 use crate::program::encode::{Domain, Holds};
-use crate::program::probe::SelfTest;
+use crate::program::probe::{SelfTest, Tolerance};
 use crate::program::{Array, Element};
-use crate::source::{Dialect, wrap};
+use crate::source::{Dialect, error, wrap};
 
 impl C<'_> {
     pub(super) fn in_range(&self, text: &mut String) {
@@ -70,11 +70,14 @@ impl C<'_> {
         put!(text, "    }};");
         // Each answer has a table of its own, in its own type.
         let mut checks = String::new();
-        let mut check = |value: &str, expected: &str, tolerance, precision, indent: &str| {
-            let tolerance = self.literal(tolerance, precision);
-            put!(checks, "{indent}good &= {value} - {expected} <= {tolerance};");
-            put!(checks, "{indent}good &= {expected} - {value} <= {tolerance};");
-        };
+        let mut check =
+            |value: &str, expected: &str, tolerance: Tolerance, precision, indent: &str| {
+                // Under fast mathematics, NaN could pass a bare comparison.
+                let (within, most) =
+                    (self.function("within", precision), self.literal(tolerance.most, precision));
+                let error = error(value, expected, tolerance);
+                put!(checks, "{indent}good &= {within}({error}, -{most}, {most}, 0);");
+            };
         for (place, it) in program.targets().iter().enumerate() {
             let values =
                 test.answers.iter().map(|answer| self.literal(answer[place], it.precision));

@@ -3,7 +3,7 @@
 use nn_data::COMPARISONS;
 
 use super::levels::initializer;
-use super::{C, string};
+use super::{C, HELPERS, string};
 use crate::program::Precision;
 use crate::source::cells::{Cells, Column};
 use crate::source::{section, wrap};
@@ -15,10 +15,13 @@ impl C<'_> {
     pub(super) fn main(&self, text: &mut String) {
         let (cells, own) = (Cells::of(self.program.schema), self.program.precision);
         *text += &self.filled(section(CELLS, "types"), own);
+        *text += &self.filled(section(HELPERS, "is_finite"), Precision::F64);
         self.tables_of_cells(text, &cells);
         self.store(text);
         self.print(text, &cells);
-        text.extend([section(CELLS, "values"), MAIN].map(|part| self.filled(part, own)));
+        text.extend(
+            [section(CELLS, "values"), section(MAIN, "program")].map(|part| self.filled(part, own)),
+        );
     }
 
     fn tables_of_cells(&self, text: &mut String, cells: &Cells) {
@@ -72,7 +75,10 @@ impl C<'_> {
             let (count, format) = (cells.labels.len(), format(program.precision));
             put!(text, "    static const char *const labels[] = {{");
             wrap(text, cells.labels.iter().map(|label| string(label)), "        ");
-            put!(text, "    }};\n    if (!isfinite(output->probabilities[0])) return 0;");
+            put!(
+                text,
+                "    }};\n    if (!{p}is_finite((double)output->probabilities[0])) return 0;"
+            );
             put!(text, "    fputs(labels[output->label], stdout);");
             put!(text, "    for (int i = 0; probabilities && i < {count}; i++) {{");
             put!(text, "        printf(\"{joint}{format}\", (double)output->probabilities[i]);");
@@ -81,7 +87,7 @@ impl C<'_> {
             put!(text, "    (void)probabilities;");
         }
         for it in program.targets() {
-            put!(text, "    if (!isfinite(output->{})) return 0;", it.identifier);
+            put!(text, "    if (!{p}is_finite((double)output->{})) return 0;", it.identifier);
         }
         for (place, it) in program.targets().iter().enumerate() {
             let before = if place > 0 { joint.to_string() } else { String::new() };

@@ -21,8 +21,13 @@ pub fn write(program: &Program, name: &str, test: &SelfTest, main: bool) -> Stri
     let usage = c.filled(section(HELPERS, "usage"), program.precision);
     let mut text = summary::comment(program, name, &usage, main);
     text += &c.filled(section(HELPERS, "top"), program.precision);
+    let need = c.need_for_double(main);
+    if let Some([need, remedy]) = &need {
+        let guard = c.filled(section(HELPERS, "needs_double"), Precision::F64);
+        text += &guard.replace("<NEED>", need).replace("<REMEDY>", remedy);
+    }
     c.types(&mut text);
-    c.functions(&mut text);
+    c.functions(&mut text, need.is_some());
     c.tables(&mut text);
     c.predict(&mut text);
     c.in_range(&mut text);
@@ -74,7 +79,7 @@ impl<'a> C<'a> {
     }
 
     /// A template for numbers of this precision.
-    fn filled(&self, template: &str, precision: Precision) -> String {
+    fn filled(&self, template: String, precision: Precision) -> String {
         let constants = match precision {
             Precision::F32 => ["uint32_t", "23", "0x7f800000u", "0x5f3759dfu"],
             Precision::F64 => ["uint64_t", "52", "0x7ff0000000000000u", "0x5fe6eb50c7b537a9u"],
@@ -82,7 +87,26 @@ impl<'a> C<'a> {
         let suffix = if precision == self.program.precision { "" } else { "_double" };
         let keys = ["<BITS>", "<FRACTION>", "<INFINITY>", "<ROOT>", "<REAL>", "<SUFFIX>", "$", "@"];
         let values = constants.into_iter().chain([real(precision), suffix, &self.p, &self.caps]);
-        keys.into_iter().zip(values).fold(template.into(), |text, (key, it)| text.replace(key, it))
+        keys.into_iter().zip(values).fold(template, |text, (key, it)| text.replace(key, it))
+    }
+
+    /// If the file computes in `double`: what needs that, and how else to do without it.
+    fn need_for_double(&self, main: bool) -> Option<[String; 2]> {
+        let wide = self.program.wide_columns();
+        let (need, remedy) = match (self.program.precision, &wide[..]) {
+            (Precision::F64, _) => ("This model needs".into(), "export it with --precision f32"),
+            (_, []) if main => ("The program needs".into(), "export the model without --main"),
+            (_, []) => return None,
+            // Identifiers are safe in a directive, as names may not be.
+            (_, [(_, first), rest @ ..]) => (
+                match rest.len() {
+                    0 => format!("The field {first} needs"),
+                    more => format!("The field {first} and {more} more need"),
+                },
+                "train without such columns, or with them as plain numbers nearer to 0",
+            ),
+        };
+        Some([need, remedy.into()])
     }
 
     fn types(&self, text: &mut String) {
@@ -124,10 +148,10 @@ impl<'a> C<'a> {
         }
     }
 
-    fn functions(&self, text: &mut String) {
+    fn functions(&self, text: &mut String, has_double: bool) {
         let (program, own) = (self.program, self.program.precision);
         *text += &self.filled(section(HELPERS, "bits"), own);
-        if program.fields.iter().any(|it| it.precision().is_some_and(|it| it != own)) {
+        if has_double && own != Precision::F64 {
             *text += &self.filled(section(HELPERS, "bits"), Precision::F64);
         }
         for (function, precision) in functions(program) {
@@ -173,7 +197,7 @@ impl<'a> C<'a> {
         wrap(text, fields.iter().map(place), "    ");
         put!(text, "}};");
         let template = section(HELPERS, template).replace("<NAME>", name);
-        *text += &self.filled(&template, array.element.precision());
+        *text += &self.filled(template, array.element.precision());
     }
 
     fn tables(&self, text: &mut String) {

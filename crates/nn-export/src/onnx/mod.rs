@@ -167,7 +167,10 @@ impl Writer<'_> {
         match *expr {
             Expr::Constant(value) => self.constant(value, precision),
             Expr::Local(local) => scope.locals[local.slot].clone(),
-            Expr::Field(_) => unreachable!("a program for tensors loads its fields"),
+            Expr::Field(field) => {
+                let column = self.column(field);
+                self.cast(column, data_type(precision))
+            }
             Expr::At(array, start) | Expr::Each(array, start) => {
                 let len = if let Expr::At(..) = expr { 1 } else { scope.len };
                 let tensor = self.read(array, start, len);
@@ -235,7 +238,11 @@ impl Writer<'_> {
                 let whole = self.cast(operands[0].clone(), INT64);
                 return self.cast(whole, data_type(precision));
             }
-            Op::LowBits | Op::LowBitsAsExponent | Op::GuessInverseRoot => {
+            Op::LowBits
+            | Op::LowBitsAsExponent
+            | Op::Exponent
+            | Op::Significand
+            | Op::GuessInverseRoot => {
                 unreachable!("formulas that read bits have operators of their own")
             }
         };

@@ -25,6 +25,17 @@ impl Builder {
         self.steps.push(Step::Fill { to, start, len, precision: self.precision, value });
     }
 
+    /// A field, from the array that it has been copied to, if any.
+    pub fn cell(&self, field: usize) -> Expr {
+        let copy = |step: &Step| match step {
+            Step::Load { to, fields } => {
+                Some(Expr::At(*to, fields.iter().position(|&it| it == field)?))
+            }
+            _ => None,
+        };
+        self.steps.iter().find_map(copy).unwrap_or(Expr::Field(field))
+    }
+
     /// The working array of that name, made at least `len` long.
     pub fn space(&mut self, name: &str, len: usize) -> ArrayId {
         self.space_of(Element::Real(self.precision), name, len)

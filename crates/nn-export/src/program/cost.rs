@@ -110,6 +110,8 @@ fn code_bytes(program: &Program) -> usize {
         _ => 0,
     };
     bytes += if program.kernels().any(|name| name == "sparse") { 200 + 20 * own } else { 0 };
+    // With `float` instructions, the small helpers are calls that the parts do not pay for.
+    bytes += if program.precision == Precision::F32 && !program.is_constant() { 80 } else { 0 };
     let loops = program.loads().count();
     bytes += 80 * loops;
     for field in &program.fields {

@@ -44,6 +44,10 @@ pub enum Op {
     LowBits,
     /// The float whose exponent field is the lowest bits of another.
     LowBitsAsExponent,
+    /// The exponent field of a positive float, as a number.
+    Exponent,
+    /// A positive float with its exponent set to 0, which leaves it from 1 up to 2.
+    Significand,
     /// `1 / sqrt(x)` within 4%, by halving the exponent.
     GuessInverseRoot,
 }

@@ -1,21 +1,22 @@
 //! Every formula that an export uses: encodings, activations, and the mathematics beneath them.
 //!
 //! None has a branch or calls a library, so a compiler can vectorise a loop over any of them.
+//!
+//! None passes through an infinity on its way to a finite result, not even in a value that it then
+//! drops. Under `-ffast-math` a quotient is an estimate and a step of Newton's method, which turns
+//! `1 / ∞` into NaN. So `exp` gets a positive argument only where the answer itself grows with it.
 
 use std::f64::consts::{LN_2, LOG2_E};
 
 use nn_core::Activation;
-use nn_model::description::Number;
+use nn_model::description::{Domain, Number};
 
 use crate::program::Precision;
 use crate::program::expr::{Expr, Formula, Local, Op, less, pick};
 
-pub fn scale(x: Expr, fill: Expr, offset: Expr, gain: Expr) -> Expr {
-    let arguments = [("x", x), ("fill", fill), ("offset", offset), ("gain", gain)];
-    let about = "Fills in a missing value, and standardises.";
-    Formula::call("scale", about, arguments, |f, [x, fill, offset, gain]| {
-        (f.set("value", filled(x, fill)) - offset) * gain
-    })
+pub fn scale(x: Expr, offset: Expr, gain: Expr) -> Expr {
+    let arguments = [("x", x), ("offset", offset), ("gain", gain)];
+    Formula::call("scale", "Standardises.", arguments, |_, [x, offset, gain]| (x - offset) * gain)
 }
 
 pub fn squash(precision: Precision, z: Expr) -> Expr {
@@ -26,8 +27,13 @@ pub fn squash(precision: Precision, z: Expr) -> Expr {
     })
 }
 
-fn filled(x: Local, fill: Local) -> Expr {
-    pick(Op::IsNan.of(x), fill, x)
+pub fn filled(x: Expr, fill: Expr) -> Expr {
+    Formula::call(
+        "filled",
+        "x, unless it is missing.",
+        [("x", x), ("fill", fill)],
+        |_, [x, fill]| pick(Op::IsNan.of(x), fill, x),
+    )
 }
 
 pub fn missing(x: Expr) -> Expr {
@@ -87,7 +93,7 @@ pub fn phase(date: Expr, fill: Expr, days: Expr, parts: Expr) -> Expr {
     let arguments = [("date", date), ("fill", fill), ("days", days), ("parts", parts)];
     let about = "How many parts of a cycle of the calendar have gone by.";
     Formula::call("phase", about, arguments, |f, [date, fill, days, parts]| {
-        let value = f.set("value", filled(date, fill));
+        let value = f.set("value", filled(date.into(), fill.into()));
         // From 2^53 on every float is whole, so the clamp changes no fraction.
         let turns = f.set("turns", clamp(value / days, -1e18, 1e18));
         let rest = f.set("rest", turns - Op::Truncate.of(turns));
@@ -139,7 +145,7 @@ pub fn activation(precision: Precision, activation: Activation, z: Expr) -> Opti
             pick(less(z, 0.0), Activation::LEAK * z, z)
         }),
         Activation::Selu => define("selu", "The scaled exponential linear unit.", &|f, z| {
-            let below = f.set("below", lambda * alpha * (exp(precision, z.into()) - 1.0));
+            let below = f.set("below", lambda * alpha * (exp(precision, at_most(z, 0.0)) - 1.0));
             pick(less(0.0, z), lambda * z, below)
         }),
         Activation::Silu => {
@@ -147,23 +153,65 @@ pub fn activation(precision: Precision, activation: Activation, z: Expr) -> Opti
         }
         Activation::Softplus => define("softplus", "ln(1 + e^z), with no overflow.", &|f, z| {
             let positive = f.set("positive", pick(less(z, 0.0), 0.0, z));
-            positive + ln_1p(precision, exp(precision, pick(less(z, 0.0), z, -z)))
+            positive + ln_1p(precision, decay(precision, z))
         }),
         Activation::Softmax => return None,
     })
 }
 
-fn sigmoid(precision: Precision, z: Expr) -> Expr {
-    Formula::call("sigmoid", "1 / (1 + e^-z)", [("z", z)], |_, [z]| {
-        1.0 / (1.0 + exp(precision, -z))
+pub fn sigmoid(precision: Precision, z: Expr) -> Expr {
+    Formula::call(
+        "sigmoid",
+        "1 / (1 + e^-z), or below 0, e^z / (1 + e^z).",
+        [("z", z)],
+        |f, [z]| {
+            let tail = f.set("tail", decay(precision, z));
+            f.set("above", pick(less(z, 0.0), tail, 1.0)) / (1.0 + tail)
+        },
+    )
+}
+
+/// `e^-|z|`
+fn decay(precision: Precision, z: Local) -> Expr {
+    exp(precision, pick(less(z, 0.0), z, -z))
+}
+
+pub fn exp_to_knee(precision: Precision, z: Expr, knee: Expr) -> Expr {
+    let about = "e^z up to the knee, and its tangent from there on.";
+    Formula::call("exp_to_knee", about, [("z", z), ("knee", knee)], |_, [z, knee]| {
+        exp(precision, at_most(z, knee)) * (1.0 + at_least(z - knee, 0.0))
     })
+}
+
+/// The nearest value within `domain`. The formulas test for NaN by themselves, since fast
+/// mathematics, and the `Max` of some ONNX runtimes, would make it 0.
+pub fn cut_off(domain: Domain, x: Expr) -> Expr {
+    let define = |name, about, nearest: fn(Local) -> Expr| {
+        Formula::call(name, about, [("x", x.clone())], |_, [x]| {
+            pick(Op::IsNan.of(x), x, nearest(x))
+        })
+    };
+    match domain {
+        Domain::Any => x,
+        Domain::Amount => define("as_amount", "At least 0. NaN stays NaN.", |x| at_least(x, 0.0)),
+        Domain::Share => define("as_share", "From 0 to 1. NaN stays NaN.", |x| clamp(x, 0.0, 1.0)),
+    }
+}
+
+pub fn at_least(x: impl Into<Expr>, low: impl Into<Expr>) -> Expr {
+    let arguments = [("x", x.into()), ("low", low.into())];
+    Formula::call("at_least", "max(x, low)", arguments, |_, [x, low]| pick(less(x, low), low, x))
+}
+
+pub fn at_most(x: impl Into<Expr>, high: impl Into<Expr>) -> Expr {
+    let arguments = [("x", x.into()), ("high", high.into())];
+    Formula::call("at_most", "min(x, high)", arguments, |_, [x, high]| pick(less(high, x), high, x))
 }
 
 fn clamp(x: impl Into<Expr>, low: impl Into<Expr>, high: impl Into<Expr>) -> Expr {
     let arguments = [("x", x.into()), ("low", low.into()), ("high", high.into())];
-    Formula::call("clamp", "x within bounds. NaN stays NaN.", arguments, |f, [x, low, high]| {
-        let raised = f.set("raised", pick(less(x, low), low, x));
-        pick(less(high, raised), high, raised)
+    Formula::call("clamp", "x within bounds. NaN stays NaN.", arguments, |_, [x, low, high]| {
+        at_most(at_least(x, low), high)
     })
 }
 
@@ -221,6 +269,18 @@ fn tanh(precision: Precision, z: Expr) -> Expr {
         let [half, even, odd] = reduce(precision, f, x);
         let above = f.set("above", (half - 0.5) * (even + odd) + odd);
         above / (above + (even - odd))
+    })
+}
+
+/// `x` must be a normal number, or infinite.
+pub fn ln(precision: Precision, x: Expr) -> Expr {
+    let about = "ln x = n ln 2 + ln m, where x = 2^n m. Infinity stays infinite.";
+    Formula::call("ln", about, [("x", x)], |f, [x]| {
+        f.operator = Some("Log");
+        let (_, bias) = layout(precision);
+        let n = f.set("n", Op::Exponent.of(x) - bias);
+        let finite = f.set("sum", n * LN_2 + ln_1p(precision, Op::Significand.of(x) - 1.0));
+        pick(less(bias, n), x, finite)
     })
 }
 

@@ -112,6 +112,10 @@ fn apply(op: Op, [a, b, c]: [f64; 3], precision: Precision) -> f64 {
         (Op::LowBits, Precision::F64) => (double & 0x7ff) as f64,
         (Op::LowBitsAsExponent, Precision::F32) => f32::from_bits(single << 23).into(),
         (Op::LowBitsAsExponent, Precision::F64) => f64::from_bits(double << 52),
+        (Op::Exponent, Precision::F32) => (single >> 23).into(),
+        (Op::Exponent, Precision::F64) => (double >> 52) as f64,
+        // Every normal `f32` has the same significand as an `f64`.
+        (Op::Significand, _) => f64::from_bits((double << 12 >> 12) | 1_f64.to_bits()),
         // Newton's method forgets where it started.
         (Op::GuessInverseRoot, _) => 0.97 / a.sqrt(),
     }

@@ -2,17 +2,15 @@
 
 use nn_core::{Activation, Network};
 use nn_model::Model;
-use nn_model::description::{Decoding, Description};
+use nn_model::description::{Decoding, Description, Link, Schema};
 
 use crate::error::{Error, Result};
-use crate::names::Names;
 use crate::program::builder::Builder;
 use crate::program::encode;
-use crate::program::expr::Expr::{At, Each};
+use crate::program::expr::Expr::{self, At, Each};
 use crate::program::features::Features;
 use crate::program::formulas;
-use crate::program::precision::scale_fits_f32;
-use crate::program::{Answer, ArrayId, Element, Precision, Program, Step, Target, round};
+use crate::program::{Answer, ArrayId, Element, Precision, Program, Step, Target};
 
 /// Source has statements for each column up to this many, which reads best. Past it there are
 /// loops over tables, as the time that compilers take grows faster than a function's length.
@@ -53,18 +51,8 @@ pub fn lower(model: &Model, precision: Precision, style: Style) -> Result<Progra
     let answer = match schema.labels() {
         Some(labels) => builder.label(labels, outputs, &description.preferences()),
         None => {
-            let mut names = Names::of_fields();
-            let targets = schema.targets.iter().enumerate().map(|(place, column)| Target {
-                column,
-                identifier: names.field(&column.name, "target", place),
-                precision: Precision::f32_if(is_lean && fits_f32(&column.decoding)),
-                value: match (&column.decoding, outputs) {
-                    (Decoding::Number(it), Some(sums)) => At(sums, place) * it.unit + it.offset,
-                    (Decoding::Constant { value }, _) => (*value).into(),
-                    _ => unreachable!("a target that varies has an output"),
-                },
-            });
-            Answer::Numbers(targets.collect())
+            let exposure = encode::exposure(&builder, schema, &fields);
+            Answer::Numbers(Target::all(schema, outputs, exposure, is_lean))
         }
     };
 
@@ -75,17 +63,8 @@ pub fn lower(model: &Model, precision: Precision, style: Style) -> Result<Progra
     Ok(Program { schema, precision, fields, arrays, steps, answer })
 }
 
-/// Whether `f32` holds a target's answers nearly as well as the networks know them.
-fn fits_f32(decoding: &Decoding) -> bool {
-    match *decoding {
-        Decoding::Number(scale) | Decoding::Logarithm(scale) => scale_fits_f32(scale),
-        Decoding::Constant { value } => round(value, Precision::F32) == value,
-        Decoding::Classes { .. } => true,
-    }
-}
-
 impl Builder {
-    /// `activation(bias + the sum of weight member(x))`.
+    /// `activation(bias + the sum of weight link(member(x)))`.
     fn blend(
         &mut self,
         features: &Features,
@@ -120,12 +99,30 @@ impl Builder {
                 self.activate(to, width, *layer.activation);
                 from = to;
             }
-            self.fill(sums, 0, outputs, Each(so_far, 0) + weight * Each(from, 0));
+            let mean = self.mean(model.links[index], Each(from, 0), &model.schema, index);
+            self.fill(sums, 0, outputs, Each(so_far, 0) + weight * mean);
             so_far = sums;
         }
         self.remark("The answer.");
         self.activate(sums, outputs, model.activation);
         sums
+    }
+
+    /// What the outputs `z` of a `member` stand for, in their targets' units.
+    fn mean(&mut self, link: Link, z: Expr, schema: &Schema, member: usize) -> Expr {
+        match link {
+            Link::Identity => z,
+            Link::Log { knee: None } => formulas::exp(self.precision, z),
+            Link::Log { knee: Some(knee) } => formulas::exp_to_knee(self.precision, z, knee.into()),
+            Link::Logit => {
+                let gains = schema.targets.iter().map(|target| match target.decoding {
+                    Decoding::Number(scale) | Decoding::Logarithm(scale) => scale.unit.recip(),
+                    Decoding::Constant { .. } | Decoding::Classes { .. } => 0.0,
+                });
+                let gains = self.table(&format!("member{member}_gains"), gains);
+                formulas::sigmoid(self.precision, z) * Each(gains, 0)
+            }
+        }
     }
 
     /// Lists those of the first `len` features that are not zero, if that saves half of the work.

@@ -10,12 +10,14 @@ mod interpret;
 pub mod lower;
 mod precision;
 pub mod probe;
+mod target;
 
 use nn_model::description::Schema;
 
 use self::encode::{Domain, Field};
 use self::expr::Expr;
 pub use self::precision::{Precision, round, size};
+pub use self::target::Target;
 
 /// From the fields of one row to its answer.
 pub struct Program<'m> {
@@ -89,14 +91,6 @@ pub enum Answer<'m> {
     },
 }
 
-/// A number to predict.
-pub struct Target<'m> {
-    pub column: &'m nn_model::description::Target,
-    pub identifier: String,
-    pub precision: Precision,
-    pub value: Expr,
-}
-
 impl Program<'_> {
     pub fn array(&self, id: ArrayId) -> &Array {
         &self.arrays[id.0]
@@ -112,9 +106,14 @@ impl Program<'_> {
         of_steps.chain(self.targets().iter().map(|target| (&target.value, target.precision, 1)))
     }
 
-    /// Whether every row has the same answer, so that no network runs.
+    /// None runs if every target is constant.
+    pub fn has_networks(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Dense { .. }))
+    }
+
+    /// Whether every row has the same answer.
     pub fn is_constant(&self) -> bool {
-        !self.steps.iter().any(|step| matches!(step, Step::Dense { .. }))
+        !self.has_networks() && self.schema.exposure().is_none()
     }
 
     /// The operations on whole arrays that it uses, each after those that it needs.
@@ -153,11 +152,12 @@ impl Program<'_> {
         if let Answer::Numbers(targets) = &self.answer { targets } else { &[] }
     }
 
-    /// The names of the inputs and targets that are wider than the networks.
-    pub fn wide_columns(&self) -> Vec<String> {
-        let inputs = self.fields.iter().filter_map(|it| Some((it.name, it.precision()?)));
-        let targets = self.targets().iter().map(|it| (&*it.column.name, it.precision));
-        let is_wide = |(_, precision): &(_, _)| *precision != self.precision;
-        inputs.chain(targets).filter(is_wide).map(|(name, _)| name.into()).collect()
+    /// The name and the identifier of each input and target that is wider than the networks.
+    pub fn wide_columns(&self) -> Vec<(&str, &str)> {
+        let is_wide = |precision| precision != self.precision;
+        let inputs = self.fields.iter().filter(|it| it.precision().is_some_and(is_wide));
+        let targets = self.targets().iter().filter(|it| is_wide(it.precision));
+        let targets = targets.map(|it| (&*it.column.name, &*it.identifier));
+        inputs.map(|it| (it.name, &*it.identifier)).chain(targets).collect()
     }
 }

@@ -2,11 +2,11 @@
 
 use nn_core::rand::SeedableRng;
 use nn_core::rand::rngs::StdRng;
-use nn_model::description::Decoding;
+use nn_model::description::{Decoding, Schema};
 
 use crate::program::cost::Cost;
 use crate::program::interpret::run;
-use crate::program::{Answer, Precision, Program};
+use crate::program::{Precision, Program};
 
 /// The rows of a self-test.
 pub const STORED_ROWS: usize = 4;
@@ -23,6 +23,9 @@ pub struct Rounding {
     pub largest: f64,
     /// The target's deviation, or 1 for probabilities.
     pub deviation: f64,
+    /// Whether the target is answered through its logarithm. The error is then a share of the
+    /// answer, and the deviation is that of the logarithms.
+    pub is_relative: bool,
     /// How many rows were tried.
     pub rows: usize,
 }
@@ -46,7 +49,15 @@ pub struct SelfTest<'a> {
     /// For each row, the targets or the probabilities.
     pub answers: &'a [Vec<f64>],
     /// For each target, or one for all the probabilities.
-    pub tolerances: Vec<f64>,
+    pub tolerances: Vec<Tolerance>,
+}
+
+/// How far an answer may be from the stored one.
+#[derive(Clone, Copy)]
+pub struct Tolerance {
+    pub most: f64,
+    /// Whether that is a share of the stored answer.
+    pub is_relative: bool,
 }
 
 impl Probe {
@@ -60,37 +71,42 @@ impl Probe {
 
     /// One for each target.
     pub fn rounding(&self, program: &Program) -> Vec<Rounding> {
-        let mut errors = vec![0.0_f64; self.answers[0].len()];
+        let schema = program.schema;
+        let mut all =
+            Vec::from_iter((0..schema.targets.len()).map(|it| self.unrounded(schema, it)));
+        let last = all.len() - 1;
         // Only an f32 program differs from the exact one.
         let rows = self.rows.iter().filter(|_| program.precision == Precision::F32);
         for (row, exact) in rows.zip(&self.answers) {
-            for ((error, value), exact) in errors.iter_mut().zip(run(program, row)).zip(exact) {
+            for (place, (value, exact)) in run(program, row).into_iter().zip(exact).enumerate() {
+                // All the probabilities are of one target.
+                let it = &mut all[place.min(last)];
                 let distance = if value.is_nan() { f64::INFINITY } else { (value - exact).abs() };
-                *error = error.max(distance);
+                it.largest = it.largest.max(distance / if it.is_relative { *exact } else { 1.0 });
             }
         }
-        if let Answer::Label { .. } = program.answer {
-            errors = vec![errors.into_iter().fold(0.0, f64::max)];
-        }
-        let targets = program.schema.targets.iter().zip(errors).enumerate();
-        let rounding =
-            |(place, (target, largest)): (usize, (&nn_model::description::Target, f64))| {
-                let deviation = match target.decoding {
-                    Decoding::Number(it) if (it.offset, it.unit) != (0.0, 1.0) => it.unit,
-                    // The model does not know the deviation of a target that it did not scale.
-                    Decoding::Number(_) | Decoding::Logarithm(_) => self.spread(place),
-                    Decoding::Constant { .. } => 0.0,
-                    Decoding::Classes { .. } => 1.0,
-                };
-                Rounding { target: target.name.clone(), largest, deviation, rows: self.rows.len() }
-            };
-        targets.map(rounding).collect()
+        all
     }
 
-    /// About the deviation of one answer.
-    fn spread(&self, place: usize) -> f64 {
-        let values = || self.answers.iter().map(|answer| answer[place]);
-        (values().fold(f64::MIN, f64::max) - values().fold(f64::MAX, f64::min)) / 4.0
+    /// How the errors of one target are measured, with none so far.
+    fn unrounded(&self, schema: &Schema, place: usize) -> Rounding {
+        let (target, values) = (&schema.targets[place], self.answers.iter().map(|it| it[place]));
+        let least = values.clone().fold(f64::MAX, f64::min);
+        let spread = (values.fold(f64::MIN, f64::max) - least) / 4.0;
+        let (is_relative, deviation) = match target.decoding {
+            Decoding::Logarithm(scale) if least > 0.0 => (true, scale.unit),
+            Decoding::Classes { .. } => (false, 1.0),
+            Decoding::Number(it)
+                if (it.offset, it.unit) != (0.0, 1.0) && schema.exposure().is_none() =>
+            {
+                (false, it.unit)
+            }
+            // The model does not know the deviation of a target that it did not scale, and under an
+            // exposure it knows only that of the rate.
+            _ => (false, spread),
+        };
+        let (target, rows) = (target.name.clone(), self.rows.len());
+        Rounding { target, largest: 0.0, deviation, is_relative, rows }
     }
 
     /// The tolerances leave room for a compiler that sums in another order.
@@ -102,8 +118,10 @@ impl Probe {
         let (rows, answers) = (&self.rows[..STORED_ROWS], &self.answers[..STORED_ROWS]);
         let tolerance = |(place, it): (usize, &Rounding)| {
             let size = answers.iter().map(|answer| answer[place].abs()).fold(0.0, f64::max);
-            let tolerance = (share * it.deviation).max(8.0 * it.largest).max(last_bits * size);
-            format!("{tolerance:.1e}").parse().expect("it was a number")
+            let size = if it.is_relative { 1.0 } else { size };
+            let most = (share * it.deviation).max(8.0 * it.largest).max(last_bits * size);
+            let most = format!("{most:.1e}").parse().expect("it was a number");
+            Tolerance { most, is_relative: it.is_relative }
         };
         SelfTest { rows, answers, tolerances: rounding.iter().enumerate().map(tolerance).collect() }
     }

@@ -4,7 +4,7 @@ use super::{Enumeration, HELPERS, LEARNED, Rust};
 use crate::program::encode::{Domain, Holds};
 use crate::program::probe::SelfTest;
 use crate::program::{Array, Element};
-use crate::source::{Dialect, section, wrap};
+use crate::source::{Dialect, error, section, wrap};
 
 impl Rust<'_> {
     pub(super) fn in_range(&self, text: &mut String) {
@@ -85,8 +85,9 @@ impl Rust<'_> {
                 test.answers.iter().map(|answer| self.literal(answer[place], it.precision));
             let (kind, values) = (it.precision, Vec::from_iter(values).join(", "));
             put!(text, "    static ANSWERS{place}: [{kind}; {count}] = [{values}];");
-            let (name, most) = (&it.identifier, self.literal(test.tolerances[place], kind));
-            let error = format!("output.{name} - ANSWERS{place}[row]");
+            let (value, tolerance) = (format!("output.{}", it.identifier), test.tolerances[place]);
+            let most = self.literal(tolerance.most, kind);
+            let error = error(&value, &format!("ANSWERS{place}[row]"), tolerance);
             put!(checks, "        good &= (-{most}..={most}).contains(&({error}));");
         }
         if let Some(classes) = program.schema.labels().map(<[_]>::len) {
@@ -98,7 +99,7 @@ impl Rust<'_> {
                 "        ",
             );
             put!(text, "    ];");
-            let most = self.literal(test.tolerances[0], program.precision);
+            let most = self.literal(test.tolerances[0].most, program.precision);
             let start = if classes == 1 { "row".into() } else { format!("{classes} * row") };
             put!(
                 checks,

@@ -12,8 +12,7 @@ const MAIN: &str = include_str!("main.rs.in");
 
 impl Rust<'_> {
     pub(super) fn main(&self, text: &mut String) {
-        let (cells, mut body) =
-            (Cells::of(self.program.schema), section(CELLS, "types").to_owned());
+        let (cells, mut body) = (Cells::of(self.program.schema), section(CELLS, "types"));
         self.tables_of_cells(&mut body, &cells);
         self.input_of(&mut body);
         self.text_of(&mut body, &cells);

@@ -18,7 +18,7 @@ const LEARNED: &str = "clippy::approx_constant, clippy::excessive_precision";
 
 pub fn write(program: &Program, name: &str, test: &SelfTest, main: bool) -> String {
     let rust = Rust::new(program);
-    let mut text = summary::comment(program, name, section(HELPERS, "usage"), main);
+    let mut text = summary::comment(program, name, &section(HELPERS, "usage"), main);
     rust.types(&mut text);
     rust.predict(&mut text);
     rust.in_range(&mut text);
@@ -27,10 +27,10 @@ pub fn write(program: &Program, name: &str, test: &SelfTest, main: bool) -> Stri
     if main {
         rust.main(&mut text);
     }
-    if !program.steps.is_empty() {
+    if rust.has_functions() {
         rust.functions(&mut text);
     }
-    if !program.is_constant() {
+    if program.has_networks() {
         rust.tables(&mut text);
     }
     text
@@ -58,6 +58,10 @@ impl<'a> Rust<'a> {
 
     fn enumeration(&self, field: usize) -> &Enumeration {
         self.levels[field].as_ref().expect("a category has levels")
+    }
+
+    fn has_functions(&self) -> bool {
+        self.program.kernels().next().is_some() || !functions(self.program).is_empty()
     }
 
     fn types(&self, text: &mut String) {
@@ -104,10 +108,10 @@ impl<'a> Rust<'a> {
         put!(text, "#[allow(dead_code, clippy::needless_range_loop)]\n#[allow({LEARNED})]");
         let input = if program.is_constant() { "_" } else { "input" };
         put!(text, "pub fn predict({input}: &Input) -> Output {{");
-        if !program.steps.is_empty() {
+        if self.has_functions() {
             put!(text, "    use self::formulas::*;");
         }
-        if !program.is_constant() {
+        if program.has_networks() {
             put!(text, "    use self::tables::*;\n");
         }
         let is_loaded = |array: &Array| program.loads().any(|(it, _)| it.name == array.name);

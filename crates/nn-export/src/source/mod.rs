@@ -10,6 +10,7 @@ use nn_model::description::Category;
 use crate::names::{quoted, words};
 use crate::program::encode::Holds;
 use crate::program::expr::{Expr, Formula, Op};
+use crate::program::probe::Tolerance;
 use crate::program::{ArrayId, Element, Precision, Program};
 
 const LINE_WIDTH: usize = 100;
@@ -145,6 +146,8 @@ fn form(op: Op) -> Form {
         Op::Truncate => Form::Helper("truncate"),
         Op::LowBits => Form::Helper("low_bits"),
         Op::LowBitsAsExponent => Form::Helper("low_bits_as_exponent"),
+        Op::Exponent => Form::Helper("exponent"),
+        Op::Significand => Form::Helper("significand"),
         Op::GuessInverseRoot => Form::Helper("guess_inverse_root"),
     }
 }
@@ -184,10 +187,23 @@ pub fn functions<'p>(program: &'p Program) -> Vec<(Function<'p>, Precision)> {
     all
 }
 
-/// The part of a template under the line `//# name`.
-pub fn section<'t>(template: &'t str, name: &str) -> &'t str {
-    let mut sections = template.split("//# ").filter_map(|section| section.split_once('\n'));
-    sections.find(|(title, _)| *title == name).expect("the template has that section").1
+/// The part of a template under the line `//# name`. Its lines end in `\n`, whatever a checkout has
+/// made of the template's.
+pub fn section(template: &str, name: &str) -> String {
+    const MARK: &str = "//# ";
+    let mut lines = template.lines();
+    lines
+        .find(|line| line.strip_prefix(MARK) == Some(name))
+        .expect("the template has that section");
+    lines.take_while(|line| !line.starts_with(MARK)).flat_map(|line| [line, "\n"]).collect()
+}
+
+/// The error that a self-test holds to this `tolerance`.
+pub fn error(value: &str, stored: &str, tolerance: Tolerance) -> String {
+    match tolerance.is_relative {
+        true => format!("({value} - {stored}) / {stored}"),
+        false => format!("{value} - {stored}"),
+    }
 }
 
 /// The fewest digits that give the same bits, with a point or an exponent.
@@ -232,4 +248,15 @@ pub fn labels<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<Variant> {
         (words.unwrap_or_else(|| format!("name_{place}")), quoted(name))
     };
     names.into_iter().zip(1..).map(variant).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_section_is_the_same_under_either_line_ending() {
+        let template = "//# one\n1\n//# two\n\n2\n//# three\n3\n";
+        for template in [template.into(), template.replace('\n', "\r\n")] {
+            assert_eq!(super::section(&template, "two"), "\n2\n");
+        }
+    }
 }

@@ -1,6 +1,5 @@
 //! What a source file says of itself.
 
-use nn_data::Kind;
 use nn_model::description::Layout;
 
 use crate::names::quoted;
@@ -21,9 +20,7 @@ pub fn comment(program: &Program, name: &str, usage: &str, main: bool) -> String
     match &program.answer {
         Answer::Numbers(targets) => {
             for target in targets {
-                let is_date = target.column.reading.kind == Kind::Date;
-                let unit = if is_date { ", in days since 1970-01-01 UTC" } else { "" };
-                put!(text, "    {}  {}{unit}", target.identifier, quoted(&target.column.name));
+                put!(text, "    {}  {}", target.identifier, target.about());
             }
         }
         Answer::Label { labels, .. } => {

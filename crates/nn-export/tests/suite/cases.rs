@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use nn_core::ndarray::{Array1, Array2};
 use nn_core::{Activation, Network, file};
 use nn_data::{Format, Options, Reader, Table};
+use nn_model::description::Description;
 use nn_model::{LabelOptions, Model, Precision, Recipe, Settings, Task};
 
 use crate::Case;
@@ -16,6 +17,7 @@ pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
     all.extend([times(), many_columns(Precision::F32), many_columns(Precision::F64)]);
     all.extend(crate::notations::cases());
     all.extend(crate::encoders::cases());
+    all.extend(crate::answers::cases());
     all
 });
 
@@ -68,7 +70,8 @@ pub fn case_of(
     };
     let schema = &model.description().schema;
     let deviations = schema.targets.iter().filter(|_| schema.labels().is_none()).map(deviation);
-    Case { about: about.into(), deviations: deviations.collect(), model, precision: None, rows }
+    let deviations = deviations.collect();
+    Case { about: about.into(), model, precision: None, rows, deviations, is_relative: false }
 }
 
 /// Each activation in each precision, with the tasks and 0 to 3 hidden layers in turn.
@@ -273,15 +276,33 @@ fn one_column() -> Case {
     case("one column", &data, &settings, "x\n0.5\n\n-0.9\n".into())
 }
 
-/// `case` with one layer of these weights in place of its network.
-fn with_weights<F: nn_core::Float>(case: Case, weights: &Array2<F>) -> Case {
+/// `case` with these `members` in place of its own, and with its description changed by `edit`.
+pub fn edited(case: Case, members: &[Network<f64>], edit: impl FnOnce(&mut Description)) -> Case {
+    let mut description = case.model.description().clone();
+    edit(&mut description);
+    let any_version = file::Kind { name: "model", version: u64::MAX };
+    let saved = file::Reader::from_bytes(case.model.to_bytes().unwrap(), "m", any_version).unwrap();
+    let kind = file::Kind { version: saved.version(), ..any_version };
+    let mut file = file::Writer::new(kind, &description);
+    for (index, member) in members.iter().enumerate() {
+        let name = format!("member{index}");
+        file = match description.precision {
+            Precision::F64 => file.network(&name, member),
+            _ => file.network(&name, &member.cast::<f32>().unwrap()),
+        };
+    }
+    Case { model: Model::from_bytes(file.to_bytes().unwrap()).unwrap(), ..case }
+}
+
+/// A network of just these weights.
+pub fn one_layer(weights: &Array2<f64>) -> Network<f64> {
     let bias = Array1::zeros(weights.ncols());
-    let network = Network::from_weights([(weights, &bias, Activation::Identity)]).unwrap();
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("m.nn");
-    let file = file::Writer::new("model", case.model.description());
-    file.network("member0", &network).save(&path).unwrap();
-    Case { model: Model::load(&path).unwrap(), ..case }
+    Network::from_weights([(weights, &bias, Activation::Identity)]).unwrap()
+}
+
+/// `case` with one layer of these weights in place of its network.
+fn with_weights(case: Case, weights: &Array2<f64>) -> Case {
+    edited(case, &[one_layer(weights)], |_| {})
 }
 
 fn three_inputs(i: usize) -> String {
@@ -294,7 +315,7 @@ fn logits() -> Case {
     let (no_scaling, precision) = (true, Some(Precision::F32));
     let settings = Settings { no_scaling, precision, ..plain(&["y"], &[]) };
     let rows = "a,b,c\n-250,378,-460\n-1000,-1000,-9000\n".into();
-    with_weights(case("logits", &data, &settings, rows), &Array2::<f32>::eye(3))
+    with_weights(case("logits", &data, &settings, rows), &Array2::eye(3))
 }
 
 pub const AWKWARD: [f64; 3] = [1.577_777_777_777_000_1, 1e-300, -0.0];

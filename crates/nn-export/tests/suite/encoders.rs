@@ -210,7 +210,7 @@ fn released() -> Vec<Case> {
             _ => None,
         };
         let deviations = model.description().schema.targets.iter().filter_map(deviation).collect();
-        Case { about, model, precision: None, rows, deviations }
+        Case { about, model, precision: None, rows, deviations, is_relative: false }
     };
     paths.iter().map(|path| case(path)).collect()
 }

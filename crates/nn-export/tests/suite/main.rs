@@ -2,8 +2,10 @@
 //!
 //! The tests that need more than Rust are marked as ignored, and `.ci/run` runs them.
 
+mod answers;
 mod c;
 mod cases;
+mod checkout;
 mod encoders;
 mod notations;
 mod onnx;
@@ -27,6 +29,8 @@ struct Case {
     rows: String,
     /// Of each target in training.
     deviations: Vec<f64>,
+    /// Whether errors are measured against each answer, rather than against those.
+    is_relative: bool,
 }
 
 impl Case {
@@ -65,12 +69,13 @@ impl Case {
         self.without_header(&String::from_utf8(text).unwrap()).into()
     }
 
-    /// The largest error allowed in each number of a row.
+    /// The largest error allowed in each number of a row, which may be [relative](Self::is_relative).
     fn tolerances(&self) -> Vec<f64> {
         let precision = self.precision.unwrap_or(self.model.description().precision);
         let share = if precision == Precision::F64 { 1e-9 } else { 1e-4 };
         match self.model.description().schema.labels() {
             Some(labels) => vec![share; labels.len()],
+            None if self.is_relative => vec![share; self.deviations.len()],
             None => self.deviations.iter().map(|deviation| share * deviation).collect(),
         }
     }
@@ -99,7 +104,10 @@ impl Case {
         for (row, (line, right)) in printed.lines().zip(expected.lines()).enumerate() {
             let ((numbers, label), (right_numbers, right_label)) = (split(line), split(right));
             let mut errors = numbers.iter().zip(&right_numbers).zip(&tolerances);
-            let agrees = errors.all(|((a, b), most)| (a - b).abs() <= *most)
+            let size = |right: &f64| if self.is_relative { right.abs() } else { 1.0 };
+            let ends = self.model.description().schema.targets.iter().map(|it| it.domain.ends());
+            let agrees = errors.all(|((a, b), most)| (a - b).abs() <= most * size(b))
+                && numbers.iter().zip(ends).all(|(it, [low, high])| (low..=high).contains(it))
                 && (label == right_label || self.is_near_tie(&right_numbers));
             assert!(agrees, "{}, row {row}: {line} should be {right}", self.about);
         }
@@ -122,9 +130,16 @@ fn succeed(command: &mut Command, input: &str) -> String {
     String::from_utf8(stdout).unwrap()
 }
 
-/// Runs a command line in `folder`.
+/// A command line, to be run in `folder`.
+fn command(folder: &tempfile::TempDir, line: &str) -> Command {
+    let mut words = line.split_whitespace();
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words).current_dir(folder);
+    command
+}
+
+/// What a command line prints in `folder`, which must succeed.
 #[track_caller]
 fn shell(folder: &tempfile::TempDir, line: &str) -> String {
-    let mut words = line.split_whitespace();
-    succeed(Command::new(words.next().unwrap()).args(words).current_dir(folder), "")
+    succeed(&mut command(folder, line), "")
 }

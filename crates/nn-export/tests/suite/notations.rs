@@ -104,7 +104,14 @@ pub fn assert_cells_agree_or_are_refused(program: impl Fn(usize) -> Command) {
                         (format!("{about} {name}: {cell}"), format!("{header}\n{row}"));
                     let Case { model, deviations, .. } = &CASES[index];
                     let (model, deviations) = (model.clone(), deviations.clone());
-                    let case = Case { about, model, precision: None, rows, deviations };
+                    let case = Case {
+                        about,
+                        model,
+                        precision: None,
+                        rows,
+                        deviations,
+                        is_relative: false,
+                    };
                     case.assert_agrees(&String::from_utf8_lossy(&output.stdout));
                 } else {
                     assert!(number >= good.len(), "{cell} was refused: {message}");

@@ -23,13 +23,17 @@ pub fn assert_all_agree(path: &Path) {
         }
     }
     crate::notations::assert_cells_agree_or_are_refused(|index| program(path, index));
-    let logits = "-250,378,-460\n-1000,-1000,-9000";
-    let printed = succeed(program(path, find("logits")).arg("--probabilities"), logits);
-    assert_eq!(printed.replace(".0", ""), "q,0,1,0\np,0.5,0.5,0\n");
     assert_eq!(
         succeed(&mut program(path, find("logits")), "\u{feff}\"0\",0,1\r\r\n1,0,0"),
         "r\np\n"
     );
+}
+
+/// Fast mathematics may be a bit off, as it only estimates a quotient.
+pub fn assert_extreme_probabilities_are_exact(path: &Path) {
+    let logits = "-250,378,-460\n-1000,-1000,-9000";
+    let printed = succeed(program(path, find("logits")).arg("--probabilities"), logits);
+    assert_eq!(printed.replace(".0", ""), "q,0,1,0\np,0.5,0.5,0\n");
 }
 
 pub fn assert_bad_rows_fail(path: &Path) {

@@ -37,6 +37,7 @@ fn programs_agree_with_their_models_and_refuse_bad_rows() {
     let folder = with_programs();
     shell(&folder, "rustc -D warnings all.rs");
     programs::assert_all_agree(&folder.path().join("all"));
+    programs::assert_extreme_probabilities_are_exact(&folder.path().join("all"));
     programs::assert_bad_rows_fail(&folder.path().join("all"));
 }
 

@@ -12,6 +12,7 @@ use super::builder::Builder;
 use super::features::{Features, Layout, Writer};
 use crate::names::Names;
 use crate::program::Precision;
+use crate::program::expr::Expr;
 
 /// One input of an export: a column, or the number or the word of a column that has both.
 pub struct Field<'m> {
@@ -77,6 +78,13 @@ pub fn features(
     categories.write(&mut writer);
     numbers.write_bins(&mut writer, &mut layout, &places, wanted);
     writer.finish()
+}
+
+/// What the answers are multiplied by, if anything, and the precision of its field.
+pub fn exposure(builder: &Builder, schema: &Schema, fields: &[Field]) -> Option<(Expr, Precision)> {
+    let (field, number) = schema.exposure()?;
+    let precision = fields[field].precision()?;
+    Some((number::exposure(number, precision, builder.cell(field)), precision))
 }
 
 impl Field<'_> {

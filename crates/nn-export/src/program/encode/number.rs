@@ -31,6 +31,9 @@ pub(super) struct Runs<'m> {
 
 impl<'m> Runs<'m> {
     pub fn add(&mut self, layout: &mut Layout, field: usize, number: &'m Number) {
+        if number.is_exposure {
+            return;
+        }
         self.scaled.extend(layout.next(field, 1, number));
         self.flags.extend(layout.next(field, number.flagged.into(), number));
         self.marks.extend(layout.next(field, number.marks.len(), number));
@@ -72,9 +75,11 @@ impl<'m> Runs<'m> {
     fn write_scaled(&self, writer: &mut Writer) -> Vec<usize> {
         let mut places = vec![0; self.scaled.last().map_or(0, |run| run.field + 1)];
         writer.remark(&self.scaled, "Numbers, on the scale that training gave them.");
-        let shape = |it: &&Number| (it.marks.len(), codes(it).len(), it.squashed);
+        let shape = |it: &&Number| {
+            (it.marks.len(), codes(it).len(), it.ceiling.is_some(), it.logarithmic, it.squashed)
+        };
         for (precision, runs) in writer.batches(&self.scaled, shape) {
-            let (marks, _, squashed) = shape(&runs[0].about);
+            let (marks, _, has_ceiling, logarithmic, squashed) = shape(&runs[0].about);
             runs.iter().zip(writer.end().1..).for_each(|(run, place)| places[run.field] = place);
             writer.append_in(precision, "scale", &runs, 1, |step| {
                 let fill = step.constants("fills", |it, _| it.fill);
@@ -84,7 +89,16 @@ impl<'m> Runs<'m> {
                 for mark in 0..marks {
                     x = formulas::unmarked(x, mark_constants(step, |_| mark), fill.clone());
                 }
-                let z = formulas::scale(x, fill, offset, gain);
+                x = formulas::filled(x, fill);
+                if has_ceiling {
+                    let ceiling = |it: &Number| precision.bounded(it.ceiling.unwrap_or(f64::MAX));
+                    x = formulas::at_most(x, step.constants("ceilings", |it, _| ceiling(it)));
+                }
+                if logarithmic {
+                    let floor = step.constants("floors", |it, _| log_floor(it));
+                    x = formulas::ln(precision, formulas::at_least(x, floor));
+                }
+                let z = formulas::scale(x, offset, gain);
                 if squashed { formulas::squash(precision, z) } else { z }
             });
         }
@@ -135,6 +149,19 @@ impl<'m> Runs<'m> {
     }
 }
 
+/// What an exposure multiplies the answers by, given the `cell` of its field, of this `precision`.
+pub(super) fn exposure(number: &Number, precision: Precision, cell: Expr) -> Expr {
+    let fill = || Expr::from(number.fill);
+    // The answer may be computed in a wider type, in which the field holds a rounded code.
+    let uncoded = |x, code| formulas::uncoded(x, round(code, precision).into(), fill());
+    formulas::filled(codes(number).into_iter().fold(cell, uncoded), fill())
+}
+
+/// The value at which a logarithm stops falling. [`formulas::ln`] takes no subnormal number.
+fn log_floor(number: &Number) -> f64 {
+    (Number::LOG_FLOOR * number.range[0]).max(f64::MIN_POSITIVE)
+}
+
 /// The values besides NaN that stand for a missing number, rising.
 fn codes(number: &Number) -> Vec<f64> {
     let mut all = Vec::from_iter(number.reading.missing_numbers());
@@ -171,15 +198,20 @@ pub(super) fn fits_f32(number: &Number) -> bool {
     let [low, high] = number.range;
     let (size, single) = (low.abs().max(high.abs()), |value| round(value, Precision::F32));
     // Rounding `x` moves `s` by up to `ROUNDING (offset / unit + s)`, and a bin magnifies that.
-    let offset = number.scale.offset.abs() / number.scale.unit;
+    // It moves a logarithm by `ROUNDING`, which is as much as 1 more of offset would.
+    let mut scale = number.scale;
+    scale.offset = scale.offset.abs() + f64::from(number.logarithmic);
+    let offset = scale.offset / scale.unit;
     let bin_fits = |edges: &[f64]| {
         ROUNDING * (offset + edges[0].abs()) / (edges[1] - edges[0]) <= ALLOWED_IN_BIN
     };
     let is_apart = |value: f64| {
         value.abs() < ORDINARY.end && !(single(low)..=single(high)).contains(&single(value))
     };
-    scale_fits_f32(number.scale)
+    scale_fits_f32(scale)
         && size < ORDINARY.end
+        && (!number.logarithmic || ORDINARY.contains(&low))
+        && (!number.is_exposure || ORDINARY.contains(&size))
         && codes(number).into_iter().all(|code| single(code) == code || is_apart(code))
         && number.marks.as_flattened().iter().all(|&end| end.abs() == f64::MAX || is_apart(end))
         && number.levels.iter().all(|level| level.abs() < HUGE)
@@ -219,12 +251,16 @@ pub(super) fn example(number: &Number, row: usize, rng: &mut StdRng) -> f64 {
     if number.reading.kind == Kind::Boolean {
         return if share < 0.5 { low } else { high };
     }
+    if number.logarithmic {
+        (low, high) = (low.ln(), high.ln());
+    }
     if number.squashed {
         // Its range is that of its outliers.
         let (centre, reach) = (number.scale.offset, 2.0 * number.scale.unit);
         (low, high) = (low.max(centre - reach), high.min(centre + reach));
     }
-    low + share * (high - low)
+    let value = low + share * (high - low);
+    if number.logarithmic { value.exp() } else { value }
 }
 
 pub(super) fn about(number: &Number) -> String {
@@ -243,10 +279,17 @@ pub(super) fn about(number: &Number) -> String {
         };
     }
     let codes = String::from_iter(codes(number).iter().map(|&it| format!(" or {}", Exact(it))));
-    match (number.flagged, codes.is_empty()) {
-        (true, true) => text + ", or missing",
-        (true, false) => format!("{text}, or missing as NaN{codes}"),
-        (false, true) => text,
-        (false, false) => format!("{text}; NaN{codes} is missing"),
+    text += &match (number.flagged, codes.is_empty()) {
+        (true, true) => ", or missing".into(),
+        (true, false) => format!(", or missing as NaN{codes}"),
+        (false, true) => String::new(),
+        (false, false) => format!("; NaN{codes} is missing"),
+    };
+    if let Some(ceiling) = number.ceiling {
+        text += &format!("; its trend stops at {}", Exact(ceiling));
     }
+    if number.is_exposure {
+        text += "; the answers are proportional to it";
+    }
+    text
 }
