@@ -20,8 +20,8 @@ pub struct Target<'m> {
 }
 
 impl<'m> Target<'m> {
-    /// Each decodes its output, multiplies that by any `exposure`, and cuts it off at the ends of its
-    /// domain. There are no `outputs` if all are constant. They are `f64` unless the program
+    /// Each decodes its output, multiplies that by any `exposure`, and cuts it off at the ends of
+    /// its domain. There are no `outputs` if all are constant. They are `f64` unless the program
     /// `is_lean`, and `f32` is enough for both them and the exposure.
     pub fn all(
         schema: &'m Schema,

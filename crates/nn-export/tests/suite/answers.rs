@@ -77,7 +77,7 @@ fn links(precision: Precision) -> Case {
     case
 }
 
-/// Each activation, in a layer wide enough to be vectorised, with sums far past where `e^z` overflows.
+/// Each activation, in a layer wide enough to be vectorised, with sums at which `e^z` overflows.
 fn steep(precision: Precision) -> Case {
     let data = csv("a,b,y", 40, |i| format!("{},{}", two_inputs(i, 1.0), noise(i, 2)));
     let rows = csv("a,b", 60, |i| two_inputs(i, [0.01, 0.1, 2.0][i % 3]));

@@ -1,4 +1,4 @@
-//! The templates are compiled in and the fixtures are read as they are, so Git must not convert them.
+//! Templates and fixtures are read as they are, so Git must not convert them.
 
 use std::fs;
 use std::process::Command;

@@ -69,7 +69,7 @@ impl Case {
         self.without_header(&String::from_utf8(text).unwrap()).into()
     }
 
-    /// The largest error allowed in each number of a row, which may be [relative](Self::is_relative).
+    /// The largest error allowed in each number of a row, which may be relative.
     fn tolerances(&self) -> Vec<f64> {
         let precision = self.precision.unwrap_or(self.model.description().precision);
         let share = if precision == Precision::F64 { 1e-9 } else { 1e-4 };
