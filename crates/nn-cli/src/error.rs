@@ -25,6 +25,7 @@ pub fn flag(Setting { name, value }: &Setting) -> String {
         "targets" => "target",
         "activations" => "activation",
         "initializer" => "init",
+        "checkpoints" => "checkpoint",
         "start" => "continue",
         "language" => "to",
         name => &name.replace('_', "-"),

@@ -125,8 +125,9 @@ impl Message for Finding {
                  missing, say so with {}", list(values), list_lines(lines), name("missing")),
             MissingTargets { file, rows } =>
                 format!("left out {} of {file} for a missing target", count(rows)),
-            ZeroWeights { file, rows, what } =>
-                format!("left out {} of {file} whose {what} is 0", count(rows)),
+            ZeroWeights { file, rows, what } => format!(
+                "left out {} of {file} for {} {what} of 0", count(rows),
+                if *what == "exposure" { "an" } else { "a" }),
             Domain { domain, targets } => {
                 let (taken, loss) = match domain {
                     crate::Domain::Amount => ("an amount, and never answered below 0", "squared"),
@@ -201,8 +202,8 @@ impl Message for Finding {
             Trend { column, goes_on: true } => format!(
                 "past the last {column}, answers follow its trend, as that did better on later rows"),
             Trend { column, goes_on: false } => format!(
-                "past the last {column}, answers stay level, as following its trend did no better \
-                 on later rows ({} overrides)", with("recipe", &"plain")),
+                "past the last {column}, answers stay level, as its trend was not borne out on \
+                 later rows ({} overrides)", with("recipe", &"plain")),
 
             Blend { networks, percentages } => {
                 let kinds = percentages.iter().map(|(kind, it)| format!("{kind} {it:.0}%"));

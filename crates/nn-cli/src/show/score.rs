@@ -55,7 +55,7 @@ pub fn scenario_score(
     let rows = counted(score.rows, "row");
     let (label, rows) = match scenario {
         Scenario::LaterRows { column } => {
-            ("later rows", format!("the latest {rows} by {}", name(column)))
+            ("later rows", format!("the rows past a cut in {}", name(column)))
         }
         Scenario::NewSubjects { column } => {
             ("new subjects", format!("{rows} with a new {}", name(column)))

@@ -8,6 +8,7 @@ mod gpu;
 mod mishaps;
 mod predicting;
 mod report;
+mod scores;
 mod tables;
 mod terminal;
 mod training;

@@ -9,7 +9,7 @@ fn the_task_is_inferred_and_printed_with_its_flag() {
         (|i| (i * i).to_string(), "regression", "--task classification"),
         (|i| (i % 3 * 50).to_string(), "regression", "--task classification"),
         (|i| format!("{}.5", i % 2), "regression", "--task classification"),
-        (|i| (i % 10).to_string(), "classification", "--task regression"),
+        (|i| [1, 3, 0, 2][i / 25].to_string(), "classification", "--task regression"),
         (|i| ["-1", "1"][i % 2].into(), "classification", "--task regression"),
         (|i| ["NA", "EU", "AS"][i % 3].into(), "classification", "the target is text"),
     ];

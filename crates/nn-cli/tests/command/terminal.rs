@@ -245,6 +245,7 @@ fn a_closed_pipe_ends_every_command_quietly() {
 fn the_summary_counts_both_files_and_suggests_a_command_that_runs() {
     let folder = Folder::with(&plane(120));
     folder.write("other.csv", &plane(30));
+    folder.write("NEW_ROWS", &plane(5));
     for model in ["it's $HOME.nn", "-dash.nn", "bell\x07.nn"] {
         let mut command = folder.command(&format!("{PLAIN} --validation other.csv"));
         let output = command.arg(format!("--output={model}")).output().unwrap();
@@ -256,6 +257,7 @@ fn the_summary_counts_both_files_and_suggests_a_command_that_runs() {
         }
         assert!(!summary.contains('\x07'));
         paste(&folder, &summary, "next");
+        paste(&folder, &summary, "to use it");
     }
     assert_eq!(folder.read("answers-3.csv"), folder.read("answers.csv"));
 }

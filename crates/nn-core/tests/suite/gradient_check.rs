@@ -45,8 +45,10 @@ fn assert_built_in_parts_pass<F: Float>() {
     for &loss in Loss::ALL {
         let t = targets_for(loss, random::<F>(200, 4, 2));
         // At the targets themselves, the absolute loss has its kink and the others are flat.
+        // A logarithm of 100 is a mean past the range of `f32`.
+        let far = if matches!(loss, Loss::Poisson | Loss::Tweedie { .. }) { 10.0 } else { 100.0 };
         for y in
-            [random::<F>(200, 4, 3) * F::of(4.0), random::<F>(200, 4, 4) * F::of(100.0), t.clone()]
+            [random::<F>(200, 4, 3) * F::of(4.0), random::<F>(200, 4, 4) * F::of(far), t.clone()]
         {
             let check = check_loss(&loss, &y, &t).unwrap();
             assert!(check.passed(), "{loss}: {check}");

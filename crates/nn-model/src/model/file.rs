@@ -121,7 +121,9 @@ fn check(Model { description, members, spread, .. }: &Model) -> Result<(), Strin
     let (labels, targets) = (schema.labels(), schema.targets.len());
     let outputs = description.bias.len();
     let outputs_fit = match (labels, &description.activation) {
-        (None, _) => outputs == targets,
+        (None, activation) => {
+            outputs == targets && (targets > 1 || *activation != Activation::Softmax)
+        }
         (Some(labels), Activation::Softmax) => outputs == labels.len(),
         (Some([_] | [_, _]), Activation::Sigmoid) => outputs == 1,
         _ => false,

@@ -12,7 +12,8 @@ const PLURALS: [[&str; 2]; 4] =
 pub(super) fn migrate(description: &mut Value) {
     if let Some(members) = description["weights"].as_array().map(Vec::len) {
         description["links"] = json!(vec![Link::Identity; members]);
-        description["loss"] = description["training"]["runs"][0]["loss"].clone();
+        description["loss"] =
+            json!(description["training"]["runs"][0]["loss"].as_str().unwrap_or("squared"));
     }
     for list in ["inputs", "targets"] {
         let columns = description.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten();

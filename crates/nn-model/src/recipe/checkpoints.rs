@@ -7,16 +7,18 @@ use std::sync::atomic::Ordering::Relaxed;
 use nn_core::{Checkpoint, Float, History, Network, Source, Trainer};
 
 use crate::train::monitor::Progress;
-use crate::{Checkpoints, Error, Misuse, Recipe, Result, Settings};
+use crate::{Checkpoints, Error, Misuse, Recipe, Result, Setting, Settings};
 
 /// Only a run of one network has one state to keep.
 pub(super) fn check(settings: &Settings) -> Result<()> {
-    if settings.recipe() != Recipe::Plain
-        && (settings.checkpoints.is_some() || settings.resume.is_some())
-    {
-        return Misuse::CheckpointsOfBlend.refuse();
+    match (settings.recipe(), settings.folds) {
+        _ if settings.checkpoints.is_none() && settings.resume.is_none() => Ok(()),
+        (Recipe::Plain, None) => Ok(()),
+        (Recipe::Plain, _) => {
+            Misuse::Conflict(Setting::named("folds"), Setting::named("checkpoints")).refuse()
+        }
+        _ => Misuse::CheckpointsOfBlend.refuse(),
     }
-    Ok(())
 }
 
 /// Trains `network`, and counts what a checkpoint has already done into `progress`. A checkpoint

@@ -24,8 +24,6 @@ const PROBE_ITERATIONS: usize = 30;
 const EXACT: f64 = 2e-4;
 /// A lead of this many standard errors is no luck, however small.
 const CLEAR_LEAD: f64 = 2.0;
-/// Fits run away if their squared differences around the rows reach this multiple of the blend's loss.
-const WILD: f64 = 1.0;
 /// More rows than this add few digits to so small a network.
 pub(super) const MOST_ROWS: usize = 20_000;
 /// With more parameters, an iteration is too dear for the chance of a gain.
@@ -110,13 +108,6 @@ fn contest<F: Stored>(
     let margin = if plain.problem.extrapolates { 0.5 } else { 1.0 };
     let scorer = Scorer::new(&plain, &folds[0].held);
     let to_beat = scorer.loss(&blend.held_sums);
-    if std::env::var("NNDEBUG").is_ok() {
-        eprintln!(
-            "probes log={} {:?} blend {to_beat}",
-            !std::ptr::eq(data, &plain),
-            Vec::from_iter(probes.iter().map(|probe| scorer.loss(&in_plain_units(probe))))
-        );
-    }
     if probes.iter().all(|probe| scorer.loss(&in_plain_units(probe)) > 1.1 * margin * to_beat) {
         return Ok(None);
     }
@@ -132,12 +123,6 @@ fn contest<F: Stored>(
     let sums = Vec::from_iter(tried.iter().map(in_plain_units));
     let losses = Vec::from_iter(sums.iter().map(|sums| scorer.loss(sums)));
     let to_beat = scorer.loss(&blend.held_sums);
-    if std::env::var("NNDEBUG").is_ok() {
-        eprintln!(
-            "tried {losses:?} blend {to_beat} lead {}",
-            scorer.lead(&sums[0], &blend.held_sums)
-        );
-    }
     // A line that is as good is better, since it holds beyond the training range. A network must
     // win by more than luck would give it.
     let as_good = to_beat.min(1.05 * losses[0].max(1e-14 * scorer.guess_loss()));
@@ -158,17 +143,8 @@ fn contest<F: Stored>(
         / of_folds.len() as f64;
     let scatter =
         of_folds.iter().map(|it| disagreement(it, &mean)).sum::<f64>() / of_folds.len() as f64;
-    let is_tame = |network: &Network<F>| {
-        let d = disagreement(&answers(network)?, &mean);
-        if std::env::var("NNDEBUG").is_ok() {
-            eprintln!("final {d}");
-        }
-        Ok(d <= WILD * to_beat)
-    };
-    if std::env::var("NNDEBUG").is_ok() {
-        eprintln!("scatter {scatter}");
-    }
-    if scatter > WILD * to_beat {
+    let is_tame = |network: &Network<F>| Ok(disagreement(&answers(network)?, &mean) <= to_beat);
+    if scatter > to_beat {
         return Ok(None);
     }
     let mut smooth = smooth::finish(context, data, config, candidate, MOST_ROWS, &is_tame)?;

@@ -7,9 +7,6 @@ use super::scheduler::Request;
 use super::{Context, Ensemble, Stored, auto, contest};
 use crate::{Precision, Result};
 
-/// A lone fold of up to this many rows gets two networks of each kind. Where the rows end, one alone
-/// errs more than the model, which has several.
-const MOST_ROWS_DOUBLED: usize = 10_000;
 /// The networks of a spread must beat a constant one by this many standard errors.
 const CLEAR_LEAD: f64 = 2.0;
 
@@ -38,12 +35,9 @@ fn repeat_in<F: Stored>(
     Kinds(configs, weights): &Kinds,
 ) -> Result<Option<Ensemble>> {
     let (data, folds) = (Data::<F>::new(context)?, &context.problem.folds.all);
-    let is_small = folds[0].train.len() <= MOST_ROWS_DOUBLED;
     let is_smooth = configs[0].is_second_order();
     let thinned = Vec::from_iter(folds.iter().map(|fold| fold.thinned(contest::MOST_ROWS)));
-    let request =
-        |it| Request::new(it, if is_small && !is_smooth && !Config::is_linear(it) { 2 } else { 1 });
-    let requests = Vec::from_iter(configs.iter().map(request));
+    let requests = Vec::from_iter(configs.iter().map(|config| Request::new(config, 1)));
     let candidates =
         context.train(name, &data, if is_smooth { &thinned } else { folds }, &requests)?;
     let is_whole = candidates.len() == configs.len() && !context.is_over();

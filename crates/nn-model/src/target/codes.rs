@@ -18,19 +18,25 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 
+use super::task::MOST_CODES;
 use crate::{Cells, Dataset, Encoder, Examples, RowSet, Schema, Targets};
 
 /// The most different values that may be codes, and the fewest rows for each on average.
 const MOST_VALUES: usize = 100;
 const ROWS_EACH: usize = 5;
+/// So few codes may be any numbers. More have few gaps, and past [`MOST_CODES`] they count from 0 or 1:
+/// ages and doses can look like classes too, where each comes with a few subjects of its own.
+const FEW_VALUES: usize = 8;
 /// A value in fewer rows has no distance.
 const FEWEST_ROWS: usize = 4;
 /// Enough rows in all, and enough columns, to compare.
 const SAMPLE_ROWS: usize = 1000;
 const SAMPLE_FIELDS: usize = 1000;
-/// Codes are under this share of the sum of the steps apart, by this many standard errors.
+/// Neighbouring codes are at least this share as far apart as distant ones.
+const ALIKE: f64 = 0.45;
+/// Two codes with one between them are under this share of the sum of the steps apart, by this many standard errors.
 const ACROSS: f64 = 0.8;
-const CLEAR: f64 = 2.0;
+const CLEAR: f64 = 1.5;
 const HALVES: usize = 24;
 
 /// Whether the inputs show that neighbouring values of the one target are no more alike than distant ones.
@@ -41,17 +47,18 @@ pub(crate) fn are_classes(schema: &Schema, dataset: &Dataset) -> bool {
     let mut next = 0..;
     let places =
         Vec::from_iter(groups.iter().map(|it| Vec::from_iter(next.by_ref().take(it.len()))));
+    let whole = energies(&distances, &places);
+    if step_over_leap(&whole) < ALIKE {
+        return false;
+    }
     // A statistic of half the rows varies by at least its standard error on all of them.
     let mut rng = StdRng::seed_from_u64(0);
     let halves = Summary::from_iter((0..HALVES).map(|_| {
         let half =
             |all: &Vec<usize>| all.choose_multiple(&mut rng, all.len() / 2).copied().collect();
-        shortfall(&distances, &Vec::from_iter(places.iter().map(half)), &places)
+        shortfall(&energies(&distances, &Vec::from_iter(places.iter().map(half))), &places)
     }));
-    if std::env::var("NNDEBUG").is_ok() {
-        eprintln!("codes z {}", shortfall(&distances, &places, &places) / halves.sigma().unwrap());
-    }
-    halves.sigma().is_some_and(|sigma| shortfall(&distances, &places, &places) > CLEAR * sigma)
+    halves.sigma().is_some_and(|sigma| shortfall(&whole, &places) > CLEAR * sigma)
 }
 
 /// Some rows of each value that has enough, by rising value, if the target could be codes at all.
@@ -65,10 +72,17 @@ fn rows_by_value(Examples { rows, truth, .. }: &Examples) -> Option<Vec<Vec<usiz
         }
     }
     let (values, each) = (groups.len(), SAMPLE_ROWS / groups.len());
+    let (&first, &last) = groups.keys().next().zip(groups.keys().next_back())?;
+    let span = last.abs_diff(first) as f64;
+    let may_be_codes = match values {
+        ..=FEW_VALUES => true,
+        _ if values <= MOST_CODES => span < 2.0 * values as f64,
+        _ => (0..=1).contains(&first) && span < 1.1 * values as f64,
+    };
     let common = groups.into_values().filter(|rows| rows.len() >= FEWEST_ROWS);
     let common =
         Vec::from_iter(common.map(|rows| RowSet::Picked(rows).sample(each).iter().collect()));
-    (common.len() >= 3 && rows.len() >= ROWS_EACH * values).then_some(common)
+    (may_be_codes && common.len() >= 3 && rows.len() >= ROWS_EACH * values).then_some(common)
 }
 
 /// Between each two of the `rows`. A number counts as it is scaled, and two levels as their features do.
@@ -89,21 +103,34 @@ fn distances(schema: &Schema, cells: &[Cells], rows: &RowSet) -> Array2<f32> {
     squares.mapv_into(f32::sqrt)
 }
 
-/// By how much the distances across each value fall short of those of amounts, given these `groups` of
-/// places. Each three values count by the harmonic mean of their `whole` groups' sizes.
-fn shortfall(distances: &Array2<f32>, groups: &[Vec<usize>], whole: &[Vec<usize>]) -> f64 {
-    let mean = |a: usize, b: usize| {
+/// Between each two of these `groups` of places.
+fn energies(distances: &Array2<f32>, groups: &[Vec<usize>]) -> Array2<f64> {
+    let means = Array2::from_shape_fn((groups.len(), groups.len()), |(a, b)| {
         let from =
             |&one: &usize| groups[b].iter().map(|&other| distances[[one, other]]).sum::<f32>();
         let pairs = groups[a].len() * (groups[b].len() - usize::from(a == b));
         groups[a].iter().map(from).map(f64::from).sum::<f64>() / pairs as f64
+    });
+    Array2::from_shape_fn(means.dim(), |(a, b)| 2.0 * means[[a, b]] - means[[a, a]] - means[[b, b]])
+}
+
+/// The mean distance of neighbouring values over that of all others.
+fn step_over_leap(energies: &Array2<f64>) -> f64 {
+    let mean = |are_neighbours: bool| {
+        let pairs =
+            energies.indexed_iter().filter(|((a, b), _)| a < b && (a + 1 == *b) == are_neighbours);
+        pairs.clone().map(|(_, energy)| energy).sum::<f64>() / pairs.count() as f64
     };
-    let within = Vec::from_iter((0..groups.len()).map(|a| mean(a, a)));
-    let energy = |a: usize, b: usize| 2.0 * mean(a, b) - within[a] - within[b];
+    mean(true) / mean(false)
+}
+
+/// By how much the distances across each value fall short of those of amounts. Each three values count
+/// by the sizes of their `groups`.
+fn shortfall(energies: &Array2<f64>, groups: &[Vec<usize>]) -> f64 {
     let across = |b: usize| {
-        let weight =
-            whole[b - 1..=b + 1].iter().map(|it| 1.0 / it.len() as f64).sum::<f64>().recip();
-        weight * (ACROSS * (energy(b - 1, b) + energy(b, b + 1)) - energy(b - 1, b + 1))
+        let steps = energies[[b - 1, b]] + energies[[b, b + 1]];
+        let variance: f64 = groups[b - 1..=b + 1].iter().map(|it| 1.0 / it.len() as f64).sum();
+        (ACROSS * steps - energies[[b - 1, b + 1]]) / variance
     };
     (1..groups.len() - 1).map(across).sum()
 }

@@ -24,7 +24,7 @@ pub struct ErrorQuantiles {
     rows_per_band: usize,
     /// Rising.
     probabilities: Vec<f64>,
-    /// The bands of each target.
+    /// The bands of each target, where the spread is the `growth` alone.
     targets: Vec<Vec<Band>>,
     /// For each target, the part of the spread that follows from the answer; 1 if there is none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -32,6 +32,9 @@ pub struct ErrorQuantiles {
     /// The part that follows from the inputs; 1 if there is none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) spread: Option<SpreadBlend>,
+    /// With one, the bands where the spread has both parts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    spread_targets: Vec<Vec<Band>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     wider: Vec<Wider>,
 }
@@ -75,27 +78,51 @@ impl Band {
     }
 }
 
+/// The bands of each target's [`ratios`], and the fewest rows in one, unless that is 0.
+fn bands(ratios: Vec<Vec<(f64, f64)>>, probabilities: &[f64]) -> Option<(Vec<Vec<Band>>, usize)> {
+    let count = |rows: usize| (rows / BAND_ROWS).clamp(1, MOST_BANDS);
+    let fewest = ratios.iter().map(|it| it.len() / count(it.len())).min().filter(|&it| it > 0)?;
+    let of_target = |mut pairs: Vec<(f64, f64)>| {
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (rows, bands) = (pairs.len(), count(pairs.len()));
+        let band = |k| Band::new(&pairs[k * rows / bands..(k + 1) * rows / bands], probabilities);
+        (0..bands).map(band).collect()
+    };
+    Some((ratios.into_iter().map(of_target).collect(), fewest))
+}
+
 impl ErrorQuantiles {
     /// `None` if some target has no [`ratios`].
-    pub(crate) fn new(
-        ratios: Vec<Vec<(f64, f64)>>,
-        growth: Vec<Growth>,
-        spread: Option<SpreadBlend>,
-    ) -> Option<Self> {
+    pub(crate) fn new(ratios: Vec<Vec<(f64, f64)>>, growth: Vec<Growth>) -> Option<Self> {
         let upper = LOWER.iter().rev().map(|p| 1.0 - p);
         let probabilities = Vec::from_iter(LOWER.into_iter().chain([0.5]).chain(upper));
-        let bands = |rows: usize| (rows / BAND_ROWS).clamp(1, MOST_BANDS);
-        let rows_per_band =
-            ratios.iter().map(|it| it.len() / bands(it.len())).min().filter(|&it| it > 0)?;
-        let of_target = |mut pairs: Vec<(f64, f64)>| {
-            pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let (rows, bands) = (pairs.len(), bands(pairs.len()));
-            let band =
-                |k| Band::new(&pairs[k * rows / bands..(k + 1) * rows / bands], &probabilities);
-            (0..bands).map(band).collect()
-        };
-        let targets = ratios.into_iter().map(of_target).collect();
-        Some(Self { rows_per_band, probabilities, targets, growth, spread, wider: Vec::new() })
+        let (targets, rows_per_band) = bands(ratios, &probabilities)?;
+        let (spread_targets, wider) = (Vec::new(), Vec::new());
+        Some(Self {
+            rows_per_band,
+            probabilities,
+            targets,
+            growth,
+            spread: None,
+            spread_targets,
+            wider,
+        })
+    }
+
+    /// Gives the spread its second part, which leaves these [`ratios`].
+    pub(crate) fn add_spread(
+        &mut self,
+        spread: SpreadBlend,
+        ratios: Vec<Vec<(f64, f64)>>,
+    ) -> Option<()> {
+        self.spread_targets = bands(ratios, &self.probabilities)?.0;
+        self.spread = Some(spread);
+        Some(())
+    }
+
+    /// Those where the spread has all its parts.
+    fn row_bands(&self) -> &[Vec<Band>] {
+        if self.spread.is_some() { &self.spread_targets } else { &self.targets }
     }
 
     /// Makes the intervals for rows of a `scenario` hold these [`ratios`] too. Such rows may err together
@@ -116,13 +143,14 @@ impl ErrorQuantiles {
                 |it: &Band| it.errors[it.errors.len() * 3 / 4] - it.errors[it.errors.len() / 4];
             bands.iter().map(quartiles).sum::<f64>() / bands.len() as f64
         };
+        let factors =
+            self.row_bands().iter().zip(earlier.row_bands()).map(|(a, b)| width(a) / width(b));
+        let factors = Vec::from_iter(factors.map(|it| if it.is_finite() { it } else { 1.0 }));
         self.wider.clone_from(&earlier.wider);
-        for (target, band) in self.wider.iter_mut().flat_map(|it| it.targets.iter_mut().enumerate())
+        for (band, factor) in
+            self.wider.iter_mut().flat_map(|it| it.targets.iter_mut().zip(&factors))
         {
-            let factor = width(&self.targets[target]) / width(&earlier.targets[target]);
-            band.errors
-                .iter_mut()
-                .for_each(|it| *it *= if factor.is_finite() { factor } else { 1.0 });
+            band.errors.iter_mut().for_each(|error| *error *= factor);
         }
     }
 
@@ -131,9 +159,9 @@ impl ErrorQuantiles {
         let are_whole = |bands: &[Band]| {
             !bands.is_empty() && bands.iter().all(|it| it.errors.len() == self.probabilities.len())
         };
-        self.targets.len() == targets
+        [&self.targets, self.row_bands()].iter().all(|it| it.len() == targets)
             && !self.probabilities.is_empty()
-            && self.targets.iter().all(|bands| are_whole(bands))
+            && self.targets.iter().chain(self.row_bands()).all(|bands| are_whole(bands))
             && [0, targets].contains(&self.growth.len())
             && self.spread.as_ref().is_none_or(|it| it.bias.len() == targets)
             && self.wider.iter().all(|it| it.targets.len() == targets && are_whole(&it.targets))
@@ -146,10 +174,14 @@ pub struct Interval {
     targets: Vec<TargetInterval>,
 }
 
+/// For each end, the ratio at each band's centre.
+type Ends = [Vec<(f64, f64)>; 2];
+
 #[derive(Clone, Debug)]
 struct TargetInterval {
-    /// For each end, the ratio at each band's centre.
-    ends: [Vec<(f64, f64)>; 2],
+    /// Where the spread follows from the answer alone, and where from the row's inputs too.
+    by_answer: Ends,
+    by_row: Ends,
     /// For each scenario, the ratio at its high end.
     wider: Vec<f64>,
     growth: Growth,
@@ -158,18 +190,18 @@ struct TargetInterval {
 
 impl TargetInterval {
     /// It holds the `answer`, and reaches at least `least` spreads to each side.
-    fn around(&self, answer: f64, spread: f64, least: f64) -> [f64; 2] {
-        let [low, high] = self.ends.each_ref().map(|ratios| interpolate(ratios, answer));
+    fn around(&self, ends: &Ends, answer: f64, spread: f64, least: f64) -> [f64; 2] {
+        let [low, high] = ends.each_ref().map(|ratios| interpolate(ratios, answer));
         [low.min(-least), high.max(least)].map(|ratio| self.domain.nearest(answer + spread * ratio))
     }
 }
 
 impl Interval {
-    /// The low and the high end around an `answer` for a target, counted from 0, in a row that is as
-    /// uncertain as most with that answer. [`Model::intervals`] looks at each row's inputs too.
+    /// The low and the high end around an `answer` for a target, counted from 0, for rows like the
+    /// held-out ones that have that answer. [`Model::intervals`] looks at each row's inputs too.
     pub fn around(&self, target: usize, answer: f64) -> [f64; 2] {
         let target = &self.targets[target];
-        target.around(answer, target.growth.at(answer), 0.0)
+        target.around(&target.by_answer, answer, target.growth.at(answer), 0.0)
     }
 }
 
@@ -207,7 +239,7 @@ impl Model {
             let target = &interval.targets[target];
             let wider = target.wider.iter().zip(&scenarios).filter(|(_, includes)| includes(row));
             let least = wider.fold(0.0, |least, (&ratio, _)| ratio.max(least));
-            [low[at], high[at]] = target.around(answer, spreads[at], least);
+            [low[at], high[at]] = target.around(&target.by_row, answer, spreads[at], least);
         }
         Ok([low, high])
     }
@@ -237,8 +269,11 @@ impl Model {
 
     /// Intervals that hold the truth for a share `level` of rows like the held-out ones.
     pub fn interval(&self, level: f64) -> Result<Interval> {
-        let Some(ErrorQuantiles { rows_per_band, probabilities, targets, growth, wider, .. }) =
-            &self.description.intervals
+        let Some(
+            quantiles @ ErrorQuantiles {
+                rows_per_band, probabilities, targets, growth, wider, ..
+            },
+        ) = &self.description.intervals
         else {
             return match self.description.schema.labels() {
                 Some(_) => Misuse::IntervalOfClasses.refuse(),
@@ -258,13 +293,17 @@ impl Model {
             interpolate(&Vec::from_iter(points), probability)
         };
         let tails = [(1.0 - level) / 2.0, (1.0 + level) / 2.0];
-        let of_target = |(target, bands): (usize, &Vec<Band>)| TargetInterval {
-            ends: tails.map(|p| bands.iter().map(|band| (band.centre, ratio(band, p))).collect()),
+        let ends = |bands: &[Band]| {
+            tails.map(|p| bands.iter().map(|it| (it.centre, ratio(it, p))).collect())
+        };
+        let of_target = |target: usize| TargetInterval {
+            by_answer: ends(&targets[target]),
+            by_row: ends(&quantiles.row_bands()[target]),
             wider: wider.iter().map(|it| ratio(&it.targets[target], tails[1])).collect(),
             growth: growth.get(target).copied().unwrap_or(Growth::NONE),
             domain: self.description.schema.targets[target].domain,
         };
-        Ok(Interval { targets: targets.iter().enumerate().map(of_target).collect() })
+        Ok(Interval { targets: (0..targets.len()).map(of_target).collect() })
     }
 }
 

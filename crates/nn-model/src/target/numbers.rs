@@ -16,7 +16,7 @@ use crate::encode::number::spread;
 use crate::encode::scale::Spread;
 use crate::{
     Decoding, Description, Domain, Error, Evaluation, Examples, Fault, Finding, Note, Result,
-    RowSet, Scale, Score, Settings, Target,
+    RowSet, Scale, Score, Settings, Target, Validation,
 };
 
 /// The targets in these columns of `examples`.
@@ -48,15 +48,16 @@ pub(crate) fn fit(
             _ if is_linear && !settings.no_scaling => Decoding::Number(scale),
             _ => Decoding::Number(Scale::NONE),
         };
-        let domain = match if is_open { Domain::of(&values) } else { Domain::Any } {
-            // A rate that stays under 1 says nothing of its product with the exposure.
-            Domain::Share if examples.exposure.is_some() => Domain::Amount,
-            _ if is_deviance(head.loss) => Domain::Amount,
-            _ if matches!(head.activation, Activation::Sigmoid | Activation::Softmax) => {
-                Domain::Share
-            }
-            domain => domain,
-        };
+        let domain =
+            match if is_open { domain(&values, (name, reading), settings) } else { Domain::Any } {
+                // A rate that stays under 1 says nothing of its product with the exposure.
+                Domain::Share if examples.exposure.is_some() => Domain::Amount,
+                _ if is_deviance(head.loss) => Domain::Amount,
+                _ if matches!(head.activation, Activation::Sigmoid | Activation::Softmax) => {
+                    Domain::Share
+                }
+                domain => domain,
+            };
         if is_open && range[0] >= 0.0 && scale.unit > 0.0 {
             positive.push((domain, name));
         }
@@ -72,6 +73,14 @@ pub(crate) fn fit(
         notes.push(Finding::YesOrNo { is_one_hot }.decision());
     }
     Ok(targets)
+}
+
+/// The one that these training `values` show, if it holds those of the column in a validation table too.
+fn domain(values: &[f64], (name, reading): (&str, &Reading), settings: &Settings) -> Domain {
+    let own = Domain::of(values);
+    let Some(Validation::Table(table)) = &settings.validation else { return own };
+    let others = table.header().find(name).and_then(|column| table.values(column, reading));
+    others.iter().flat_map(|it| &*it.values).copied().fold(own, Domain::holding)
 }
 
 /// Readies the `targets` of a model for training further on these `examples`. A domain that they leave

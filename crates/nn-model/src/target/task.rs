@@ -5,7 +5,7 @@ use nn_data::{Excerpt, Kind, Labels, Reading, Table};
 
 use super::classes;
 use super::yes_or_no::are_flags;
-use crate::{Error, Fault, Misuse, Place, Result, RowSet, Settings, Task};
+use crate::{Error, Fault, Method, Misuse, Place, Result, RowSet, Settings, Task};
 
 /// So many different labels are a short list, however few the rows.
 pub(super) const MOST_CODES: usize = 20;
@@ -155,6 +155,9 @@ fn infer(values: &[f64], settings: &Settings) -> (Task, &'static str) {
     match (has_two && values.len() > 2, settings.labels.balance) {
         (true, _) => (Classification, "the target has just two whole values"),
         (_, true) => (Classification, "the labels are to be balanced"),
+        _ if settings.optimizer == Some(Method::LevenbergMarquardt) => {
+            (Regression, "the optimizer is one for numbers")
+        }
         _ => numbers,
     }
 }

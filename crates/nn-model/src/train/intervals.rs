@@ -8,7 +8,7 @@ use super::Plan;
 use super::trained::HeldOut;
 use crate::device::OpenDevice;
 use crate::recipe::problem::{EncodedRows, Problem};
-use crate::recipe::{Context, Ensemble, repeat};
+use crate::recipe::{Context, Ensemble, Mixture, repeat};
 use crate::target::head::Head;
 use crate::target::interval::ratios;
 use crate::target::spread::{Growth, SpreadBlend};
@@ -36,32 +36,30 @@ impl Plan<'_> {
         if let Targets::Classes(_) = truth {
             return Ok(());
         }
-        let (mut answers, mut errors, mut growth) =
-            (held.answers.clone(), held.errors(truth), Vec::new());
+        let (answers, mut errors, mut growth) = (&held.answers, held.errors(truth), Vec::new());
         for (answers, mut errors) in answers.columns().into_iter().zip(errors.columns_mut()) {
             let own = Growth::fit(&answers, &errors);
             errors.zip_mut_with(&answers, |error, &answer| *error /= own.at(answer));
             growth.push(own);
         }
-        let mut blend = None;
+        let Some(mut quantiles) = ErrorQuantiles::new(ratios(answers, &errors), growth) else {
+            return Ok(());
+        };
         let sample = RowSet::All(held.rows.len()).sample(MOST_ROWS);
-        if let Some(context) =
-            context.filter(|_| sample.len() >= FEWEST_ROWS && growth.len() <= MOST_TARGETS)
+        let is_worth_trying = sample.len() >= FEWEST_ROWS && answers.ncols() <= MOST_TARGETS;
+        if let Some(context) = context.filter(|_| is_worth_trying)
             && let Some(spread) = self.fit_spread(context, model, held, &sample, &errors)?
         {
             // Each row is divided by a spread that was fitted without it.
             let places = Vec::from_iter(sample.at(&spread.held).iter());
-            answers = answers.select(Axis(0), &places);
-            errors = errors.select(Axis(0), &places) / spread.held_sums.mapv(SpreadBlend::bounded);
-            let mixture = spread.mixture;
-            blend = Some((
-                SpreadBlend { weights: mixture.weights, bias: mixture.bias },
-                mixture.members,
-            ));
+            let errors =
+                errors.select(Axis(0), &places) / spread.held_sums.mapv(SpreadBlend::bounded);
+            let ratios = ratios(&answers.select(Axis(0), &places), &errors);
+            let Mixture { members, weights, bias, .. } = spread.mixture;
+            model.spread =
+                quantiles.add_spread(SpreadBlend { weights, bias }, ratios).map(|()| members);
         }
-        let (blend, members) = blend.unzip();
-        model.description.intervals = ErrorQuantiles::new(ratios(&answers, &errors), growth, blend);
-        model.spread = members.filter(|_| model.description.intervals.is_some());
+        model.description.intervals = Some(quantiles);
         Ok(())
     }
 

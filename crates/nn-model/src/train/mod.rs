@@ -61,7 +61,7 @@ pub struct Plan<'a> {
     /// The rows of a validation table.
     pub(crate) validation: Option<Dataset<'a>>,
     folds: Folds,
-    scenarios: Vec<(Scenario, Folds)>,
+    scenarios: Vec<(Scenario, Vec<Folds>)>,
     guess: Vec<f64>,
     decision: Decision,
     device: OpenDevice,

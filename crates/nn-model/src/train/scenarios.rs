@@ -1,6 +1,7 @@
 //! Scoring a model on later rows, new subjects and new inputs, by training its like without them.
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis, concatenate};
+use nn_data::Excerpt;
 
 use super::Plan;
 use super::trained::{HeldOut, Trained};
@@ -10,12 +11,12 @@ use crate::recipe::repeat::{Kinds, repeat};
 use crate::target::interval::ratios;
 use crate::validation::folds::{Folds, by_time};
 use crate::{
-    Cells, Error, Evaluation, Finding, Input, Model, Number, Result, RowSet, Scenario,
+    Cells, Dataset, Error, Evaluation, Finding, Input, Model, Result, RowSet, Scenario,
     ScenarioScore, Schema, Score,
 };
 
 /// A trend is followed only if that leaves under this share of the error of staying level.
-const EARNED: f64 = 0.95;
+const EARNED: f64 = 0.98;
 
 impl Plan<'_> {
     /// Adds the score of each scenario to what was `trained` in this `context`, which was a blend of
@@ -28,42 +29,37 @@ impl Plan<'_> {
         trained: &mut Trained,
     ) -> Result<()> {
         let mut is_cut_short = false;
-        for (scenario, folds) in &self.scenarios {
-            let Some(mut held) = self.rehearse(context, kinds, scenario, folds, &trained.model)?
-            else {
-                is_cut_short = true;
-                if let Scenario::LaterRows { column } = scenario {
-                    level_off(&mut trained.model, column);
-                }
-                continue;
-            };
-            if let Scenario::LaterRows { column } = scenario
-                && let Some(goes_on) = self.judge_trend(&mut held, column)?
-            {
-                if !goes_on {
-                    level_off(&mut trained.model, column);
-                }
-                let column = nn_data::Excerpt::new(column);
-                trained.notes.push(Finding::Trend { column, goes_on }.decision());
+        for (scenario, splits) in &self.scenarios {
+            let rehearse = |folds| self.rehearse(context, kinds, scenario, folds, &trained.model);
+            let mut parts = splits
+                .iter()
+                .map_while(|it| rehearse(it).transpose())
+                .collect::<Result<Vec<_>>>()?;
+            if let Scenario::LaterRows { column } = scenario {
+                self.settle_trend(column, &mut parts, trained)?;
             }
+            if parts.is_empty() {
+                is_cut_short = true;
+                continue;
+            }
+            let (all, count) = (self.pooled(&parts), parts.len());
             if scenario.extrapolates() {
-                self.widen(&mut trained.model, scenario, &held)?;
+                self.widen(&mut trained.model, scenario, &all)?;
             }
             let record = &mut trained.model.description.training;
-            let score = Evaluation { confusion: None, ..held.evaluation.clone() };
-            match (scenario, &self.folds.latest) {
-                (Scenario::LaterRows { column }, Some(latest)) => {
-                    let shuffled = record.held_out.replace(score);
-                    let scenario = Scenario::ShuffledRows;
-                    record
-                        .scenarios
-                        .extend(shuffled.map(|score| ScenarioScore { scenario, score }));
-                    record.split =
-                        Some(latest.in_words(self.training.examples.rows.len()) + &by_time(column));
-                    trained.held_out = Some(held);
+            let kept = |held: &HeldOut| Evaluation { confusion: None, ..held.evaluation.clone() };
+            if let (Scenario::LaterRows { column }, Some(latest)) = (scenario, &self.folds.latest) {
+                let (shuffled, scenario) =
+                    (record.held_out.replace(kept(&parts[0])), Scenario::ShuffledRows);
+                record.scenarios.extend(shuffled.map(|score| ScenarioScore { scenario, score }));
+                record.split =
+                    Some(latest.in_words(self.training.examples.rows.len()) + &by_time(column));
+                trained.held_out = Some(parts.swap_remove(0));
+                if count == 1 {
+                    continue;
                 }
-                _ => record.scenarios.push(ScenarioScore { scenario: scenario.clone(), score }),
             }
+            record.scenarios.push(ScenarioScore { scenario: scenario.clone(), score: kept(&all) });
         }
         trained.notes.extend(is_cut_short.then(|| Finding::NotScored.warning()));
         Ok(())
@@ -100,37 +96,46 @@ impl Plan<'_> {
         schema
     }
 
-    /// Whether the trend in `column` earns its extrapolation on the `later` rows, if the model reads that
-    /// column. If not, their answers become those of staying level.
-    fn judge_trend(&self, later: &mut HeldOut, column: &str) -> Result<Option<bool>> {
-        let mut level = later.fold_model.clone();
-        if !level_off(&mut level, column) {
-            return Ok(None);
+    /// Stops the trend in `column` at the end of training, unless it earns its extrapolation on the
+    /// `later` rows. Their answers then become those of staying level too.
+    fn settle_trend(
+        &self,
+        column: &str,
+        later: &mut Vec<HeldOut>,
+        trained: &mut Trained,
+    ) -> Result<()> {
+        let Some(stopped) = levelled(&trained.model, column) else { return Ok(()) };
+        let Dataset { examples, cells } = &self.training;
+        let mut level = Vec::new();
+        for part in later.iter() {
+            let fold_model = levelled(&part.fold_model, column).expect("it has the same columns");
+            let answers = fold_model.predict_cells(cells, &RowSet::Picked(part.rows.clone()))?;
+            let answers = answers.map_err(|row| Error::overflow(examples.table, row))?;
+            level.push(self.scored(fold_model, part.rows.clone(), answers));
         }
-        let (examples, rows) = (&self.training.examples, RowSet::Picked(later.rows.clone()));
-        let answers = level.predict_cells(&self.training.cells, &rows)?;
-        let answers = answers.map_err(|row| Error::overflow(examples.table, row))?;
-        let answered = Answered::new(&level.description, &examples.truth, &rows, &answers);
-        let evaluation = level.description.score(&examples.truth, &rows, &answered);
-        let goes_on = match (&later.evaluation.score, &evaluation.score) {
-            (Score::Numbers { targets: trend, .. }, Score::Numbers { targets: level, .. }) => {
-                let pairs = trend
-                    .iter()
-                    .zip(level)
-                    .map(|(a, b)| [a, b].map(|it| it.error_and_baseline()[0]));
-                let logs =
-                    Vec::from_iter(pairs.map(|[a, b]| (a / b).ln()).filter(|it| !it.is_nan()));
-                logs.iter().sum::<f64>() < logs.len() as f64 * EARNED.ln()
-            }
-            (Score::Classes { log_loss: trend, .. }, Score::Classes { log_loss: level, .. }) => {
-                *trend < EARNED * level
-            }
-            _ => false,
-        };
+        let score = |parts: &[HeldOut]| self.pooled(parts).evaluation.score;
+        let goes_on = !later.is_empty() && relative_error(&score(later), &score(&level)) < EARNED;
         if !goes_on {
-            (later.answers, later.evaluation, later.fold_model) = (answers, evaluation, level);
+            (trained.model, *later) = (stopped, level);
         }
-        Ok(Some(goes_on))
+        trained.notes.push(Finding::Trend { column: Excerpt::new(column), goes_on }.decision());
+        Ok(())
+    }
+
+    /// One or more `parts`, one after another.
+    fn pooled(&self, parts: &[HeldOut]) -> HeldOut {
+        let answers = Vec::from_iter(parts.iter().map(|part| part.answers.view()));
+        let answers = concatenate(Axis(0), &answers).expect("they are equally wide");
+        let rows = parts.iter().flat_map(|part| &part.rows).copied().collect();
+        self.scored(parts[0].fold_model.clone(), rows, answers)
+    }
+
+    fn scored(&self, fold_model: Model, rows: Vec<usize>, answers: Array2<f64>) -> HeldOut {
+        let (model, truth) = (&fold_model.description, &self.training.examples.truth);
+        let picked = RowSet::Picked(rows.clone());
+        let evaluation =
+            model.score(truth, &picked, &Answered::new(model, truth, &picked, &answers));
+        HeldOut { fold_rows: rows.len(), rows, answers, evaluation, fold_model }
     }
 
     /// Makes the intervals of `model` hold the errors of the rows that a `scenario` `held` out.
@@ -147,9 +152,24 @@ impl Plan<'_> {
     }
 }
 
-/// Stops the trend in `column` at the end of its range. Returns whether the model reads such a number.
-fn level_off(model: &mut Model, column: &str) -> bool {
-    let input = model.description.schema.inputs.iter_mut().find(|input| input.name == column);
-    let stop = |number: &mut Number| number.ceiling = Some(number.range[1]);
-    input.and_then(Input::number_mut).map(stop).is_some()
+/// The `model` with its trend in `column` stopped at the end of its range, if it reads such a number.
+fn levelled(model: &Model, column: &str) -> Option<Model> {
+    let mut model = model.clone();
+    let input = model.description.schema.inputs.iter_mut().find(|input| input.name == column)?;
+    let number = input.number_mut()?;
+    number.ceiling = Some(number.range[1]);
+    Some(model)
+}
+
+/// The error of `one` score over that of the `other`; a geometric mean for several targets.
+fn relative_error(one: &Score, other: &Score) -> f64 {
+    let errors = |score: &Score| match score {
+        Score::Numbers { targets, .. } => {
+            targets.iter().map(|it| it.error_and_baseline()[0]).collect()
+        }
+        Score::Classes { log_loss, .. } => vec![*log_loss],
+    };
+    let logs = errors(one).into_iter().zip(errors(other)).map(|(one, other)| (one / other).ln());
+    let logs = Vec::from_iter(logs.filter(|log| !log.is_nan()));
+    (logs.iter().sum::<f64>() / logs.len() as f64).exp()
 }

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 
 use nn_data::{Excerpt, Labels, Split};
 
+use super::scenario::has_scenarios;
 use super::tied_rows;
 use super::time::Times;
 use crate::{
@@ -25,7 +26,7 @@ const ROWS_ALWAYS_AFFORDED: usize = 10_000;
 /// Each fold trains all of a continued model's members.
 const MOST_ROWS_CONTINUED_IN_FOLDS: usize = 1000;
 /// The share of rows in a single held-out set, unless that is more than enough.
-pub(super) const USUAL_SHARE: f64 = 0.2;
+const USUAL_SHARE: f64 = 0.2;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Fold {
@@ -168,7 +169,7 @@ impl Folds {
     ) -> Result<()> {
         let Settings { group_by, seed, start, folds: asked, .. } = settings;
         self.equal_inputs = tied_rows::of_equal_inputs(dataset);
-        let (units, why) = tie(dataset, self.equal_inputs.clone(), group_by.as_deref())?;
+        let (units, why) = tie(dataset, self.equal_inputs.clone(), settings)?;
         let (rows, distinct) = (dataset.examples.rows.len(), tied_rows::count(&units));
         let is_open = share.is_none() && group_by.is_none() && asked.is_none();
         if let Some(reason) = unfit(dataset, distinct, &self.equal_inputs).filter(|_| is_open) {
@@ -247,10 +248,10 @@ pub(super) fn strata<'a>(Dataset { examples, .. }: &'a Dataset) -> Cow<'a, [u32]
 fn tie(
     dataset: &Dataset,
     equal: Vec<usize>,
-    group_by: Option<&str>,
+    settings: &Settings,
 ) -> Result<(Vec<usize>, Option<Finding>)> {
     let (table, rows) = (dataset.examples.table, &dataset.examples.rows);
-    if let Some(name) = group_by {
+    if let Some(name) = &settings.group_by {
         let groups = table.labels(table.header().find(name)?).codes;
         let groups = rows.of(&groups);
         if groups.iter().all(|&group| group == Labels::BLANK) {
@@ -260,7 +261,7 @@ fn tie(
         return Ok((tied_rows::of_groups(&groups, equal), None));
     }
     let distinct = tied_rows::count(&equal);
-    if tied_rows::is_grid(dataset, &equal) {
+    if tied_rows::is_grid(dataset, &equal, has_scenarios(settings)) {
         let note = Finding::Grid { combinations: distinct };
         return Ok(((0..rows.len()).collect(), Some(note)));
     }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use nn_data::Split;
 use serde::{Deserialize, Serialize};
 
-use super::folds::{Fold, Folds, USUAL_SHARE, strata};
+use super::folds::{Fold, Folds, strata};
 use super::subjects::Subjects;
 use super::tied_rows;
 use super::time::Times;
@@ -15,6 +15,10 @@ const FOLDS: usize = 5;
 /// A score from this many rows, of this many subjects or inputs, is not worth another fold.
 const ENOUGH_ROWS: usize = 1000;
 const ENOUGH_UNITS: usize = 100;
+/// The shares of the rows that follow each cut in time. One cut alone depends much on what happened next.
+const LATER_SHARES: [f64; 3] = [0.2, 0.3, 0.4];
+/// A larger table gets only the middle one.
+const MOST_ROWS_CUT_OFTEN: usize = 50_000;
 /// A score from fewer later rows would say nothing.
 const FEWEST_LATER: usize = 5;
 
@@ -25,7 +29,8 @@ const FEWEST_LATER: usize = 5;
 pub enum Scenario {
     /// Rows from any time among the training rows, beside a main score on the latest.
     ShuffledRows,
-    /// Rows that come after all the training rows.
+    /// Rows that come after all the training rows. The score is over several cuts in time, and a row
+    /// counts once for each that it follows.
     LaterRows {
         /// The column that orders them.
         column: String,
@@ -79,15 +84,21 @@ impl Scenario {
     }
 }
 
+/// Only `auto` spends time on them, and only for a new model.
+pub(super) fn has_scenarios(settings: &Settings) -> bool {
+    settings.recipe == Recipe::Auto && settings.start.is_none()
+}
+
 /// The scenarios that a table calls for beside its `main` split, each with the folds that score it.
+/// Later rows have a set of folds for each cut in time, from the latest.
 pub(crate) fn found(
     schema: &Schema,
     dataset: &Dataset,
     main: &Folds,
     settings: &Settings,
-) -> Result<Vec<(Scenario, Folds)>> {
+) -> Result<Vec<(Scenario, Vec<Folds>)>> {
     let mut all = Vec::new();
-    if settings.recipe != Recipe::Auto || settings.start.is_some() {
+    if !has_scenarios(settings) {
         return Ok(all);
     }
     let times = match &settings.order_by {
@@ -96,10 +107,23 @@ pub(crate) fn found(
         None => None,
     };
     if let Some(times) = &times {
-        let fold = main.latest.clone().unwrap_or_else(|| times.latest(USUAL_SHARE));
-        let is_fit = fold.held.len() >= FEWEST_LATER && fold.train.len() >= fold.held.len();
+        let is_small = dataset.examples.rows.len() <= MOST_ROWS_CUT_OFTEN;
+        let shares: &[f64] = match (&main.latest, is_small) {
+            // Rows that are never trained on must not be in a rehearsal either.
+            (Some(_), _) if !main.may_refit => &[],
+            (Some(_), true) => &LATER_SHARES[1..],
+            (Some(_), false) => &[],
+            (None, true) => &LATER_SHARES,
+            (None, false) => &LATER_SHARES[1..2],
+        };
+        let is_fit =
+            |it: &Fold| it.held.len() >= FEWEST_LATER && 2 * it.train.len() >= it.held.len();
+        let others = shares.iter().map(|&share| times.latest(share)).filter(is_fit);
+        let mut cuts = Vec::from_iter(main.latest.clone().into_iter().chain(others));
+        cuts.dedup_by_key(|fold| fold.held.len());
+        let cuts = Vec::from_iter(cuts.into_iter().map(|fold| Folds::of(vec![fold])));
         let scenario = Scenario::LaterRows { column: times.column.clone() };
-        all.extend((is_fit || main.latest.is_some()).then(|| (scenario, Folds::of(vec![fold]))));
+        all.extend((!cuts.is_empty()).then_some((scenario, cuts)));
     }
     if main.split.is_none() || !main.is_of_training_rows || settings.group_by.is_some() {
         return Ok(all);
@@ -114,7 +138,7 @@ pub(crate) fn found(
     };
     let mut add = |scenario, mut folds: Vec<Fold>| {
         folds.retain(|fold| fold.train.len() > 0 && fold.held.len() > 0);
-        all.extend((!folds.is_empty()).then(|| (scenario, Folds::of(folds))));
+        all.extend((!folds.is_empty()).then(|| (scenario, vec![Folds::of(folds)])));
     };
     let times = times.as_ref().map(|times| &*times.column);
     if let Some(Subjects { column, codes, .. }) = Subjects::found(schema, dataset, times) {

@@ -88,13 +88,19 @@ fn variety<'c>(
 
 /// Whether inputs are `equal` because they can take only a few values. New rows will then repeat
 /// them too, and to hold out all the rows of a category would score the model on what it cannot know.
-pub(crate) fn is_grid(Dataset { examples, cells }: &Dataset, equal: &[usize]) -> bool {
+/// Where new inputs `are_scored_too`, it is enough that each comes many times.
+pub(crate) fn is_grid(
+    Dataset { examples, cells }: &Dataset,
+    equal: &[usize],
+    are_scored_too: bool,
+) -> bool {
     let (rows, distinct) = (equal.len(), count(equal));
-    if rows >= MANY_REPEATS * distinct {
+    if rows >= MANY_REPEATS * distinct && are_scored_too {
         return true;
     }
-    // Copies agree in their targets, so rows that agree may be no more than that.
-    if rows < 2 * distinct || 20 * disagreeing(examples, equal) < rows - distinct {
+    // Copies agree in their targets, so rows that agree need stronger evidence of being no copies.
+    let agree = 20 * disagreeing(examples, equal) < rows - distinct;
+    if rows < distinct * if agree { MANY_REPEATS } else { 2 } {
         return false;
     }
     let (values, is_fine) = variety(examples, cells, equal);

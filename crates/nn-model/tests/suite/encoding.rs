@@ -14,7 +14,7 @@ fn a_table_of_several_tiles_is_standardised_as_plain_loops_do() {
     let cell =
         |(row, column): (usize, usize)| (row * (column + 3) % 101 * (column + 1)) as f64 + 1e6;
     let inputs = Array2::from_shape_fn((rows, columns), cell);
-    let targets = Array2::from_shape_fn((rows, 1), |(row, _)| (row % 97) as f64);
+    let targets = Array2::from_shape_fn((rows, 1), |(row, _)| (row % 97) as f64 - 40.0);
     let mut file = Vec::new();
     Samples { inputs: inputs.clone(), targets }.write_csv(&mut file).unwrap();
     let table = Table::read(Reader::new(&file[..], "data", Format::Csv).unwrap()).unwrap();

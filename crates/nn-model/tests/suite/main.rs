@@ -1,5 +1,6 @@
 //! Tables in, models out, through the public interface.
 
+mod answers;
 mod classes;
 mod columns;
 mod continuing;
@@ -10,6 +11,7 @@ mod guesses;
 mod model_file;
 mod predicting;
 mod recipes;
+mod scores;
 mod splits;
 
 use nn_core::rand::rngs::StdRng;

@@ -184,7 +184,7 @@ fn networks_that_were_never_begun_stay_out_of_the_model() {
 }
 
 #[test]
-fn a_model_that_missed_the_latest_rows_says_so() {
+fn a_model_that_was_not_scored_on_the_latest_rows_says_so() {
     let rows = table("t,x,y", 200, 0, |t, dice| {
         let x = dice.uniform();
         format!("{t},{x},{}", x + 0.1 * dice.normal())
@@ -193,8 +193,7 @@ fn a_model_that_missed_the_latest_rows_says_so() {
         (Settings { order_by: Some("t".into()), ..auto() }, Monitor::default());
     monitor.interrupt();
     let trained = Plan::new(&rows, &settings).unwrap().fit(&monitor).unwrap();
-    assert_eq!(trained.model.description().training.rows, 160);
-    assert_has(&trained.notes.last().unwrap().to_string(), "has not learned from the latest rows");
+    assert_has(&trained.notes.last().unwrap().to_string(), "the only score is on shuffled rows");
 }
 
 #[test]

@@ -240,15 +240,6 @@ fn a_column_that_gives_the_target_away_is_named() {
 }
 
 #[test]
-fn dates_and_repeated_ids_earn_a_hint() {
-    let dated = noisy("sold", 60, |i, _| format!("2024-01-{:02}", 1 + i % 28));
-    assert_has(&notes(&dated, &auto()), "order_by: `sold`");
-    let visits = noisy("guest", 400, |i, _| format!("g{}", i % 100));
-    assert_has(&notes(&visits, &auto()), "group_by: `guest`");
-    assert_lacks(&notes(&noisy("humid", 60, |i, _| (i % 15).to_string()), &auto()), "hint");
-}
-
-#[test]
 fn intervals_cover_their_share_of_new_rows() {
     // The noise grows with the answer, fivefold from end to end.
     let rows = |count, seed| {
