@@ -72,6 +72,22 @@ mod on_a_device {
     }
 
     #[test]
+    fn links_losses_and_blank_targets_train_as_on_the_cpu() {
+        let folder = Folder::with(&crate::table("x,y,z", 200, |i| {
+            let (x, blank) = ((i * 37 % 200) as f64 / 200.0, i % 3 == 0);
+            let z = if blank { String::new() } else { (2.0 - 2.0 * x * x).to_string() };
+            format!("{x},{},{z}", (3.0 * x).exp() - 1.0)
+        }));
+        for loss in ["poisson", "tweedie", "quantile:0.6"] {
+            let flags = format!("--target z --loss {loss} --recipe plain --hidden 16 --epochs 30");
+            folder.ok(&format!("{TRAIN} {flags} --learning-rate 0.02 --device gpu -o gpu.nn"));
+            let r2 = number(&folder.json("evaluate gpu.nn data.csv")["r2"]);
+            assert!(r2 > 0.95, "{loss}: {r2}");
+            assert_answers_alike(&folder, "gpu.nn", "");
+        }
+    }
+
+    #[test]
     fn a_blend_learns_the_digits() {
         let folder = digits();
         assert_learns_as_well(&folder, "--validation 0.2 --epochs 4");

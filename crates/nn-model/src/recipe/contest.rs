@@ -3,8 +3,7 @@
 //! A short probe shows whether it can win, and whether on the columns as they are or on their
 //! logarithms. If so, it is trained on, and compared with the blend on the same held-out rows.
 
-use ndarray::{Array1, Array2, Axis};
-use nn_core::{Float, LevenbergMarquardt, Network};
+use nn_core::{LevenbergMarquardt, Network};
 
 use super::blend::Scorer;
 use super::candidate::Candidate;
@@ -12,10 +11,11 @@ use super::config::Config;
 use super::data::Data;
 use super::problem::Problem;
 use super::runaway::{Surroundings, disagreement};
+use super::scales::{balanced_sums, balancing_steps, surprise, translated};
 use super::scheduler::Request;
 use super::smooth::{self, FEW_ROWS};
 use super::{Context, Ensemble, Stored};
-use crate::{Decoding, Finding, Precision, Result, RowSet, Run, Target};
+use crate::{Decoding, Finding, Precision, Result, RowSet, Run};
 
 /// The multiply-adds that a probe may take on data that the blend finds noisy.
 const PROBE_WORK: f64 = 1e10;
@@ -45,7 +45,8 @@ pub(super) fn challenge(context: Context, blend: Ensemble, unexplained: f64) -> 
     let most_unexplained = match (work <= PROBE_WORK, spans_decades) {
         _ if rows < FEW_ROWS => 0.9,
         (true, true) => 0.9,
-        (true, false) | (false, true) => 0.2,
+        (true, false) => 0.5,
+        (false, true) => 0.2,
         (false, false) => 0.01,
     };
     if config.parameters(context.problem) > MOST_PARAMETERS || unexplained > most_unexplained {
@@ -67,32 +68,36 @@ fn has_log_target(problem: &Problem) -> bool {
     problem.schema.targets.iter().any(|it| matches!(it.decoding, Decoding::Logarithm(_)))
 }
 
+fn requests<'c, F: Stored>(
+    configs: impl IntoIterator<Item = Option<&'c Config>>,
+) -> Vec<Request<'c, F>> {
+    configs.into_iter().flatten().map(|config| Request::new(config, 1)).collect()
+}
+
 fn contest<F: Stored>(
     context: Context,
     curve: Config,
     blend: &Ensemble,
 ) -> Result<Option<Ensemble>> {
+    let posed = context.problem;
     let (plain, folds) = (Data::<F>::new(context)?, smooth::folds(context, MOST_ROWS));
     // A few rows that lack an input are too few to learn from, and least squares would bend to them.
-    let rows = context.problem.training.rows.len();
-    let marked = rows - context.problem.unmarked(&RowSet::All(rows)).len();
+    let rows = posed.training.rows.len();
+    let marked = rows - posed.unmarked(&RowSet::All(rows)).len();
     let skips_marks = (1..=rows / 20).contains(&marked);
     let curve = Config { skips_marks, ..curve };
     let probe = Config { epochs: curve.epochs.min(PROBE_ITERATIONS), ..curve.clone() };
-    let line = Config { name: "line", hidden: Vec::new(), ..probe.clone() };
     let is_shaped = context.settings.hidden.is_some() || !context.settings.activations.is_empty();
-    let requests = |curve| {
-        let configs = [curve].into_iter().chain((!is_shaped).then_some(&line));
-        Vec::from_iter(configs.map(|config| Request::new(config, 1)))
-    };
+    let line = (!is_shaped).then(|| Config { name: "line", hidden: Vec::new(), ..probe.clone() });
 
     let try_on = |data: &Data<F>| {
-        let context = Context { problem: data.problem, ..context };
-        context.train("trying a smooth fit", data, &folds[..1], &requests(&probe))
+        let (context, both) =
+            (Context { problem: data.problem, ..context }, [Some(&probe), line.as_ref()]);
+        context.train("trying a smooth fit", data, &folds[..1], &requests(both))
     };
     let (mut data, mut probes) = (&plain, try_on(&plain)?);
     // A validation table may hold targets that have no logarithm.
-    let logged = context.problem.in_logarithms.as_deref();
+    let logged = posed.in_logarithms.as_deref();
     let logged = logged.and_then(|problem| Data::<F>::new(Context { problem, ..context }).ok());
     if let Some(logged) = logged.as_ref().filter(|_| !context.is_over()) {
         let others = try_on(logged)?;
@@ -101,14 +106,14 @@ fn contest<F: Stored>(
         }
     }
     let context = Context { problem: data.problem, ..context };
-    let in_plain_units = |it: &Candidate<F>| {
-        translated(data, plain.problem, it.held_sums() + balancing_steps(data, it))
-    };
-    // Shuffled rows do not show how a fit fares beyond them, where a blend is the safer.
-    let margin = if plain.problem.extrapolates { 0.5 } else { 1.0 };
+    // Shuffled rows do not show how a curve fares beyond them, where a blend is the safer.
+    let margin = if posed.extrapolates { 0.5 } else { 1.0 };
     let scorer = Scorer::new(&plain, &folds[0].held);
-    let to_beat = scorer.loss(&blend.held_sums);
-    if probes.iter().all(|probe| scorer.loss(&in_plain_units(probe)) > 1.1 * margin * to_beat) {
+    let near = 1.1 * scorer.loss(&blend.held_sums);
+    let loss = |it| scorer.loss(&balanced_sums(data, posed, it));
+    let line_may_win = probes.get(1).is_some_and(|it| loss(it) <= near);
+    let curve_may_win = loss(&probes[0]) <= margin * near || (line_may_win && !posed.extrapolates);
+    if !curve_may_win && !line_may_win {
         return Ok(None);
     }
 
@@ -118,92 +123,48 @@ fn contest<F: Stored>(
     let curve =
         exact.ok().filter(|_| is_exact).map_or(curve, |exact| Config { skips_marks, ..exact });
     let (trial, folds) = smooth::for_folds(context, &curve, &folds);
-    let mut tried = context.train("fitting", data, folds, &requests(&trial))?;
+    let entered = requests([curve_may_win.then_some(&trial), line.as_ref()]);
+    let mut tried = context.train("fitting", data, folds, &entered)?;
     let scorer = Scorer::new(&plain, &tried[0].held());
-    let sums = Vec::from_iter(tried.iter().map(in_plain_units));
-    let losses = Vec::from_iter(sums.iter().map(|sums| scorer.loss(sums)));
-    let to_beat = scorer.loss(&blend.held_sums);
+    let (to_beat, sums) = (scorer.loss(&blend.held_sums), |it| balanced_sums(data, posed, it));
+    let of_curve = curve_may_win.then(|| sums(&tried[0]));
+    let curve_loss = of_curve.as_ref().map_or(f64::INFINITY, |sums| scorer.loss(sums));
     // A line that is as good is better, since it holds beyond the training range. A network must
     // win by more than luck would give it.
-    let as_good = to_beat.min(1.05 * losses[0].max(1e-14 * scorer.guess_loss()));
-    let is_sure = margin == 1.0 && scorer.lead(&sums[0], &blend.held_sums) > CLEAR_LEAD;
-    let is_clear = is_sure || losses[0] <= 0.95 * margin * to_beat;
-    let (config, candidate) = match losses[..] {
-        [_, line_loss] if line_loss <= as_good => (&line, tried.remove(1)),
-        _ if is_clear => (&curve, tried.remove(0)),
+    let as_good = to_beat.min(1.05 * curve_loss.max(1e-14 * scorer.guess_loss()));
+    let line_place = usize::from(curve_may_win);
+    let line_wins = tried.get(line_place).is_some_and(|it| scorer.loss(&sums(it)) <= as_good);
+    let is_sure = |sums| !posed.extrapolates && scorer.lead(&sums, &blend.held_sums) > CLEAR_LEAD;
+    let (config, candidate) = match &line {
+        Some(line) if line_wins => (line, tried.remove(line_place)),
+        _ if curve_loss <= 0.95 * margin * to_beat || of_curve.is_some_and(is_sure) => {
+            (&curve, tried.remove(0))
+        }
         _ => return Ok(None),
     };
-    let steps = balancing_steps(data, &candidate);
-    let surroundings = Surroundings::new(data);
-    let answers = |network: &Network<F>| -> Result<_> {
-        Ok(translated(data, plain.problem, surroundings.outputs(network)?))
-    };
-    let of_folds = candidate.networks.iter().map(answers).collect::<Result<Vec<_>>>()?;
-    let mean = of_folds.iter().skip(1).fold(of_folds[0].clone(), |sum, it| sum + it)
-        / of_folds.len() as f64;
-    let scatter =
-        of_folds.iter().map(|it| disagreement(it, &mean)).sum::<f64>() / of_folds.len() as f64;
-    let is_tame = |network: &Network<F>| Ok(disagreement(&answers(network)?, &mean) <= to_beat);
-    if scatter > to_beat {
+    let smooth = finish_unless_wild(context, (data, posed), config, candidate, to_beat)?;
+    Ok(smooth.map(|it| Ensemble { is_logarithmic: !std::ptr::eq(data, &plain), ..it }))
+}
+
+/// The winner as a model, unless it [runs away](super::runaway): around the rows, its networks disagree
+/// by more than this `loss`, in the units of the problem that was `posed`.
+fn finish_unless_wild<F: Stored>(
+    context: Context,
+    (data, posed): (&Data<F>, &Problem),
+    config: &Config,
+    winner: Candidate<F>,
+    loss: f64,
+) -> Result<Option<Ensemble>> {
+    let (steps, surroundings) = (balancing_steps(data, &winner), Surroundings::new(data));
+    let answers = |it: &Network<F>| surroundings.outputs(it).map(|it| translated(data, posed, it));
+    let of_folds = winner.networks.iter().map(answers).collect::<Result<Vec<_>>>()?;
+    let count = of_folds.len() as f64;
+    let mean = of_folds[1..].iter().fold(of_folds[0].clone(), |sum, it| sum + it) / count;
+    if of_folds.iter().map(|it| disagreement(it, &mean)).sum::<f64>() / count > loss {
         return Ok(None);
     }
-    let mut smooth = smooth::finish(context, data, config, candidate, MOST_ROWS, &is_tame)?;
-    smooth.is_logarithmic = !std::ptr::eq(data, &plain);
+    let is_tame = |network: &Network<F>| Ok(disagreement(&answers(network)?, &mean) <= loss);
+    let mut smooth = smooth::finish(context, data, config, winner, MOST_ROWS, &is_tame)?;
     smooth.shift(&steps);
     Ok(Some(smooth))
-}
-
-/// The mean negative log-likelihood of the held-out targets under the best of the `candidates`, if its
-/// errors are normal on the scale that it was fitted on. Up to a constant, that is the sum over the
-/// targets of `ln(RMSE) + mean ln(dy / d output)`, which compares across scales.
-fn surprise<F: Float>(data: &Data<F>, candidates: &[Candidate<F>]) -> f64 {
-    let targets = data.targets(&candidates[0].held());
-    let of_candidate = |candidate: &Candidate<F>| {
-        let errors = candidate.held_sums() - &targets;
-        let of_target = |(output, target): (usize, &Target)| {
-            let (scale, errors) = (target.decoding.scale(), mean(errors.column(output).pow2()));
-            let log_slope = match target.decoding {
-                Decoding::Logarithm(_) => {
-                    mean(targets.column(output).to_owned()) * scale.unit + scale.offset
-                }
-                _ => 0.0,
-            };
-            (errors.sqrt() * scale.unit).ln() + log_slope
-        };
-        let terms = data.problem.schema.targets.iter().enumerate().map(of_target);
-        terms.filter(|term| term.is_finite()).sum()
-    };
-    candidates.iter().map(of_candidate).fold(f64::INFINITY, f64::min)
-}
-
-/// Of the values that are not blank.
-fn mean(values: Array1<f64>) -> f64 {
-    let filled = values.iter().filter(|value| !value.is_nan());
-    filled.clone().sum::<f64>() / filled.count() as f64
-}
-
-/// What to add to each output so that the held-out answers add up to their targets. The mean of a
-/// logarithm alone would give a median.
-fn balancing_steps<F: Float>(data: &Data<F>, candidate: &Candidate<F>) -> Array1<f64> {
-    let (targets, sums) = (data.targets(&candidate.held()), candidate.held_sums());
-    // An answer beside a blank does not count either.
-    let sums = sums + &targets * 0.0;
-    let step = |(output, target): (usize, &Target)| {
-        let Decoding::Logarithm(scale) = target.decoding else { return 0.0 };
-        let [truth, answers] =
-            [&targets, &sums].map(|it| mean(it.column(output).mapv(|it| (it * scale.unit).exp())));
-        Some((truth / answers).ln() / scale.unit).filter(|it| it.is_finite()).unwrap_or_default()
-    };
-    data.problem.schema.targets.iter().enumerate().map(step).collect()
-}
-
-/// The `sums` of the problem that `data` holds, as the `plain` one would have them.
-fn translated<F: Float>(data: &Data<F>, plain: &Problem, mut sums: Array2<f64>) -> Array2<f64> {
-    let targets = data.problem.schema.targets.iter().zip(&plain.schema.targets);
-    for (mut sums, (from, to)) in sums.axis_iter_mut(Axis(1)).zip(targets) {
-        if from.decoding != to.decoding {
-            sums.mapv_inplace(|sum| to.decoding.encode(from.decoding.decode(sum)));
-        }
-    }
-    sums
 }

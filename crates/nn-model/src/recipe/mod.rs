@@ -16,6 +16,7 @@ mod plain;
 pub(crate) mod problem;
 pub(crate) mod repeat;
 mod runaway;
+mod scales;
 mod scheduler;
 mod smooth;
 
