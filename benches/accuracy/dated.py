@@ -71,7 +71,7 @@ def measure(table: Dated, share: float) -> tuple[float, float, float]:
     scenarios = nn_json("train", train, "--target", table.target, "-o", model)["scenarios"]
     printed = next(it["score"]["rmse"] for it in scenarios if it["scenario"] == "later_rows")
     nn("predict", model, test, "--interval", LEVEL, "-o", answers)
-    answer, low, high = pd.read_csv(answers).to_numpy().T
+    answer, low, high = pd.read_csv(answers).to_numpy(float).T
     errors = later[table.target].to_numpy() - answer
     # By what each interval must be stretched around its answer to hold its row.
     stretches = np.abs(errors) / np.maximum(np.where(errors > 0, high - answer, answer - low), 1e-300)

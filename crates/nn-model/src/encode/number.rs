@@ -224,11 +224,14 @@ impl Number {
         }
     }
 
-    /// Takes its range and its bins from these `rows` alone, as if there were no others.
+    /// Takes its range, its scale and its bins from these `rows` alone, as if there were no others.
     pub(crate) fn narrow(&mut self, values: &[f64], rows: &RowSet) {
         let usual = rows.filter(|row| (self.range[0]..=self.range[1]).contains(&values[row]));
         if usual.len() > 0 {
-            self.range = Spread::of(&usual.of(values)).range;
+            let Spread { scale, range } = Spread::of(&usual.of(values));
+            let is_standardised = !self.squashed && !self.logarithmic && self.scale != Scale::NONE;
+            self.range = range;
+            self.scale = if is_standardised && scale.unit > 0.0 { scale } else { self.scale };
             if self.edges.len() > 1 {
                 self.cut(values, &usual, self.edges.len() - 1);
             }

@@ -11,7 +11,7 @@ use super::config::Config;
 use super::data::Data;
 use super::problem::Problem;
 use super::runaway::{Surroundings, disagreement};
-use super::scales::{balanced_sums, balancing_steps, surprise, translated};
+use super::scales::{balanced_sums, balancing_steps, surprise};
 use super::scheduler::Request;
 use super::smooth::{self, FEW_ROWS};
 use super::{Context, Ensemble, Stored};
@@ -45,7 +45,7 @@ pub(super) fn challenge(context: Context, blend: Ensemble, unexplained: f64) -> 
     let most_unexplained = match (work <= PROBE_WORK, spans_decades) {
         _ if rows < FEW_ROWS => 0.9,
         (true, true) => 0.9,
-        (true, false) => 0.5,
+        (true, false) => 1.0 / 3.0,
         (false, true) => 0.2,
         (false, false) => 0.01,
     };
@@ -142,21 +142,21 @@ fn contest<F: Stored>(
         }
         _ => return Ok(None),
     };
-    let smooth = finish_unless_wild(context, (data, posed), config, candidate, to_beat)?;
+    let smooth = finish_unless_wild(context, data, config, candidate, to_beat)?;
     Ok(smooth.map(|it| Ensemble { is_logarithmic: !std::ptr::eq(data, &plain), ..it }))
 }
 
 /// The winner as a model, unless it [runs away](super::runaway): around the rows, its networks disagree
-/// by more than this `loss`, in the units of the problem that was `posed`.
+/// by more than this `loss`. Targets and their logarithms are both standardised, so the two compare.
 fn finish_unless_wild<F: Stored>(
     context: Context,
-    (data, posed): (&Data<F>, &Problem),
+    data: &Data<F>,
     config: &Config,
     winner: Candidate<F>,
     loss: f64,
 ) -> Result<Option<Ensemble>> {
     let (steps, surroundings) = (balancing_steps(data, &winner), Surroundings::new(data));
-    let answers = |it: &Network<F>| surroundings.outputs(it).map(|it| translated(data, posed, it));
+    let answers = |network: &Network<F>| surroundings.outputs(network);
     let of_folds = winner.networks.iter().map(answers).collect::<Result<Vec<_>>>()?;
     let count = of_folds.len() as f64;
     let mean = of_folds[1..].iter().fold(of_folds[0].clone(), |sum, it| sum + it) / count;

@@ -4,7 +4,7 @@ use super::blend::Scorer;
 use super::config::Config;
 use super::data::Data;
 use super::scheduler::Request;
-use super::{Context, Ensemble, Stored, auto, contest};
+use super::{Context, Ensemble, Stored, auto, contest, smooth};
 use crate::{Precision, Result};
 
 /// The networks of a spread must beat a constant one by this many standard errors.
@@ -14,34 +14,39 @@ const CLEAR_LEAD: f64 = 2.0;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Kinds(pub(super) Vec<Config>, pub(super) Vec<f64>);
 
-/// These `kinds` with their weights, trained anew on the folds of the context's problem, as the stage
-/// called `name`. `None` if the run ends before they are.
-pub(crate) fn repeat(
-    context: Context,
-    name: &str,
-    kinds: &Kinds,
-    precision: Precision,
-) -> Result<Option<Ensemble>> {
-    match precision {
-        _ if context.is_over() => Ok(None),
-        Precision::F64 => repeat_in::<f64>(context, name, kinds),
-        _ => repeat_in::<f32>(context, name, kinds),
+impl Kinds {
+    /// These kinds with their weights, trained anew on the folds of the context's problem, as the stage
+    /// called `name`. A lone fold gets this many networks of `each`. `None` if the run ends first.
+    pub fn repeat(
+        &self,
+        context: Context,
+        name: &str,
+        each: usize,
+        precision: Precision,
+    ) -> Result<Option<Ensemble>> {
+        match precision {
+            _ if context.is_over() => Ok(None),
+            Precision::F64 => self.repeat_in::<f64>(context, name, each),
+            _ => self.repeat_in::<f32>(context, name, each),
+        }
     }
-}
 
-fn repeat_in<F: Stored>(
-    context: Context,
-    name: &str,
-    Kinds(configs, weights): &Kinds,
-) -> Result<Option<Ensemble>> {
-    let (data, folds) = (Data::<F>::new(context)?, &context.problem.folds.all);
-    let is_smooth = configs[0].is_second_order();
-    let thinned = Vec::from_iter(folds.iter().map(|fold| fold.thinned(contest::MOST_ROWS)));
-    let requests = Vec::from_iter(configs.iter().map(|config| Request::new(config, 1)));
-    let candidates =
-        context.train(name, &data, if is_smooth { &thinned } else { folds }, &requests)?;
-    let is_whole = candidates.len() == configs.len() && !context.is_over();
-    Ok(is_whole.then(|| Ensemble::blend(context.problem, candidates, configs, weights)))
+    fn repeat_in<F: Stored>(
+        &self,
+        context: Context,
+        name: &str,
+        each: usize,
+    ) -> Result<Option<Ensemble>> {
+        let (Self(configs, weights), data) = (self, Data::<F>::new(context)?);
+        let is_smooth = configs[0].is_second_order();
+        let folds = smooth::folds(context, if is_smooth { contest::MOST_ROWS } else { usize::MAX });
+        let request =
+            |it| Request::new(it, if is_smooth || Config::is_linear(it) { 1 } else { each });
+        let requests = Vec::from_iter(configs.iter().map(request));
+        let candidates = context.train(name, &data, &folds, &requests)?;
+        let is_whole = candidates.len() == configs.len() && !context.is_over();
+        Ok(is_whole.then(|| Ensemble::blend(context.problem, candidates, configs, weights)))
+    }
 }
 
 /// Small networks for a problem whose targets are the sizes of errors, if they beat a constant.

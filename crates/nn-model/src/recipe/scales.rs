@@ -53,11 +53,7 @@ pub(super) fn balancing_steps<F: Float>(data: &Data<F>, candidate: &Candidate<F>
 }
 
 /// The `sums` of the problem that `data` holds, as the `plain` one would have them.
-pub(super) fn translated<F: Float>(
-    data: &Data<F>,
-    plain: &Problem,
-    mut sums: Array2<f64>,
-) -> Array2<f64> {
+fn translated<F: Float>(data: &Data<F>, plain: &Problem, mut sums: Array2<f64>) -> Array2<f64> {
     let targets = data.problem.schema.targets.iter().zip(&plain.schema.targets);
     for (mut sums, (from, to)) in sums.axis_iter_mut(Axis(1)).zip(targets) {
         if from.decoding != to.decoding {

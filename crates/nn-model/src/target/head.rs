@@ -8,7 +8,8 @@ use nn_core::{Activation, Loss, LossFunction};
 use super::link::is_deviance;
 use super::{Targets, numbers, yes_or_no};
 use crate::{
-    Decoding, Domain, Examples, Fault, Link, Misuse, Recipe, Result, Setting, Settings, Target,
+    Decoding, Domain, Examples, Fault, Link, Misuse, Recipe, Result, RowSet, Setting, Settings,
+    Target,
 };
 
 /// A target whose mean is more deviations from 0 than this is all but straight under any link.
@@ -108,9 +109,9 @@ impl Head {
         Self { other_link: is_open.then_some(link), ..self }
     }
 
-    /// The sums that give the best constant answer for these `targets`.
-    pub fn baseline(&self, examples: &Examples, targets: &[Target]) -> Array1<f64> {
-        let (rows, learned) = (&examples.rows, examples.learned());
+    /// The sums that give the best constant answer for these `targets` in these `rows`.
+    pub fn baseline(&self, examples: &Examples, rows: &RowSet, targets: &[Target]) -> Array1<f64> {
+        let learned = examples.learned();
         let guess = match (&*learned, self.loss) {
             (Targets::Numbers(columns), Loss::Quantile { level }) => {
                 columns.iter().map(|values| numbers::quantile(values, rows, level)).collect()

@@ -114,6 +114,15 @@ impl Decoding {
         }
     }
 
+    /// Takes its scale, if it standardises, from the `values` in these `rows` alone.
+    pub(crate) fn narrow(&mut self, values: &[f64], rows: &RowSet) {
+        let values = rows.filled(values).of(values);
+        if let (Self::Number(scale), [_, ..]) = (self, &*values) {
+            let own = Spread::of(&values).scale;
+            *scale = if *scale == Scale::NONE || own.unit == 0.0 { *scale } else { own };
+        }
+    }
+
     /// What the networks learn for a `value`.
     #[inline]
     pub(crate) fn encode(&self, value: f64) -> f64 {

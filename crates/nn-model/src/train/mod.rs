@@ -153,8 +153,7 @@ impl<'a> Plan<'a> {
         let may_contest = settings.start.is_none() && settings.recipe == Recipe::Auto;
         let is_scaled = !settings.no_scaling && self.head.activation == Activation::Identity;
         // Latest rows that are never trained on must lie beyond the bins.
-        let kept_out = self.folds.latest.as_ref().filter(|_| !self.folds.may_refit);
-        let narrowed = kept_out.map(|latest| self.narrowed(&self.schema, &latest.train));
+        let narrowed = self.folds.earlier().map(|places| self.narrowed(&self.schema, places));
         let schema = narrowed.as_ref().unwrap_or(&self.schema);
         let logged = (may_contest && is_scaled).then(|| schema.in_logarithms(&self.training));
         let logged = logged.flatten();
@@ -168,6 +167,8 @@ impl<'a> Plan<'a> {
     }
 
     fn problem<'p>(&'p self, schema: &'p Schema, folds: &'p Folds) -> Problem<'p> {
+        let examples = &self.training.examples;
+        let known = folds.earlier().map(|places| examples.rows.at(places));
         Problem {
             training: self.training.encoded(schema),
             validation: self.validation.as_ref().map(|dataset| dataset.encoded(schema)),
@@ -175,7 +176,11 @@ impl<'a> Plan<'a> {
             features: schema.features(),
             folds,
             head: self.head,
-            baseline: self.head.baseline(&self.training.examples, &schema.targets),
+            baseline: self.head.baseline(
+                examples,
+                known.as_ref().unwrap_or(&examples.rows),
+                &schema.targets,
+            ),
             extrapolates: self.scenarios.iter().any(|it| it.0.extrapolates()),
             in_logarithms: None,
         }

@@ -7,14 +7,19 @@ use super::Plan;
 use super::trained::{HeldOut, Trained};
 use crate::model::answered::Answered;
 use crate::recipe::Context;
-use crate::recipe::repeat::{Kinds, repeat};
+use crate::recipe::repeat::Kinds;
 use crate::target::interval::ratios;
 use crate::validation::folds::{Folds, by_time};
 use crate::{
     Cells, Dataset, Error, Evaluation, Finding, Input, Model, Result, RowSet, Scenario,
-    ScenarioScore, Schema, Score,
+    ScenarioScore, Schema, Score, Targets,
 };
 
+/// If the rows after one cut have under this multiple of the shuffled rows' error, time matters little.
+const ALIKE: f64 = 1.1;
+/// Otherwise all the cuts are tried, with this many networks of each kind. Beyond the rows, one alone errs
+/// more than the model, which has several.
+const NETWORKS_EACH: usize = 3;
 /// A trend is followed only if that leaves under this share of the error of staying level.
 const EARNED: f64 = 0.98;
 
@@ -30,11 +35,20 @@ impl Plan<'_> {
     ) -> Result<()> {
         let mut is_cut_short = false;
         for (scenario, splits) in &self.scenarios {
-            let rehearse = |folds| self.rehearse(context, kinds, scenario, folds, &trained.model);
-            let mut parts = splits
-                .iter()
-                .map_while(|it| rehearse(it).transpose())
-                .collect::<Result<Vec<_>>>()?;
+            let rehearse = |splits: &[Folds], each| -> Result<Vec<_>> {
+                let one =
+                    |folds| self.rehearse(context, (kinds, each), scenario, folds, &trained.model);
+                splits.iter().map_while(|folds| one(folds).transpose()).collect()
+            };
+            let mut parts = rehearse(&splits[..1], 1)?;
+            let shuffled = trained.held_out.as_ref().map(|held| &held.evaluation.score);
+            let is_alike = |(part, shuffled): (&HeldOut, _)| {
+                relative_error(&part.evaluation.score, shuffled) < ALIKE
+            };
+            if splits.len() > 1 && !parts.first().zip(shuffled).is_some_and(is_alike) {
+                let more = rehearse(splits, NETWORKS_EACH)?;
+                parts = if more.is_empty() { parts } else { more };
+            }
             if let Scenario::LaterRows { column } = scenario {
                 self.settle_trend(column, &mut parts, trained)?;
             }
@@ -69,30 +83,37 @@ impl Plan<'_> {
     fn rehearse(
         &self,
         context: Context,
-        kinds: &Kinds,
+        (kinds, each): (&Kinds, usize),
         scenario: &Scenario,
         folds: &Folds,
         model: &Model,
     ) -> Result<Option<HeldOut>> {
-        let (schema, name) = match scenario {
-            Scenario::LaterRows { .. } => {
-                (&self.narrowed(context.problem.schema, &folds.all[0].train), "scoring later rows")
-            }
-            Scenario::NewSubjects { .. } => (context.problem.schema, "scoring new subjects"),
-            _ => (context.problem.schema, "scoring other inputs"),
+        let name = match scenario {
+            Scenario::LaterRows { .. } => "scoring later rows",
+            Scenario::NewSubjects { .. } => "scoring new subjects",
+            _ => "scoring other inputs",
         };
+        let narrowed = folds.earlier().map(|places| self.narrowed(context.problem.schema, places));
+        let schema = narrowed.as_ref().unwrap_or(context.problem.schema);
         let (problem, old) = (&self.problem(schema, folds), &model.description);
-        let ensemble = repeat(Context { problem, ..context }, name, kinds, old.precision)?;
+        let ensemble = kinds.repeat(Context { problem, ..context }, name, each, old.precision)?;
         ensemble.map(|it| self.held_out(problem, &it, old.training.clone())).transpose()
     }
 
-    /// The `schema` with the ranges and the bins of the rows at these `places`, so that later rows lie
+    /// The `schema` with the ranges, the scales and the bins of the rows at these `places`, so that later rows lie
     /// beyond them as new ones will.
     pub(super) fn narrowed(&self, schema: &Schema, places: &RowSet) -> Schema {
         let (mut schema, rows) = (schema.clone(), self.training.examples.rows.at(places));
         let columns = self.training.cells.iter().filter_map(Cells::numbers);
         let numbers = schema.inputs.iter_mut().filter_map(Input::number_mut);
         numbers.zip(columns).for_each(|(number, values)| number.narrow(values, &rows));
+        if let Targets::Numbers(columns) = &*self.training.examples.learned() {
+            schema
+                .targets
+                .iter_mut()
+                .zip(columns)
+                .for_each(|(it, values)| it.decoding.narrow(values, &rows));
+        }
         schema
     }
 

@@ -147,6 +147,16 @@ impl Folds {
         Self { all, is_of_training_rows: true, ..Self::default() }
     }
 
+    /// For scoring on the rows that come after a `cut` in time.
+    pub fn after(cut: Fold) -> Self {
+        Self { latest: Some(cut.clone()), ..Self::of(vec![cut]) }
+    }
+
+    /// The rows before a cut in time, if those after it are never trained on.
+    pub fn earlier(&self) -> Option<&RowSet> {
+        self.latest.as_ref().filter(|_| !self.may_refit).map(|latest| &latest.train)
+    }
+
     /// Leaves out the rows that `latest` holds out.
     fn confine(&mut self, latest: &Fold) {
         let later = HashSet::<usize>::from_iter(latest.held.iter());

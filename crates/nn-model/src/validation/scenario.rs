@@ -16,8 +16,8 @@ const FOLDS: usize = 5;
 const ENOUGH_ROWS: usize = 1000;
 const ENOUGH_UNITS: usize = 100;
 /// The shares of the rows that follow each cut in time. One cut alone depends much on what happened next.
-const LATER_SHARES: [f64; 3] = [0.2, 0.3, 0.4];
-/// A larger table gets only the middle one.
+const LATER_SHARES: [f64; 3] = [0.2, 0.4, 0.3];
+/// A larger table gets only the last.
 const MOST_ROWS_CUT_OFTEN: usize = 50_000;
 /// A score from fewer later rows would say nothing.
 const FEWEST_LATER: usize = 5;
@@ -90,7 +90,7 @@ pub(super) fn has_scenarios(settings: &Settings) -> bool {
 }
 
 /// The scenarios that a table calls for beside its `main` split, each with the folds that score it.
-/// Later rows have a set of folds for each cut in time, from the latest.
+/// Later rows have a set of folds for each cut in time.
 pub(crate) fn found(
     schema: &Schema,
     dataset: &Dataset,
@@ -101,31 +101,37 @@ pub(crate) fn found(
     if !has_scenarios(settings) {
         return Ok(all);
     }
-    let times = match &settings.order_by {
+    let is_shuffled = main.split.is_some() && main.is_of_training_rows;
+    let mut times = match &settings.order_by {
         Some(name) => Some(Times::named(&dataset.examples, name)?),
-        None if main.split.is_some() && main.is_of_training_rows => Times::found(schema, dataset),
-        None => None,
+        None => is_shuffled.then(|| Times::found(schema, dataset, None)).flatten(),
     };
+    let subjects = (is_shuffled && settings.group_by.is_none())
+        .then(|| Subjects::found(schema, dataset, times.as_ref().map(|times| &*times.column)))
+        .flatten();
+    if let (None, Some(subjects)) = (&times, &subjects) {
+        times = Times::found(schema, dataset, Some(&subjects.column));
+    }
     if let Some(times) = &times {
         let is_small = dataset.examples.rows.len() <= MOST_ROWS_CUT_OFTEN;
         let shares: &[f64] = match (&main.latest, is_small) {
             // Rows that are never trained on must not be in a rehearsal either.
-            (Some(_), _) if !main.may_refit => &[],
-            (Some(_), true) => &LATER_SHARES[1..],
-            (Some(_), false) => &[],
+            (Some(_), true) if main.may_refit => &LATER_SHARES[1..],
+            (Some(_), _) => &[],
             (None, true) => &LATER_SHARES,
-            (None, false) => &LATER_SHARES[1..2],
+            (None, false) => &LATER_SHARES[2..],
         };
         let is_fit =
             |it: &Fold| it.held.len() >= FEWEST_LATER && 2 * it.train.len() >= it.held.len();
-        let others = shares.iter().map(|&share| times.latest(share)).filter(is_fit);
+        let others = shares.iter().rev().map(|&share| times.latest(share)).filter(is_fit);
         let mut cuts = Vec::from_iter(main.latest.clone().into_iter().chain(others));
-        cuts.dedup_by_key(|fold| fold.held.len());
-        let cuts = Vec::from_iter(cuts.into_iter().map(|fold| Folds::of(vec![fold])));
+        let mut sizes = HashSet::new();
+        cuts.retain(|fold| sizes.insert(fold.held.len()));
+        let cuts = Vec::from_iter(cuts.into_iter().map(Folds::after));
         let scenario = Scenario::LaterRows { column: times.column.clone() };
         all.extend((!cuts.is_empty()).then_some((scenario, cuts)));
     }
-    if main.split.is_none() || !main.is_of_training_rows || settings.group_by.is_some() {
+    if !is_shuffled || settings.group_by.is_some() {
         return Ok(all);
     }
     let (equal, rows) = (&main.equal_inputs, dataset.examples.rows.len());
@@ -140,8 +146,7 @@ pub(crate) fn found(
         folds.retain(|fold| fold.train.len() > 0 && fold.held.len() > 0);
         all.extend((!folds.is_empty()).then(|| (scenario, vec![Folds::of(folds)])));
     };
-    let times = times.as_ref().map(|times| &*times.column);
-    if let Some(Subjects { column, codes, .. }) = Subjects::found(schema, dataset, times) {
+    if let Some(Subjects { column, codes, .. }) = subjects {
         add(
             Scenario::NewSubjects { column },
             in_turn(&tied_rows::of_groups(&codes, equal.clone())),

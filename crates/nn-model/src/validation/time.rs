@@ -10,8 +10,6 @@ use crate::{Dataset, Encoder, Examples, Fault, Result, Schema};
 
 /// Whole numbers within these are taken for years.
 const YEARS: [f64; 2] = [1800.0, 2100.0];
-/// With fewer different times, there is nothing to follow.
-const FEWEST_TIMES: usize = 3;
 /// Fewer rows may rise by chance, or be a short list of settings.
 const FEWEST_RISING: usize = 50;
 
@@ -37,19 +35,26 @@ impl<'a> Times<'a> {
     }
 
     /// Those of an input: dates, or else years, or else a number that rises with every row beside other
-    /// inputs. Of several, it is the one that starts last, as a sale does after a birth.
-    pub fn found(schema: &Schema, Dataset { examples, cells }: &'a Dataset) -> Option<Self> {
+    /// inputs. Of several, it is the one that starts last, as a sale does after a birth. Beside a column of
+    /// `subjects`, who share their times, the number need only never fall.
+    pub fn found(
+        schema: &Schema,
+        Dataset { examples, cells }: &'a Dataset,
+        subjects: Option<&str>,
+    ) -> Option<Self> {
         let candidates = schema.fields().zip(cells).filter_map(|(field, own)| {
             let (Encoder::Number(number), Some(values)) = (field.encoder, own.numbers()) else {
                 return None;
             };
             let [first, last] = number.range;
             let each = || examples.rows.iter().map(|row| values[row]);
-            let rises =
-                || examples.rows.len() >= FEWEST_RISING && each().is_sorted_by(|a, b| a < b);
+            let rises = || {
+                examples.rows.len() >= FEWEST_RISING
+                    && each().is_sorted_by(|a, b| a < b || (a == b && subjects.is_some()))
+            };
             let rank = match number.reading.kind {
                 Kind::Date => 2,
-                Kind::Number if number.is_exposure => return None,
+                Kind::Number if number.is_exposure || Some(field.name) == subjects => return None,
                 Kind::Number if YEARS[0] <= first && last <= YEARS[1] && are_whole(values) => 1,
                 Kind::Number if cells.len() > 1 && rises() => 0,
                 _ => return None,
@@ -62,14 +67,9 @@ impl<'a> Times<'a> {
         best.map(|(_, times)| times)
     }
 
-    /// Whether most rows have a time, and enough of those differ.
+    /// Whether most rows have a time.
     fn are_enough(&self) -> bool {
-        let known = self.values.iter().filter(|time| !time.is_nan());
-        let mut seen = Vec::new();
-        for time in known.clone() {
-            seen.extend((seen.len() < FEWEST_TIMES && !seen.contains(time)).then_some(time));
-        }
-        seen.len() == FEWEST_TIMES && 2 * known.count() > self.values.len()
+        2 * self.values.iter().filter(|time| !time.is_nan()).count() > self.values.len()
     }
 
     /// Holds out about this `share` of the rows, the latest. Those of one time stay together.

@@ -181,6 +181,15 @@ fn a_law_across_decades_keeps_its_small_answers() {
 }
 
 #[test]
+fn a_steep_law_in_many_inputs_is_not_taken_to_run_away() {
+    let rows = table("a,b,c,d,y", 300, 0, |_, dice| {
+        let [a, b, c, d] = [(); 4].map(|()| 10_f64.powf(dice.uniform()));
+        format!("{a},{b},{c},{d},{}", a * a * c / b.powi(4) * (1.0 + (d / a).sqrt()))
+    });
+    assert_eq!(train(&rows, &auto()).description().training.runs[0].name, "smooth");
+}
+
+#[test]
 fn the_inputs_decide_whether_whole_numbers_are_classes() {
     let task = |rows: &Table| train(rows, &brief(plain())).description().schema.task();
     let coded = |centre: fn(usize) -> [f64; 3]| {
