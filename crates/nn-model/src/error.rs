@@ -122,7 +122,7 @@ pub enum Fault {
     TargetWasConstant,
     OutOfReach { output: Activation, low: f64, high: f64, value: f64 },
     NegativeTarget { loss: Loss, value: f64 },
-    NoLogarithm(f64),
+    BeyondLink(f64),
     MissingWeight(Weighing),
     NegativeWeight(Weighing, f64),
     ZeroWeights(Weighing),
@@ -318,9 +318,9 @@ impl Message for Fault {
             NegativeTarget { loss, value } => format!(
                 "{} takes no negative target, such as {}; correct it, or use {}",
                 with("loss", &loss.to_string()), Exact(*value), with("loss", "squared")),
-            NoLogarithm(value) => format!(
-                "the model learned this target's logarithm, and {} has none; train anew",
-                Exact(*value)),
+            BeyondLink(value) => format!(
+                "the model learned this target as an amount or a share, and cannot reach {}; \
+                 correct it, or train anew", Exact(*value)),
             MissingWeight(what) => format!("the {what} is missing; give a number of at least 0"),
             NegativeWeight(what, value) =>
                 format!("the {what} is {}; give a number of at least 0", Exact(*value)),

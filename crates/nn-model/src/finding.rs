@@ -132,6 +132,7 @@ impl Message for Finding {
                 let (taken, loss) = match domain {
                     crate::Domain::Amount => ("an amount, and never answered below 0", "squared"),
                     crate::Domain::Share => ("a share, and answered from 0 to 1", "squared"),
+                    crate::Domain::Percentage => ("a percentage, and answered from 0 to 100", "squared"),
                     crate::Domain::Any => ("free to follow its trend below 0", "poisson"),
                 };
                 format!("taken as {taken}: {} ({} overrides)", list(targets), with("loss", &loss))

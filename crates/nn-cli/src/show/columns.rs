@@ -41,6 +41,7 @@ fn domain(domain: Domain) -> &'static str {
         Domain::Any => "numbers",
         Domain::Amount => "numbers from 0",
         Domain::Share => "numbers from 0 to 1",
+        Domain::Percentage => "numbers from 0 to 100",
     }
 }
 

@@ -195,6 +195,9 @@ pub fn cut_off(domain: Domain, x: Expr) -> Expr {
         Domain::Any => x,
         Domain::Amount => define("as_amount", "At least 0. NaN stays NaN.", |x| at_least(x, 0.0)),
         Domain::Share => define("as_share", "From 0 to 1. NaN stays NaN.", |x| clamp(x, 0.0, 1.0)),
+        Domain::Percentage => {
+            define("as_percentage", "From 0 to 100. NaN stays NaN.", |x| clamp(x, 0.0, 100.0))
+        }
     }
 }
 

@@ -69,6 +69,7 @@ impl<'m> Target<'m> {
             Domain::Any => "",
             Domain::Amount => ", 0 or more",
             Domain::Share => ", from 0 to 1",
+            Domain::Percentage => ", from 0 to 100",
         };
         format!("{}{unit}{ends}", quoted(&self.column.name))
     }

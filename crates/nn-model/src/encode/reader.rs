@@ -211,7 +211,8 @@ impl<'t> Counter<'_, 't> {
             self.add_where(Anomaly::Missing, |row| values[row].is_nan());
         }
         let margin = FAR * (greatest - least);
-        let is_far = |value| (value < least - margin) | (value > greatest + margin);
+        let lowest = if number.is_exposure { 0.0 } else { least - margin };
+        let is_far = |value| (value < lowest) | (value > greatest + margin);
         // This scan is vectorised, and the next runs only if there is something to find.
         if values.iter().fold(false, |any, &value| any | is_far(value)) {
             self.add_where(Anomaly::FarOutside, |row| {

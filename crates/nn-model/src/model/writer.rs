@@ -285,6 +285,7 @@ impl Digits {
         match target.decoding {
             Decoding::Number(scale) if !is_relative => Self::new(model.precision, scale),
             // These answers keep their digits however small they are.
+            Decoding::Number(scale) if !(1e-15..1e15).contains(&scale.unit) => Self::All,
             Decoding::Number(_) | Decoding::Classes { .. } => {
                 Self::new(model.precision, Scale::NONE)
             }

@@ -86,14 +86,14 @@ impl<'a> Scorer<'a> {
         let head = self.problem.head;
         let is_likelihood = matches!(head.loss, Loss::CrossEntropy | Loss::BinaryCrossEntropy);
         // Squared errors of amounts come mostly from the largest few. The Poisson deviance is also
-        // least at the mean, and heeds the small ones too, so each has half of the say.
+        // least at the mean, and heeds the small ones too, so it has a quarter of the say.
         let deviance = |sums| self.mean_loss(Loss::Poisson, sums);
         let rate = head
             .other_link
             .map(|_| losses[best] / sampled.iter().map(deviance).fold(f64::INFINITY, f64::min));
         let loss = |sums: Array2<f64>| match rate.filter(|rate| rate.is_finite()) {
             Some(rate) => {
-                self.sample_loss(&sums).midpoint(rate * self.mean_loss(Loss::Poisson, &sums))
+                0.75 * self.sample_loss(&sums) + 0.25 * rate * self.mean_loss(Loss::Poisson, &sums)
             }
             None => self.sample_loss(&sums),
         };

@@ -85,8 +85,10 @@ impl Problem<'_> {
                 let least = (LEAST_MEAN * mean(self.baseline[output])).max(f64::MIN_POSITIVE);
                 outputs.mapv_inplace(|sum| mean(sum).clamp(least, f64::INFINITY).ln());
                 targets.column_mut(output).mapv_inplace(mean);
-            } else if let (Decoding::Number(_), Domain::Amount | Domain::Share) =
-                (&target.decoding, target.domain)
+            } else if let (
+                Decoding::Number(_),
+                Domain::Amount | Domain::Share | Domain::Percentage,
+            ) = (&target.decoding, target.domain)
             {
                 let [least, greatest] = target.domain.ends().map(scale.apply());
                 outputs.mapv_inplace(|output| output.clamp(least, greatest));

@@ -37,6 +37,9 @@ const ALIKE: f64 = 0.45;
 /// Two codes with one between them are under this share of the sum of the steps apart, by this many standard errors.
 const ACROSS: f64 = 0.8;
 const CLEAR: f64 = 1.5;
+/// Of this many mistakes among codes, at least this share go past a neighbour.
+const FEWEST_MISTAKES: f64 = 10.0;
+const FAR_MISTAKES: f64 = 0.15;
 const HALVES: usize = 24;
 
 /// Whether the inputs show that neighbouring values of the one target are no more alike than distant ones.
@@ -48,7 +51,7 @@ pub(crate) fn are_classes(schema: &Schema, dataset: &Dataset) -> bool {
     let places =
         Vec::from_iter(groups.iter().map(|it| Vec::from_iter(next.by_ref().take(it.len()))));
     let whole = energies(&distances, &places);
-    if step_over_leap(&whole) < ALIKE {
+    if step_over_leap(&whole) < ALIKE || errs_to_neighbours(&distances, &places) {
         return false;
     }
     // A statistic of half the rows varies by at least its standard error on all of them.
@@ -101,6 +104,24 @@ fn distances(schema: &Schema, cells: &[Cells], rows: &RowSet) -> Array2<f32> {
         }
     }
     squares.mapv_into(f32::sqrt)
+}
+
+/// Whether a held-out row that takes the value of its nearest rows errs all but only to neighbouring
+/// values. Where levels nearly decide a count, all values are equally far apart, and only this shows it.
+fn errs_to_neighbours(distances: &Array2<f32>, groups: &[Vec<usize>]) -> bool {
+    let values =
+        Vec::from_iter(groups.iter().enumerate().flat_map(|(value, it)| vec![value; it.len()]));
+    // The rows that are right, one off, and further off.
+    let mut rows = [0.0; 3];
+    for (place, distances) in distances.rows().into_iter().enumerate() {
+        let others = (0..values.len()).filter(|&other| other != place);
+        let least = others.clone().map(|other| distances[other]).fold(f32::INFINITY, f32::min);
+        let nearest = others.filter(|&other| distances[other] == least);
+        let each = 1.0 / nearest.clone().count() as f64;
+        nearest.for_each(|other| rows[values[place].abs_diff(values[other]).min(2)] += each);
+    }
+    let [_, near, far] = rows;
+    near + far >= FEWEST_MISTAKES && far < FAR_MISTAKES * (near + far)
 }
 
 /// Between each two of these `groups` of places.

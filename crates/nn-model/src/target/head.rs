@@ -15,6 +15,10 @@ use crate::{
 /// A target whose mean is more deviations from 0 than this is all but straight under any link.
 const FARTHEST_LINKED: f64 = 6.0;
 
+/// Beside members that are straight, a logarithm's curve covers this share of the targets. The few above
+/// it would reward a steep end, which one odd row then pays for.
+const CURVED: f64 = 0.98;
+
 /// An output activation and a loss that are known to go together.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Head {
@@ -90,14 +94,17 @@ impl Head {
             return self;
         };
         let scales = || targets.iter().map(|target| target.decoding.scale());
-        let greatest = columns.iter().zip(scales()).flat_map(|(values, scale)| {
-            examples.rows.iter().map(move |row| values[row] / scale.unit)
-        });
         // A linear model is the textbook's, and nothing but its own formula.
         let is_linear = settings.hidden.as_ref().is_some_and(Vec::is_empty);
-        let knee = Some(greatest.fold(1.0, f64::max).ln()).filter(|_| !is_linear);
+        let log_up_to = |level| {
+            let ends = columns.iter().zip(scales());
+            let ends = ends.map(|(values, scale)| {
+                numbers::quantile(values, &examples.rows, level) / scale.unit
+            });
+            Link::Log { knee: Some(ends.fold(1.0, f64::max).ln()).filter(|_| !is_linear) }
+        };
         if is_deviance(self.loss) {
-            return Self { link: Link::Log { knee }, ..self };
+            return Self { link: log_up_to(1.0), ..self };
         }
         let is_open = settings.loss.is_none()
             && !settings.no_scaling
@@ -105,8 +112,8 @@ impl Head {
             && targets.iter().all(|target| target.domain != Domain::Any)
             && scales().all(|scale| scale.offset < FARTHEST_LINKED * scale.unit);
         let are_shares = targets.iter().all(|target| target.domain == Domain::Share);
-        let link = if are_shares { Link::Logit } else { Link::Log { knee } };
-        Self { other_link: is_open.then_some(link), ..self }
+        let link = || if are_shares { Link::Logit } else { log_up_to(CURVED) };
+        Self { other_link: is_open.then(link), ..self }
     }
 
     /// The sums that give the best constant answer for these `targets` in these `rows`.

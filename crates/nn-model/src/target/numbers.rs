@@ -51,7 +51,7 @@ pub(crate) fn fit(
         let domain =
             match if is_open { domain(&values, (name, reading), settings) } else { Domain::Any } {
                 // A rate that stays under 1 says nothing of its product with the exposure.
-                Domain::Share if examples.exposure.is_some() => Domain::Amount,
+                Domain::Share | Domain::Percentage if examples.exposure.is_some() => Domain::Amount,
                 _ if is_deviance(head.loss) => Domain::Amount,
                 _ if matches!(head.activation, Activation::Sigmoid | Activation::Softmax) => {
                     Domain::Share
@@ -63,7 +63,7 @@ pub(crate) fn fit(
         }
         targets.push(Target { name: name.into(), reading: reading.clone(), decoding, domain });
     }
-    for domain in [Domain::Amount, Domain::Share, Domain::Any] {
+    for domain in [Domain::Amount, Domain::Share, Domain::Percentage, Domain::Any] {
         let names = positive.iter().filter(|it| it.0 == domain).map(|it| it.1.into());
         let targets = Vec::from_iter(names);
         notes.extend((!targets.is_empty()).then(|| Finding::Domain { domain, targets }.decision()));
@@ -84,14 +84,17 @@ fn domain(values: &[f64], (name, reading): (&str, &Reading), settings: &Settings
 }
 
 /// Readies the `targets` of a model for training further on these `examples`. A domain that they leave
-/// was taken in error, and is widened.
-pub(crate) fn extend(targets: &mut [Target], examples: &Examples) -> Result<()> {
+/// was taken in error, and is widened, unless the model `is_linked` and so cannot leave it.
+pub(crate) fn extend(targets: &mut [Target], examples: &Examples, is_linked: bool) -> Result<()> {
     let Targets::Numbers(columns) = &*examples.learned() else { return Ok(()) };
     for ((target, values), &column) in targets.iter_mut().zip(columns).zip(&examples.columns) {
         for row in examples.rows.filled(values).iter() {
             let fault = match (&target.decoding, values[row]) {
                 (Decoding::Constant { value }, y) if y != *value => Fault::TargetWasConstant,
-                (Decoding::Logarithm(_), y @ ..=0.0) => Fault::NoLogarithm(y),
+                (Decoding::Logarithm(_), y @ ..=0.0) => Fault::BeyondLink(y),
+                (_, y) if is_linked && target.domain.holding(y) != target.domain => {
+                    Fault::BeyondLink(y)
+                }
                 (_, y) => {
                     target.domain = target.domain.holding(y);
                     continue;
@@ -158,7 +161,7 @@ pub(crate) fn mean(values: &[f64], rows: &RowSet, weights: Option<&[f64]>) -> f6
 /// The value that this `level` of the `rows` lie below, or 0 if all are blank.
 pub(crate) fn quantile(values: &[f64], rows: &RowSet, level: f64) -> f64 {
     let mut values = rows.filled(values).of(values).into_owned();
-    let rank = (level * values.len() as f64) as usize;
+    let rank = ((level * values.len() as f64) as usize).min(values.len().saturating_sub(1));
     if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(rank, f64::total_cmp).1 }
 }
 

@@ -13,8 +13,8 @@ use crate::target::link::is_deviance;
 use crate::target::{classes, codes, numbers, task};
 use crate::validation::folds::Folds;
 use crate::{
-    Cells, Decision, Error, Fault, Finding, Input, Layout, Misuse, Model, Note, Result, Schema,
-    Setting, Settings, Targets, Task,
+    Cells, Decision, Error, Fault, Finding, Input, Layout, Link, Misuse, Model, Note, Result,
+    Schema, Setting, Settings, Targets, Task,
 };
 
 /// What a table's columns are taken for.
@@ -105,7 +105,7 @@ fn for_task<'a>(
     Ok(Columns { schema, head, dataset: Dataset { examples, cells }, notes, unconfirmed })
 }
 
-/// Only the ranges change.
+/// Only the ranges change, and a trend that stopped at the end of one stops at its new end.
 pub(crate) fn of_continued_model<'a>(
     model: &Model,
     table: &'a Table,
@@ -142,7 +142,8 @@ pub(crate) fn of_continued_model<'a>(
     }
     let dataset = Dataset::new(table, &schema, settings.weights.as_deref(), notes)?;
     let Dataset { examples, cells } = &dataset;
-    numbers::extend(&mut schema.targets, examples)?;
+    let is_linked = old.links.iter().any(|&link| link != Link::Identity);
+    numbers::extend(&mut schema.targets, examples, is_linked)?;
     let columns = cells.iter().filter(|cells| matches!(cells, Cells::Numbers(_)));
     for (number, cells) in schema.inputs.iter_mut().filter_map(Input::number_mut).zip(columns) {
         let values =
@@ -150,6 +151,7 @@ pub(crate) fn of_continued_model<'a>(
         // A logarithm's floor is a share of the least value, which must not move the answers.
         let values = values.filter(|&x| !number.logarithmic || x > number.range[0]);
         number.range = values.fold(number.range, |[least, most], x| [least.min(x), most.max(x)]);
+        number.ceiling = number.ceiling.and(Some(number.range[1]));
     }
     let head = Head::new(examples, settings)?;
     Ok(Columns { schema, head, dataset, notes: Vec::new(), unconfirmed: None })

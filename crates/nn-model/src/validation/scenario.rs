@@ -104,13 +104,13 @@ pub(crate) fn found(
     let is_shuffled = main.split.is_some() && main.is_of_training_rows;
     let mut times = match &settings.order_by {
         Some(name) => Some(Times::named(&dataset.examples, name)?),
-        None => is_shuffled.then(|| Times::found(schema, dataset, None)).flatten(),
+        None => is_shuffled.then(|| Times::found(schema, dataset)).flatten(),
     };
     let subjects = (is_shuffled && settings.group_by.is_none())
         .then(|| Subjects::found(schema, dataset, times.as_ref().map(|times| &*times.column)))
         .flatten();
-    if let (None, Some(subjects)) = (&times, &subjects) {
-        times = Times::found(schema, dataset, Some(&subjects.column));
+    if times.is_none() && is_shuffled {
+        times = Times::in_steps(schema, dataset, subjects.as_ref().map(|it| &*it.column));
     }
     if let Some(times) = &times {
         let is_small = dataset.examples.rows.len() <= MOST_ROWS_CUT_OFTEN;

@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use nn_data::{Kind, Labels};
 
 use crate::target::task::are_whole;
-use crate::{Cells, Dataset, Encoder, Encoding, Input, Schema, Unused};
+use crate::{Cells, Dataset, Encoder, Encoding, Input, Schema, Targets, Unused};
 
 /// A column of this many names holds subjects, however its rows lie.
 const MANY: usize = 100;
-/// This many do if they have like numbers of rows, or if each one's rows lie together.
+/// This many do if they have like numbers of rows, if each one's rows lie together, or if
+/// those share a trait.
 const SEVERAL: usize = 20;
-/// This many need both.
+/// This many need the first two.
 const FEW: usize = 8;
 /// Enough rows to see how they lie.
 const SURVEYED_ROWS: usize = 2000;
@@ -67,17 +68,28 @@ impl Subjects {
         // Their deviation is under half of their mean.
         let are_alike =
             4 * count * sizes.values().map(|it| it * it).sum::<usize>() < 5 * filled * filled;
-        // Such as a patient's age: another input that changes only where the subject does.
-        let is_trait = |other: &Cells| {
-            let changes = |&at: &usize| other.key(rows.get(at)) != other.key(rows.get(at - 1));
-            (1..codes.len()).filter(changes).all(|at| codes[at] != codes[at - 1])
+        // Such as a patient's age, or their diagnosis: it is the same in all of a subject's rows.
+        let is_trait = |value: &dyn Fn(usize) -> f64| {
+            let mut known = HashMap::new();
+            let mut named = codes.iter().zip(rows.iter()).filter(|it| *it.0 != Labels::BLANK);
+            named.all(|(code, row)| {
+                *known.entry(code).or_insert(value(row).to_bits()) == value(row).to_bits()
+            })
         };
-        let own_fields = usize::from(input.is_used());
-        let has_trait = || cells.iter().filter(|other| is_trait(other)).count() > own_fields;
+        let has_trait = || {
+            let traits =
+                cells.iter().filter_map(Cells::numbers).filter(|it| is_trait(&|row| it[row]));
+            let own = input.fields().filter(|it| matches!(it.encoder, Encoder::Number(_)));
+            traits.count() > own.count()
+                || match &examples.truth {
+                    Targets::Numbers(columns) => is_trait(&|row| columns[0][row]),
+                    Targets::Classes(labels) => is_trait(&|row| labels.codes[row].into()),
+                }
+        };
         let qualifies = match count {
             _ if !are_names => count >= FEW && lie_together && has_trait(),
             MANY.. => true,
-            SEVERAL.. => are_alike || lie_together,
+            SEVERAL.. => are_alike || lie_together || has_trait(),
             _ => count >= FEW && are_alike && lie_together,
         };
         (qualifies && 10 * count <= 9 * filled).then(|| Self {

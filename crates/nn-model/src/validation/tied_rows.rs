@@ -70,25 +70,23 @@ fn disagreeing(Examples { rows, truth, .. }: &Examples, units: &[usize]) -> usiz
     units.iter().enumerate().filter(|&pair| differs(pair)).count()
 }
 
-/// The number of different values in each column, and whether a column of numbers has many.
+/// For each column, the number of its different values, and whether they are numbers and many.
 fn variety<'c>(
     examples: &Examples,
     cells: impl IntoIterator<Item = &'c Cells<'c>>,
     units: &[usize],
-) -> (Vec<usize>, bool) {
-    let (rows, mut is_fine) =
-        (Vec::from_iter(firsts(units).map(|at| examples.rows.get(at))), false);
-    let values = |column: &Cells| {
+) -> Vec<(usize, bool)> {
+    let rows = Vec::from_iter(firsts(units).map(|at| examples.rows.get(at)));
+    let of_column = |column: &Cells| {
         let values = HashSet::<u64>::from_iter(rows.iter().map(|&row| bits(column.key(row)))).len();
-        is_fine |= values >= MANY_VALUES && matches!(column, Cells::Numbers(_));
-        values
+        (values, values >= MANY_VALUES && matches!(column, Cells::Numbers(_)))
     };
-    (cells.into_iter().map(values).collect(), is_fine)
+    cells.into_iter().map(of_column).collect()
 }
 
 /// Whether inputs are `equal` because they can take only a few values. New rows will then repeat
 /// them too, and to hold out all the rows of a category would score the model on what it cannot know.
-/// Where new inputs `are_scored_too`, it is enough that each comes many times.
+/// Where new inputs `are_scored_too`, nothing is hidden by a wrong guess, and less evidence will do.
 pub(crate) fn is_grid(
     Dataset { examples, cells }: &Dataset,
     equal: &[usize],
@@ -99,14 +97,14 @@ pub(crate) fn is_grid(
         return true;
     }
     // Copies agree in their targets, so rows that agree need stronger evidence of being no copies.
-    let agree = 20 * disagreeing(examples, equal) < rows - distinct;
+    let agree = !are_scored_too && 20 * disagreeing(examples, equal) < rows - distinct;
     if rows < distinct * if agree { MANY_REPEATS } else { 2 } {
         return false;
     }
-    let (values, is_fine) = variety(examples, cells, equal);
-    let combinations = values.iter().copied().fold(1, usize::saturating_mul);
+    let columns = variety(examples, cells, equal);
+    let combinations = columns.iter().map(|column| column.0).fold(1, usize::saturating_mul);
     // One column may decide the others, as a town does its region.
-    combinations <= rows || (!is_fine && values.contains(&distinct))
+    combinations <= rows || columns.contains(&(distinct, false))
 }
 
 /// Ties the copies of a row that differ only in columns where no value repeats, such as a serial
@@ -125,7 +123,7 @@ pub(crate) fn of_restamped(Dataset { examples, cells }: &Dataset) -> Option<Vec<
     let copies = rows - count(&units);
     let are_copies = (rows.div_ceil(20).max(5)..rows * 4 / 5).contains(&copies)
         && 50 * disagreeing(examples, &units) <= copies
-        && variety(examples, rest, &units).1;
+        && variety(examples, rest, &units).iter().any(|column| column.1);
     are_copies.then_some(units)
 }
 

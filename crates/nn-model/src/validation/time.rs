@@ -1,26 +1,24 @@
 //! The order of a table's rows in time.
 
-use std::borrow::Cow;
-
 use nn_data::{Kind, Split};
 
 use super::folds::Fold;
 use crate::target::task::are_whole;
-use crate::{Dataset, Encoder, Examples, Fault, Result, Schema};
+use crate::{Dataset, Encoder, Examples, Fault, Number, Result, Schema};
 
 /// Whole numbers within these are taken for years.
 const YEARS: [f64; 2] = [1800.0, 2100.0];
-/// Fewer rows may rise by chance, or be a short list of settings.
-const FEWEST_RISING: usize = 50;
+/// Fewer steps may be a short list of settings.
+const FEWEST_STEPS: usize = 20;
 
 /// A column that puts the rows in order.
-pub(super) struct Times<'a> {
+pub(super) struct Times {
     pub column: String,
     /// Of each example. One that is missing counts as the earliest.
-    values: Cow<'a, [f64]>,
+    values: Vec<f64>,
 }
 
-impl<'a> Times<'a> {
+impl Times {
     /// Those in the column `name`, which must have one for each row.
     pub fn named(examples: &Examples, name: &str) -> Result<Self> {
         let (table, column) = (examples.table, examples.table.header().find(name)?);
@@ -30,41 +28,60 @@ impl<'a> Times<'a> {
         if let Some(row) = examples.rows.iter().find(is_bad) {
             return Err(examples.fault(row, column, Fault::NoTime));
         }
-        let values = examples.rows.of(&read.values).into_owned().into();
+        let values = examples.rows.of(&read.values).into_owned();
         Ok(Self { column: examples.name(column).into(), values })
     }
 
-    /// Those of an input: dates, or else years, or else a number that rises with every row beside other
-    /// inputs. Of several, it is the one that starts last, as a sale does after a birth. Beside a column of
-    /// `subjects`, who share their times, the number need only never fall.
-    pub fn found(
-        schema: &Schema,
-        Dataset { examples, cells }: &'a Dataset,
-        subjects: Option<&str>,
-    ) -> Option<Self> {
-        let candidates = schema.fields().zip(cells).filter_map(|(field, own)| {
-            let (Encoder::Number(number), Some(values)) = (field.encoder, own.numbers()) else {
+    /// Those of an input of dates, or else of years. Of several, it is the one that starts last, as a sale
+    /// does after a birth.
+    pub fn found(schema: &Schema, dataset: &Dataset) -> Option<Self> {
+        let ranked = Self::of_each(schema, dataset, |number, values| {
+            match (number.reading.kind, number.range) {
+                (Kind::Number, [first, last]) => {
+                    YEARS[0] <= first && last <= YEARS[1] && are_whole(values)
+                }
+                (kind, _) => kind == Kind::Date,
+            }
+        });
+        let rank = |number: &Number| (number.reading.kind == Kind::Date, number.range[0]);
+        ranked
+            .max_by(|a, b| rank(a.0).partial_cmp(&rank(b.0)).expect("ranges are finite"))
+            .map(|it| it.1)
+    }
+
+    /// Those of the first input that the rows are sorted by, either way and in many steps, beside other
+    /// inputs. The column of `subjects` is none such.
+    pub fn in_steps(schema: &Schema, dataset: &Dataset, subjects: Option<&str>) -> Option<Self> {
+        let sorted = Self::of_each(schema, dataset, |_, values| {
+            let each = || dataset.examples.rows.iter().map(|row| values[row]);
+            let steps = || each().zip(each().skip(1)).filter(|(a, b)| a != b).count();
+            let is_sorted = each().is_sorted() || each().is_sorted_by(|a, b| a >= b);
+            dataset.cells.len() > 1 && is_sorted && steps() >= FEWEST_STEPS
+        });
+        sorted.map(|it| it.1).find(|times| Some(&*times.column) != subjects)
+    }
+
+    /// Those of each input of numbers that `may_be_time`, given its encoding and its cells.
+    fn of_each<'s>(
+        schema: &'s Schema,
+        Dataset { examples, cells }: &'s Dataset,
+        may_be_time: impl Fn(&Number, &[f64]) -> bool,
+    ) -> impl Iterator<Item = (&'s Number, Self)> {
+        schema.fields().zip(cells).filter_map(move |(field, cells)| {
+            let (Encoder::Number(number), Some(values)) = (field.encoder, cells.numbers()) else {
                 return None;
             };
-            let [first, last] = number.range;
-            let each = || examples.rows.iter().map(|row| values[row]);
-            let rises = || {
-                examples.rows.len() >= FEWEST_RISING
-                    && each().is_sorted_by(|a, b| a < b || (a == b && subjects.is_some()))
+            if number.is_exposure || !may_be_time(number, values) {
+                return None;
+            }
+            let known =
+                |row: usize| if number.is_marked(values[row]) { f64::NAN } else { values[row] };
+            let times = Self {
+                column: field.name.into(),
+                values: examples.rows.iter().map(known).collect(),
             };
-            let rank = match number.reading.kind {
-                Kind::Date => 2,
-                Kind::Number if number.is_exposure || Some(field.name) == subjects => return None,
-                Kind::Number if YEARS[0] <= first && last <= YEARS[1] && are_whole(values) => 1,
-                Kind::Number if cells.len() > 1 && rises() => 0,
-                _ => return None,
-            };
-            let known = |time: f64| if number.is_marked(time) { f64::NAN } else { time };
-            let (column, values) = (field.name.into(), each().map(known).collect());
-            Some(((rank, first), Self { column, values })).filter(|it| it.1.are_enough())
-        });
-        let best = candidates.max_by(|a, b| a.0.0.cmp(&b.0.0).then(a.0.1.total_cmp(&b.0.1)));
-        best.map(|(_, times)| times)
+            times.are_enough().then_some((number, times))
+        })
     }
 
     /// Whether most rows have a time.

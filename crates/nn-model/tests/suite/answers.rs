@@ -308,3 +308,48 @@ fn a_small_but_sure_lead_wins_the_smooth_fit() {
     });
     assert_eq!(train(&rows, &auto()).description().training.runs[0].name, "smooth");
 }
+
+#[test]
+fn prices_small_counts_and_percentages_have_their_ends() {
+    type Case = (fn(f64) -> f64, Domain);
+    let cases: [Case; 5] = [
+        (|x| 20_000.0 * (0.4 * x).exp(), Domain::Amount),
+        (|x| (6.0 + 2.0 * x).round(), Domain::Amount),
+        (|x| 100.0 / (1.0 + (-3.0 - 4.0 * x).exp()), Domain::Percentage),
+        (|x| 50.0 + 50.0 * x, Domain::Amount),
+        (|x| 24.0 + 8.0 * x, Domain::Any),
+    ];
+    for (law, domain) in cases {
+        let rows = table("x,y", 200, 0, |i, _| format!("{i},{}", law(i as f64 / 100.0 - 1.0)));
+        assert_eq!(train(&rows, &brief(plain())).description().schema.targets[0].domain, domain);
+    }
+}
+
+#[test]
+fn a_count_that_a_level_nearly_decides_stays_a_count() {
+    let rows = table("home,y", 600, 0, |i, dice| {
+        format!(
+            "k{},{}",
+            i % 5,
+            (1.0 + (i % 5) as f64 + 0.3 * dice.normal()).round().clamp(1.0, 5.0)
+        )
+    });
+    assert_eq!(train(&rows, &brief(plain())).description().schema.task(), Task::Regression);
+}
+
+#[test]
+fn a_linked_model_keeps_the_digits_of_any_size_and_refuses_what_it_cannot_reach() {
+    for size in [1e-60, 1e150] {
+        let rows = table("x,y", 20, 0, |i, _| format!("{i},{:e}", size * (1 + i) as f64));
+        let (model, mut text) = (train(&rows, &brief(under(Loss::Poisson))), Vec::new());
+        let new = Reader::new(&b"x\n9\n"[..], "new", Format::Csv).unwrap();
+        model.answer(new, &mut text, &Default::default()).unwrap();
+        let answer: f64 = String::from_utf8(text).unwrap()[2..].trim().parse().unwrap();
+        assert!((5.0..20.0).contains(&(answer / size)), "{answer}");
+        let further = Settings { start: Some(model.into()), ..auto() };
+        assert_has(
+            &refusal(&read("x,y\n1,1\n2,-1\n"), &further),
+            "line 3, column `y`: the model learned",
+        );
+    }
+}

@@ -121,7 +121,9 @@ fn inputs_that_all_repeat_are_scored_as_seen_and_as_new() {
         train(&table("slot,y", 360, 0, |i, _| format!("{},{}", i % 12, coin(i % 12))), &auto());
     assert_eq!((held_out_quality(&timetable), scenario(&timetable).0), (1.0, &Scenario::NewInputs));
     assert!(quality(&scenario(&timetable).1.score) < 0.9);
-    let twice = table("a,y", 200, 0, |i, _| format!("{},{}", (i / 2) as f64 / 7.0, coin(i / 2)));
+    let twice = table("a,b,y", 200, 0, |i, _| {
+        format!("{},{},{}", i / 2 * 7 % 100, i / 2 * 31 % 100, coin(i / 2))
+    });
     let twice = train(&twice, &brief(auto()));
     assert!(held_out_quality(&twice) < 0.65 && scenario(&twice).0 == &Scenario::SeenInputs);
     assert_eq!(
@@ -249,4 +251,35 @@ fn a_sensors_curve_is_no_leak() {
         format!("{},{},{heat}", (3950.0 / (heat + 273.0) - 4.0).exp(), dice.uniform())
     });
     assert_lacks(&notes(&rows, &auto()), "gives the target away");
+}
+
+#[test]
+fn time_may_fall_or_repeat_and_subjects_may_be_unequal() {
+    let first = |rows: &Table| scenario(&train(rows, &brief(auto()))).0.clone();
+    for time in [|i| 1_700_000_000 - 61 * i, |i| 201_001 + i / 60 * 100 + i / 5 % 12] {
+        let rows = table("t,x,y", 300, 0, |i, dice| {
+            format!("{},{},{}", time(i), dice.normal(), dice.normal())
+        });
+        assert_eq!(first(&rows), Scenario::LaterRows { column: "t".into() });
+    }
+    let ward = table("who,x,y", 400, 0, |_, dice| {
+        let who = (40.0 * dice.uniform().powi(2)) as usize;
+        format!("p{who},{},{}", dice.normal(), ["ill", "well"][who % 2])
+    });
+    assert_eq!(first(&ward), Scenario::NewSubjects { column: "who".into() });
+}
+
+#[test]
+fn inputs_that_come_three_times_are_learned() {
+    let rate = |hour: usize| (hour * 7 % 5) as f64 + 0.5;
+    let rows = table("hour,y", 72, 0, |i, _| format!("h{},{}", i % 24, rate(i % 24)));
+    assert!(quality_on(&train(&rows, &auto()), &rows) > 0.9);
+}
+
+#[test]
+fn training_further_moves_the_end_of_a_trend() {
+    let level = |day: f64| 5.0 - (day - 280.0).abs() / 30.0;
+    let start = Some(train(&series(0, 500, level), &quick()).into());
+    let later = series(500, 400, level);
+    assert!(quality_on(&train(&later, &Settings { start, ..auto() }), &later) > 0.9);
 }
