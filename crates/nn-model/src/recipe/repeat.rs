@@ -8,7 +8,7 @@ use super::{Context, Ensemble, Stored, auto, contest, smooth};
 use crate::{Precision, Result};
 
 /// The networks of a spread must beat a constant one by this many standard errors.
-const CLEAR_LEAD: f64 = 2.0;
+const CLEAR_LEAD: f64 = 1.0;
 
 /// The kinds that have weight in an ensemble, and those weights.
 #[derive(Clone, Debug, Default)]

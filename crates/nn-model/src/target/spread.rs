@@ -43,7 +43,7 @@ impl Growth {
         let floors = floors.into_iter().chain([sorted.iter().sum::<f64>() / count]);
         let all = floors
             .filter(|&floor| floor > 0.0)
-            .flat_map(|floor| [0.25, 0.5, 0.75, 1.0].map(|power| Self { floor, power }));
+            .flat_map(|floor| [0.25, 0.5, 0.75, 1.0, 1.25, 1.5].map(|power| Self { floor, power }));
         let none = (surprise(Self::NONE) - CLEAR_GAIN, Self::NONE);
         let scored = all.map(|growth| (surprise(growth), growth));
         scored.fold(none, |best, next| if next.0 < best.0 { next } else { best }).1
