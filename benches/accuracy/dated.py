@@ -51,10 +51,18 @@ TABLES = [
     Dated("Stat2Data::CO2Hawaii", "CO2", "Year", "Month"),
     Dated("Ecdat::Cigar", "sales", "year", "state price pop ndi pimin"),
     Dated("ISLR::Weekly", "Today", "Year", "Lag1 Lag2 Volume"),
-    Dated("modeldata::ames", "Sale_Price", "Year_Sold", "Neighborhood Gr_Liv_Area Bldg_Type Lot_Area"),
+    Dated(
+        "modeldata::ames", "Sale_Price", "Year_Sold", "Neighborhood Gr_Liv_Area Bldg_Type Lot_Area"
+    ),
     Dated("openintro::nycflights", "arr_delay", "date", "carrier origin dep_delay distance hour"),
     Dated("COUNT::rwm5yr", "docvis", "year", "age female outwork hhninc educ", last_rows=20000),
-    Dated("ggplot2movies::movies", "rating", "year", "length votes Action Comedy Drama", last_rows=20000),
+    Dated(
+        "ggplot2movies::movies",
+        "rating",
+        "year",
+        "length votes Action Comedy Drama",
+        last_rows=20000,
+    ),
     Dated("plm::Males", "wage", "year", "school exper union industry married"),
     Dated("gt::pizzaplace", "price", "date", "size type"),
 ]
@@ -74,7 +82,9 @@ def measure(table: Dated, share: float) -> tuple[float, float, float]:
     answer, low, high = pd.read_csv(answers).to_numpy(float).T
     errors = later[table.target].to_numpy() - answer
     # By what each interval must be stretched around its answer to hold its row.
-    stretches = np.abs(errors) / np.maximum(np.where(errors > 0, high - answer, answer - low), 1e-300)
+    stretches = np.abs(errors) / np.maximum(
+        np.where(errors > 0, high - answer, answer - low), 1e-300
+    )
     true = np.sqrt(np.mean(errors**2))
     return float(np.mean(stretches <= 1)), 1 / float(np.quantile(stretches, LEVEL)), printed / true
 
@@ -87,7 +97,9 @@ if __name__ == "__main__":
     for table in TABLES:
         for cut in cuts:
             rows.append(measure(table, cut))
-            print(f"{table.source:33}{cut:5}" + "".join(f"{it:9.2f}" for it in rows[-1]), flush=True)
+            print(
+                f"{table.source:33}{cut:5}" + "".join(f"{it:9.2f}" for it in rows[-1]), flush=True
+            )
     covered, widths, printed = zip(*rows, strict=True)
     print(f"covered: {mean(covered):.1%} on average")
     print(f"width over what was needed: {mean(widths):.2f} on average, {max(widths):.2f} at most")

@@ -37,6 +37,7 @@ class NumpyModel:
                     for layer, activation in enumerate(network["activations"])
                 ]
                 for network in contents["networks"]
+                if network["name"].startswith("member")
             ]
         self.description = contents["description"]
         self.inputs = self.description["inputs"]

@@ -33,7 +33,7 @@ impl Subjects {
 
     fn of(input: &Input, Dataset { examples, cells }: &Dataset) -> Option<Self> {
         let (table, rows) = (examples.table, &examples.rows);
-        let column = table.header().names().iter().position(|name| *name == input.name)?;
+        let column = table.header().find(&input.name).ok()?;
         // Numbers that the model does not take for names need more evidence.
         let are_names = match (input.fields().next().map(|it| it.encoder), &input.encoding) {
             (Some(Encoder::Category(category)), _) if category.levels.len() < FEW => return None,
