@@ -59,18 +59,20 @@ fn links(precision: Precision) -> Case {
     let rows = csv("a,b", 60, |i| two_inputs(i, 2.0));
     let case = case(&format!("links in {precision}"), &data, &settings, rows);
     let members = Vec::from_iter((0..4).map(|seed| linear([2, 3], 1.0, seed)));
+    let share = if precision == Precision::F32 { Domain::Share } else { Domain::Percentage };
+    let whole = share.ends()[1];
     let case = edited(case, &members, |model| {
         let [log, bent] = [None, Some(0.3)].map(|knee| Link::Log { knee });
         model.links = vec![Link::Identity, log, bent, Link::Logit];
         (model.weights, model.bias) = (vec![1.5, 0.1, 0.3, 0.2], vec![0.0; 3]);
-        let domains = [(Domain::Amount, 30.0), (Domain::Share, 0.3)];
+        let domains = [(Domain::Amount, 30.0), (share, 0.3 * whole)];
         for (target, (domain, unit)) in model.schema.targets.iter_mut().zip(domains) {
             (target.domain, target.decoding) =
                 (domain, Decoding::Number(Scale { offset: 0.0, unit }));
         }
     });
     let answers = case.model.predict(&case.table()).unwrap();
-    for (target, end) in [(0, 0.0), (1, 0.0), (1, 1.0)] {
+    for (target, end) in [(0, 0.0), (1, 0.0), (1, whole)] {
         let count = answers.column(target).iter().filter(|&&it| it == end).count();
         assert!((1..40).contains(&count), "{count} answers of target {target} are {end}");
     }
@@ -204,7 +206,7 @@ fn flags(activation: Activation) -> Case {
 fn the_opening_comment_gives_domains_ceilings_and_the_exposure() {
     for (about, line) in [
         ("links", "//     amount  \"amount\", 0 or more\n"),
-        ("links", "//     share  \"share\", from 0 to 1\n"),
+        ("links in f32", "//     share  \"share\", from 0 to 1\n"),
         ("trend", "; its trend stops at "),
         ("rates", "; the answers are proportional to it\n"),
     ] {
