@@ -37,11 +37,8 @@ pub fn model(model: &Model, path: &Path) -> Result<()> {
 }
 
 fn networks(page: &mut Page, description: &Description, networks: &[Network<f64>]) {
-    let members = networks.iter().zip(&description.links).map(|(it, link)| match link {
-        Link::Identity => layers(it),
-        Link::Log { .. } => layers(it) + " exp",
-        Link::Logit => layers(it) + " sigmoid",
-    });
+    let members =
+        networks.iter().zip(&description.links).map(|(it, &link)| layers(it) + after_layers(link));
     let members = Vec::from_iter(members.zip(&description.weights));
     let (mut rows, mut first) =
         (vec![row!["members", "weight each", "parameters each", "layers"]], 1);
@@ -54,6 +51,15 @@ fn networks(page: &mut Page, description: &Description, networks: &[Network<f64>
     }
     page.heading(&format!("Networks (output activation: {})", description.activation));
     page.table("<>><", &rows);
+}
+
+/// What a member's `link` does to its last layer, in words that follow those about the member.
+pub fn after_layers(link: Link) -> &'static str {
+    match link {
+        Link::Identity => "",
+        Link::Log { .. } => ", through exp",
+        Link::Logit => ", through sigmoid",
+    }
 }
 
 /// As in `8 → 64 relu → 1`. The last layer has no activation of its own.

@@ -7,6 +7,7 @@ use nn_model::{Model, RowTrace};
 use serde_json::{Value, json};
 
 use super::merged;
+use super::model::after_layers;
 use super::numbers::{amount, datum, percent};
 use super::page::{Page, name, row};
 use crate::error::Result;
@@ -89,7 +90,8 @@ fn trace(page: &mut Page, description: &Description, networks: &[Network<f64>], 
 
     for (member, (network, layers)) in networks.iter().zip(&trace.members).enumerate() {
         let (weight, inputs) = (datum(description.weights[member], 3), network.inputs());
-        page.heading(&format!("Member {} (weight {weight}; features 1 to {inputs})", member + 1));
+        let (number, link) = (member + 1, after_layers(description.links[member]));
+        page.heading(&format!("Member {number} (weight {weight}{link}; features 1 to {inputs})"));
         for (index, (layer, activation)) in layers.iter().zip(network.activations()).enumerate() {
             page.fact(23, &format!("  layer {} sums", index + 1), &list(&layer.sums));
             if index + 1 < layers.len() {

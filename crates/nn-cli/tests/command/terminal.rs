@@ -317,7 +317,9 @@ fn a_traced_row_follows_from_the_weights_and_ends_in_the_prediction() {
             let traced = numbers(&all["row"]["members"][m][l]["outputs"]);
             assert!(traced.iter().zip(&values).all(|(a, b)| (a - b).abs() < 1e-12));
         }
-        blend += number(&all["weights"][m]) * values[0];
+        let (z, link) = (values[0], &all["links"][m]);
+        let curved = link["knee"].as_f64().map(|knee| z.min(knee));
+        blend += number(&all["weights"][m]) * curved.map_or(z, |top| top.exp() * (1.0 + z - top));
     }
     assert!((number(&all["row"]["blend"][0]) - blend).abs() < 1e-12);
     let answers = folder.ok("predict m.nn data.csv").out;

@@ -8,8 +8,8 @@ use crate::{Dataset, Encoder, Examples, Fault, Number, Result, Schema};
 
 /// Whole numbers within these are taken for years.
 const YEARS: [f64; 2] = [1800.0, 2100.0];
-/// Fewer steps may be a short list of settings.
-const FEWEST_STEPS: usize = 20;
+/// Fewer steps may be a short list of settings: without subjects, and beside them.
+const FEWEST_STEPS: [usize; 2] = [20, 5];
 
 /// A column that puts the rows in order.
 pub(super) struct Times {
@@ -56,7 +56,9 @@ impl Times {
             let each = || dataset.examples.rows.iter().map(|row| values[row]);
             let steps = || each().zip(each().skip(1)).filter(|(a, b)| a != b).count();
             let is_sorted = each().is_sorted() || each().is_sorted_by(|a, b| a >= b);
-            dataset.cells.len() > 1 && is_sorted && steps() >= FEWEST_STEPS
+            dataset.cells.len() > 1
+                && is_sorted
+                && steps() >= FEWEST_STEPS[usize::from(subjects.is_some())]
         });
         sorted.map(|it| it.1).find(|times| Some(&*times.column) != subjects)
     }

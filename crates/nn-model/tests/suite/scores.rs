@@ -122,7 +122,7 @@ fn inputs_that_all_repeat_are_scored_as_seen_and_as_new() {
     assert_eq!((held_out_quality(&timetable), scenario(&timetable).0), (1.0, &Scenario::NewInputs));
     assert!(quality(&scenario(&timetable).1.score) < 0.9);
     let twice = table("a,b,y", 200, 0, |i, _| {
-        format!("{},{},{}", i / 2 * 7 % 100, i / 2 * 31 % 100, coin(i / 2))
+        format!("{}.5,{}.5,{}", i / 2 * 7 % 100, i / 2 * 31 % 100, coin(i / 2))
     });
     let twice = train(&twice, &brief(auto()));
     assert!(held_out_quality(&twice) < 0.65 && scenario(&twice).0 == &Scenario::SeenInputs);
